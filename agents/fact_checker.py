@@ -17,6 +17,7 @@ from copydesk.store.journal import Answer
 BATCH = 10
 LEAST_OVERLAP = 0.15  # below this, no model's word makes a passage a receipt
 OVERLAP_WEIGHT = {"en": 8, "zh": 20}  # in log-odds; a Chinese paraphrase keeps more of its words
+WORTH_ASKING = {"en": 0.3, "zh": 0.5}  # the overlap below which a small model's Yes is chance
 ADDRESSES_THE_READER = re.compile(
     r"[?？:：]$|^(let's|let us|imagine|consider|here is|here's)\b|\b(I|we) (think|believe|hope|suggest)"
     r"|\bthis (post|article|section)\b|\byou (should|may want|might want)\b"
@@ -89,11 +90,10 @@ class FactChecker(Role):
         if (ruled := self._rule(case, "supported", case.evidence, "", library)).fails:
             return [ruled]  # code has settled it
         evidence = " ".join(receipt.prose for receipt in case.evidence)
-        # Shared words move the odds: far down, but only a little up, since a false claim may share nearly all.
-        overlap, lang = library.coverage(claim, library.with_titles(case.evidence)), language_of(claim)
-        lean = min(OVERLAP_WEIGHT[lang] * (overlap - 0.6), 2) if lang == language_of(evidence) else 0
+        is_translated = language_of(claim) != language_of(evidence)
+        lean = 0 if is_translated else _lean(claim, library.coverage(claim, library.with_titles(case.evidence)))
         how = {"yes_or_no": True, "may_be_cut": True}
-        holds = lean > -7 and lean + await self.ask(_odds, 1, how, claim=claim, evidence=evidence) > -1
+        holds = lean is not None and lean + await self.ask(_odds, 1, how, claim=claim, evidence=evidence) > -1
         return [ruled if holds else self._rule(case, "unsupported", [], "", library)]
 
     def _rule(self, case: Case, verdict: Verdict, picked: list[Receipt], reason: str, library: Library) -> Span:
@@ -122,7 +122,7 @@ def _objection(claim: str, evidence: list[Receipt], library: Library) -> tuple[V
     if not evidence:
         return "unsupported", "no passage was found for it"
     if lacking := missing_figures(claim, text):
-        rivals = [f for f in missing_figures(" ".join(r.prose for r in evidence), claim) if f.unit == lacking[0].unit]
+        rivals = [f for f in missing_figures(" ".join(r.prose for r in evidence), claim) if f.kind == lacking[0].kind]
         if rivals and library.coverage(claim, text) > 0.6:
             return "contradicted", f"the source has {' and '.join(map(str, rivals[:3]))}, not {lacking[0]}"
         return "unsupported", f"the passage does not give {lacking[0]}"
@@ -133,6 +133,16 @@ def _objection(claim: str, evidence: list[Receipt], library: Library) -> tuple[V
         if library.coverage(claim, text) < LEAST_OVERLAP:
             return "unsupported", "the passage is about something else"
     return None
+
+
+def _lean(claim: str, overlap: float) -> float | None:
+    """What shared words add to a small model's odds of Yes, or None if they are too few to ask it."""
+    lang = language_of(claim)
+    if overlap < WORTH_ASKING[lang]:
+        return None
+    lean = min(OVERLAP_WEIGHT[lang] * (overlap - 0.6), 2)  # little upwards: a false claim may share nearly all
+    extra_words = max(0, len(claim.split()) - 18) if lang == "en" and lean >= 0 else 0
+    return lean + min(extra_words / 2, 5)  # the longer a sentence, the more it says No, true or not
 
 
 def _odds(answer: Answer) -> float:

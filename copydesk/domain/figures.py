@@ -59,6 +59,11 @@ class Figure(NamedTuple):
             return calendar.month_name[int(self.value)]
         return f"{self.value}{' ' * (len(self.unit) > 1)}{self.unit}"
 
+    @property
+    def kind(self) -> str:
+        """Only figures of one kind can stand in each other's place."""
+        return self.unit or ("year" if re.fullmatch(r"(1[5-9]|20)\d\d", self.value) else "number")
+
     def is_given_by(self, other: "Figure") -> bool:
         if "month" in (self.unit, other.unit) or (self.unit and other.unit):
             return self == other
@@ -71,6 +76,7 @@ def figures_in(text: str, small_words: bool = True) -> set[Figure]:
     text = LIST_NUMBER.sub(" ", ADDRESS.sub(" ", unicodedata.normalize("NFKC", text)))
     text = HAN_FIGURE.sub(lambda match: _han_to_digits(match, match[1], match[2], match[3], small_words), text)
     months = {MONTHS[a or b] for a, b in NAMED_MONTH.findall(text)}
+    months |= {MONTHS[name] for name in re.findall(rf"\w ({_MONTH})\b", text) if small_words}
     months |= {int(a or b) for a, b in NUMBERED_MONTH.findall(text)}
     text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", NUMBERED_MONTH.sub(" ", text))
     text = re.sub(r"(?<=\d) (?=thousand|million|billion)", "", text)
@@ -126,7 +132,7 @@ def missing_names(sentence: str, source: str) -> list[str]:
     """Names that the source never uses, in any inflection. An acronym may be spelled out there."""
 
     def is_used(name: str) -> bool:
-        stem = name.removesuffix("s") if len(name) < 7 else name[:-2]
+        stem = re.sub(r"s$|(?<=[a-z]{3}a)n$", "", name) if len(name) < 7 else name[:-2]
         spelled_out = r"[a-z]+[\s-]+".join(stem) if stem.isupper() else stem
         return bool(re.search(rf"(?<![a-z])(?:{stem}|{spelled_out})", source, re.I))
 

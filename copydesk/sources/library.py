@@ -14,7 +14,7 @@ import Stemmer
 from bm25s.stopwords import STOPWORDS_EN_PLUS
 
 from copydesk.domain.evidence import Receipt, Source
-from copydesk.domain.figures import figures_in, names_in
+from copydesk.domain.figures import Figure, figures_in, names_in
 from copydesk.domain.text import HAN, Lang, language_of, tokens_in
 from copydesk.sources.passages import passages_of, sentences_of
 
@@ -94,8 +94,18 @@ class Library:
             uncovered -= shared.pop(best)
             if self._is_rival(best, wanted, uncovered, particulars):
                 particulars = set()
+        chosen += self._dateline(uncovered, chosen)
         chosen += sorted(filter(shared.get, shared), key=lambda sentence: -gain(sentence, wanted))[:spare]
         return sorted(chosen, key=lambda receipt: (receipt.source, receipt.start))
+
+    def _dateline(self, uncovered: Set[str], chosen: list[Receipt]) -> list[Receipt]:
+        """Where the source gives a year that is still wanted. A page often states its year once, and days after that."""
+        years = set(filter(_is_year, uncovered))
+        if not (years and chosen) or any(_is_year(mark) for sentence in chosen for mark in _marks(sentence.prose)):
+            return []
+        passages = self.search(" ".join(years), 4, among=[chosen[0].source])
+        dated = [s for passage in passages for s in self.sentences(passage) if years <= _marks(s.prose)]
+        return sorted(dated, key=lambda sentence: len(sentence.quote))[:1]
 
     def _is_rival(self, sentence: Receipt, wanted: Set[str], uncovered: Set[str], particulars: Set[str]) -> bool:
         """Whether it says nearly all that the claim says, but with another figure or name.
@@ -121,6 +131,10 @@ class Library:
 
 def _is_figure(term: str) -> bool:
     return term[0].isdigit()
+
+
+def _is_year(term: str) -> bool:
+    return Figure(term).kind == "year"
 
 
 def _search_terms(text: str) -> list[str]:
