@@ -10,7 +10,8 @@ from copydesk.domain.evidence import Fact, Receipt, Research
 from copydesk.domain.figures import missing_figures
 from copydesk.domain.parse import parse_spans
 from copydesk.domain.post import Section
-from copydesk.domain.text import one_line
+from copydesk.domain.text import language_of, one_line
+from copydesk.sources.extracts import extracts
 from copydesk.sources.library import Library
 from copydesk.store.journal import Answer
 
@@ -32,16 +33,21 @@ class Researcher(Role):
     async def research(self, angle: str, passages: list[Receipt], library: Library, wanted: int) -> Research:
         """With no passages, it works from its own knowledge."""
         task: dict[str, Any] = {"angle": angle, "titles": library.titles, "wanted": wanted, "trim": "passages"}
-        if self.small:  # it mixes passages up, so it reads one at a time
-            shares = [[passage] for passage in passages] or [[]]
-            how, size = {"may_be_cut": True}, 130 if self.brief.lang == "zh" else 75
-            notes = await together(self.ask(_notes, size, how, passages=share, **task) for share in shares)
-            return Research(
-                facts=[f for own, share in zip(notes, shares, strict=True) for f in grounded(own, share, library)]
-            )
+        if self.small:
+            length = 1.1 * self.brief.length / len(self.door.settings.angles) / max(1, len(passages))
+            notes = await together(self._note(passage, library, length, task) for passage in passages or [None])
+            return Research(facts=[fact for facts in notes for fact in facts])
         found = await self.ask_json(Findings, lambda answer: answer, 60 * wanted + 100, passages=passages, **task)
         facts = grounded(found.facts, passages, library)
         return Research(facts=facts, risks=found.risks, open_questions=found.open_questions)
+
+    async def _note(self, passage: Receipt | None, library: Library, length: float, task: dict) -> list[Fact]:
+        """A small model mixes passages up and bends what it restates. So it reads one, and only if it must."""
+        is_in_our_language = passage and language_of(passage.prose) == self.brief.lang
+        if passage and is_in_our_language and (facts := extracts(passage, library, self.brief.topic, length)):
+            return facts
+        share, size = [passage] if passage else [], 130 if self.brief.lang == "zh" else 75
+        return grounded(await self.ask(_notes, size, {"may_be_cut": True}, passages=share, **task), share, library)
 
 
 def _notes(answer: Answer) -> list[Finding]:

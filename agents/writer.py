@@ -1,5 +1,6 @@
 """Writes one section from its facts. It cites fact keys; code makes citations only of what is then checked."""
 
+import re
 from typing import Any
 
 from loguru import logger
@@ -13,6 +14,8 @@ from copydesk.domain.post import Section
 from copydesk.domain.state import Request
 from copydesk.domain.text import language_of
 from copydesk.store.journal import Answer
+
+NUMBERING = re.compile(r"(?m)\s*^ *(\d\d?[.、]|[-*]) +")  # a small model lists its facts unasked
 
 
 class Writer(Role):
@@ -42,7 +45,8 @@ class Writer(Role):
         known += "".join(message.get_text_content() or "" for message in self.state.context)
 
         def read(answer: Answer) -> Section:
-            section = Section(heading=task["old"].heading, spans=read_draft(answer.text, known))
+            text = NUMBERING.sub(" ", answer.text) if self.small and not self.state.context else answer.text
+            section = Section(heading=task["old"].heading, spans=read_draft(text, known))
             if answer.finish == "length" and len(section.spans) > 1:
                 section.spans.pop()
             if invented := {key for span in section.spans for key in span.keys} - {fact.id for fact in facts}:

@@ -99,7 +99,7 @@ class Library:
         return sorted(chosen, key=lambda receipt: (receipt.source, receipt.start))
 
     def _dateline(self, uncovered: Set[str], chosen: list[Receipt]) -> list[Receipt]:
-        """Where the source gives a year that is still wanted. A page often states its year once, and days after that."""
+        """Where the source gives a year that is still wanted: a page often states its year only once."""
         years = set(filter(_is_year, uncovered))
         if not (years and chosen) or any(_is_year(mark) for sentence in chosen for mark in _marks(sentence.prose)):
             return []

@@ -48,3 +48,11 @@ def test_names_must_be_in_the_source():
     source = "Sam Gross wrote the plan to remove the global interpreter lock."
     assert missing_names("Removing the GIL was planned by Sam Gross.", source) == []
     assert missing_names("Removing the GIL was planned by Eric Gross.", source) == ["Eric"]
+
+
+def test_evidence_gives_a_month_after_any_word():
+    assert not missing_figures("It came out in December of 1865.", "By December she had finished it, in 1865.")
+
+
+def test_a_country_names_its_people():
+    assert not missing_names("It was the Libyan war.", "They were in Libya.")

@@ -140,6 +140,15 @@ def test_the_small_profile_reaches_done_too(write):
     assert state.status == "done" and state.draft.tally["supported"] >= 8
 
 
+def test_a_small_model_restates_no_source_and_lists_nothing(write, model):
+    Path("copydesk.toml").write_text('profile = "small"')
+    says(model, "writer", "1. A log is a file.\n2. A checkpoint trims the log.")
+    run = write()
+    known = " ".join(" ".join(source.text for source in run.state.sources).split())
+    assert all(fact.text in known for fact in run.state.facts)
+    assert not re.search(r"(?m)^\d\. ", run.final) and "A checkpoint trims the log." in run.final
+
+
 def test_roles_have_their_own_model_temperature_and_prompt(write, model):
     Path("copydesk.toml").write_text(
         '[roles.writer]\nmodel = "big"\ntemperature = 0.9\nprompt = "Write {{ tersely }}."'

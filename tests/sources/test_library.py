@@ -30,3 +30,10 @@ def test_a_receipt_knows_its_page():
 def test_a_changed_figure_is_not_fetched_from_elsewhere():
     found = library("The council expected it to be 15% slower.", "Memory use is 20% higher.")
     assert [r.quote for r in found.evidence("The council expected it to be 20% slower.")] == [found.passages[0].quote]
+
+
+def test_a_year_comes_from_the_dateline_unless_the_sentence_has_its_own():
+    page = "Posted on 20 May 2019.\n\nOther news came and went.\n\nThe club hired Lind as its sixth head coach{}."
+    claim = "The club hired Lind as head coach in 2019."
+    assert "2019" in library(page.format("")).evidence(claim)[0].quote
+    assert all("2019" not in r.quote for r in library(page.format(" in 2016")).evidence(claim))
