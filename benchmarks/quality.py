@@ -6,6 +6,7 @@ Code scores all but the last column, which our own FactChecker judges.
 import asyncio
 import re
 from itertools import combinations
+from pathlib import Path
 
 from benchmarks import baselines
 from benchmarks.common import ROOT, arguments, bench_run, flags_of, judged, print_rows
@@ -17,6 +18,7 @@ from copydesk.domain.style import runs_of
 from copydesk.domain.text import language_of
 from copydesk.llm.wire import Call
 from copydesk.sources.files import read_path
+from copydesk.store.journal import Journal
 
 PACKS = ROOT / "benchmarks/packs"
 # Each topic's sources, which are small enough for every method to be given whole, and its key facts as patterns.
@@ -69,6 +71,7 @@ async def main(args):
 
         for topic, (path, key_facts) in topics.items():
             sources, _ = read_path(path)
+            run.door.journal.answers |= Journal(Path(teams[topic].run_dir), "").answers  # its checks are paid for
             given = [(source.title, source.text) for source in sources]
             for name in args.methods:
                 method = getattr(baselines, name, None)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks import quality, voice
+from benchmarks import lengths, quality, voice
 from benchmarks.common import balanced_accuracy, bench_run
 from copydesk.domain.evidence import Source
 
@@ -37,4 +37,5 @@ def test_the_writing_benchmarks_give_a_row_for_each_case(model, data, capsys):
     args = SimpleNamespace(**FLAGS, data=data, length=200, topic="", methods=["team", "one_prompt", "chain"])
     asyncio.run(quality.main(args))
     asyncio.run(voice.main(args))
-    assert len(capsys.readouterr().out.splitlines()) == (2 + 9) + (2 + 5)
+    asyncio.run(lengths.main(args))
+    assert len(capsys.readouterr().out.splitlines()) == (2 + 9) + (2 + 5) + (2 + 7)
