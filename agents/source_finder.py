@@ -34,7 +34,7 @@ class SourceFinder(Role):
         urls.sort(key=lambda url: bool(SECOND_HAND.search(url)) - bool(PRIMARY.search(url)))
         given = await together(map(reader.given, locations))
         pages = await together(map(reader.page, urls[:PAGES]))
-        found = [*given, *(([page.source] if page.source else [], page.skipped) for page in pages)]
+        found = [*given, *(page.found for page in pages)]
         empty = [
             Skipped(location=f"search: {q}", reason="no results")
             for q, hits in zip(queries, results, strict=True)

@@ -31,7 +31,7 @@ async def audit(run: Run, markdown: str) -> dict[str, Any]:
     given = await together(map(run.reader.given, state.unread))
     pages = dict(zip(urls, await together(map(run.reader.page, urls)), strict=True))
     state.sources, state.skipped = [], []
-    for found, skipped in [*given, *(([p.source] if p.source else [], p.skipped) for p in pages.values())]:
+    for found, skipped in [*given, *(page.found for page in pages.values())]:
         add_sources(run, found, skipped)
     if state.unread and not any(found for found, _ in given):
         raise BadInput("None of the sources given with -s could be read. Fix or replace them.")

@@ -14,7 +14,8 @@ from copydesk.domain.state import Gate, Request, State
 from copydesk.domain.text import one_line, words_of
 
 STAGES = ("researcher", "outliner", "writer", "fact_checker", "editor", "critic")
-ALIASES = {"planner": "outliner", "browser": "researcher", "summarizer": "writer", "final": "writer"}
+STAGE_OF = {"browser": "researcher", "planner": "outliner", "summarizer": "writer"}  # where the names differ
+ALIASES = STAGE_OF | {"final": "writer"}
 STAGE_AT: dict[Gate, str] = {"research": "researcher", "outline": "outliner", "post": "writer"}
 NUMBER = r"(?:\d+|[一二三四五六七八九])"
 SECTIONS = re.compile(

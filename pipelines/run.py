@@ -9,7 +9,7 @@ from copydesk.agents.role import Role
 from copydesk.domain.events import Author, Emit, Event
 from copydesk.domain.state import State
 from copydesk.llm.door import Door, Models
-from copydesk.pipelines.changes import take_up_edit
+from copydesk.pipelines.changes import STAGE_OF, take_up_edit
 from copydesk.pipelines.supervisor import decide_next_agent, open_gate, status_of
 from copydesk.sources.library import Library, library_of
 from copydesk.sources.reader import Reader
@@ -17,7 +17,6 @@ from copydesk.store.folder import EDITABLE, Folder
 from copydesk.store.journal import Journal
 
 R = TypeVar("R", bound=Role)
-STAGE_OF = {"browser": "researcher", "planner": "outliner", "summarizer": "writer"}  # where the names differ
 IMPARTIAL = {"fact_checker", "translator", "stylist"}  # these hear only the feedback that is meant for them
 
 

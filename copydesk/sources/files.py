@@ -16,7 +16,7 @@ VENDORED = {"node_modules", "bower_components", "vendor", "third_party", "site-p
 
 def read_path(path: str | Path) -> tuple[list[Source], list[Skipped]]:
     """The sources in a file or a folder, and what could not be read."""
-    root = _existing(path)
+    root = existing(path)
     files = list(islice(_walk(root, set()), MAX_FILES + 1))
     if len(files) > MAX_FILES:
         raise BadInput(f"{root} holds more than {MAX_FILES:,} files. Give a smaller folder, or the files you need.")
@@ -37,7 +37,7 @@ def read_path(path: str | Path) -> tuple[list[Source], list[Skipped]]:
 
 def read_text(path: str | Path) -> str:
     """One text file, with its lines where they were."""
-    file = _existing(path)
+    file = existing(path)
     try:
         if not (text := text_of(_bytes(file))).strip():
             raise Unreadable("empty")
@@ -46,7 +46,7 @@ def read_text(path: str | Path) -> str:
     return text
 
 
-def _existing(path: str | Path) -> Path:
+def existing(path: str | Path) -> Path:
     expanded = os.path.expanduser(path)  # noqa: PTH111  (Path's form raises on an unknown ~user)
     if not os.path.exists(expanded):  # noqa: PTH110  (and on a name that is too long)
         raise BadInput(f"There is no file or folder {str(path)!r}. Check the path; a URL starts with https://.")

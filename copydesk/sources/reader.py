@@ -7,13 +7,15 @@ from collections import defaultdict
 from pathlib import Path
 
 from copydesk.configs.settings import Settings
-from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Skipped, Source
 from copydesk.domain.text import digest
-from copydesk.sources.files import read_path
+from copydesk.sources.address import shown
+from copydesk.sources.files import existing, read_path
 from copydesk.sources.search import Hit, search
 from copydesk.sources.web import Page, Web
 from copydesk.store.folder import write_atomically
+
+_AS_TYPED: dict[str, str] = {}  # a password or token in a URL lives only as long as the process
 
 
 def is_url(location: str) -> bool:
@@ -21,12 +23,11 @@ def is_url(location: str) -> bool:
 
 
 def located(source: str) -> str:
-    """A URL, or a path that exists, in a form that holds from any folder."""
-    if is_url(source):
-        return source
-    if not source or not (path := Path(source).expanduser()).exists():
-        raise BadInput(f"There is no file or folder {source!r}. Check the path; a URL starts with https://.")
-    return str(path.resolve())
+    """A URL, or a path that exists, in a form that can be stored, and that holds from any folder."""
+    if not is_url(source):
+        return str(existing(source).resolve())
+    _AS_TYPED[shown(source)] = source
+    return shown(source)
 
 
 class Reader:
@@ -39,8 +40,7 @@ class Reader:
     async def given(self, location: str) -> tuple[list[Source], list[Skipped]]:
         """A file, folder or URL that the author named."""
         if is_url(location):
-            page = await self.page(location, trusted=True)
-            return [page.source] if page.source else [], page.skipped
+            return (await self.page(location, trusted=True)).found
         sources, skipped = read_path(location)
         for source in sources:
             source.url = self.settings.public_url(source.location) or source.url
@@ -55,7 +55,7 @@ class Reader:
                 page = Page.model_validate_json(path.read_bytes())
             else:
                 self._web = self._web or Web(self.settings.allow_hosts, self.settings.chromium)
-                page = await self._web.read(url, trusted)
+                page = await self._web.read(_AS_TYPED.get(url, url) if trusted else url, trusted)
                 if page.source:  # a failure is tried again, in case the author has fixed its cause
                     source = page.source.model_dump() | {"text": page.source.text}
                     write_atomically(path, json.dumps(page.model_dump() | {"source": source}))

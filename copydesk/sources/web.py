@@ -50,6 +50,10 @@ class Page(BaseModel):
     dead: bool = False  # there is no such page
     retry: bool = False  # the failure may pass
 
+    @property
+    def found(self) -> tuple[list[Source], list[Skipped]]:
+        return [self.source] if self.source else [], self.skipped
+
 
 class Dead(Unreadable):
     pass

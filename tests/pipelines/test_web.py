@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests import SOURCES
-from tests.site import ANSWERS, QUESTION, serve_site
+from tests.site import ANSWERS, QUESTION, Reply, html, serve_site
 
 SEARCH = ["--search", "searxng", "--allow-host", "127.0.0.1"]
 
@@ -22,6 +22,15 @@ def test_search_finds_sources_only_when_asked(cli, site):
     assert site.requests == []
     run = cli("write", "Larkstore snapshots", "--auto", "--length", 200, *SEARCH)
     assert run.code == 0 and f"({site.url}/snapshots)" in run.final
+
+
+def test_a_password_in_a_source_url_never_reaches_the_disk(cli, site, monkeypatch):
+    stored, replace = [], Path.replace
+    monkeypatch.setattr(Path, "replace", lambda path, to: stored.append(path.read_text()) or replace(path, to))
+    site.pages["/own"] = lambda request: Reply(html(request.headers["Authorization"]))
+    run = cli("write", "Larkstore", "-s", f"{site.url.replace('//', '//me:hunter2@')}/own", typed=["exit"])
+    assert run.state.sources[0].title == "Basic bWU6aHVudGVyMg=="
+    assert stored and "hunter2" not in "".join(stored)
 
 
 def test_a_result_that_cannot_be_read_is_no_source(cli, site, model):
