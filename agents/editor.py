@@ -1,11 +1,14 @@
 """Proposes edits to single sentences. The limits on them are in domain/editing.py."""
 
+from collections.abc import Sequence
+
 from pydantic import BaseModel
 
 from copydesk.agents.role import Role
 from copydesk.agents.together import together
+from copydesk.domain.evidence import Fact
 from copydesk.domain.post import Post, Span
-from copydesk.domain.text import one_line, sentence_ranges, tokens_in
+from copydesk.domain.text import language_of, one_line, sentence_ranges, tokens_in
 from copydesk.sources.library import terms_of
 from copydesk.store.journal import Answer
 
@@ -23,12 +26,16 @@ class Edits(BaseModel):
 class Editor(Role):
     role, failure = "editor", "edits_invalid_schema"
 
-    async def edit(self, post: Post, scope: list[int]) -> tuple[str, list[tuple[Span, str]]]:
+    async def edit(
+        self, post: Post, scope: list[int], facts: Sequence[Fact] = ()
+    ) -> tuple[str, list[tuple[Span, str]]]:
         """A title, and new words for sentences in the sections `scope`."""
         spans = [span for number in scope for span in post.sections[number].sentences]
         if self.small:  # its polish does more harm than good
             failing = [span for span in spans if span.fails and not span.pinned]
-            return "", list(zip(failing, await together(map(self._mend, failing)), strict=True))
+            told = " ".join(receipt.prose for span in post.sentences for receipt in span.receipts)
+            mended = await together(self._mend(span, facts, told) for span in failing)
+            return "", list(zip(failing, mended, strict=True))
 
         def read(answer: Edits) -> tuple[str, list[tuple[Span, str]]]:
             texts = {edit.n: edit.text.strip() for edit in answer.edits}
@@ -37,7 +44,14 @@ class Editor(Role):
         size = 300 + 60 * sum(span.fails for span in spans)
         return await self.ask_json(Edits, read, size, title=post.title, sections=[post.sections[n] for n in scope])
 
-    async def _mend(self, span: Span) -> str:
+    async def _mend(self, span: Span, facts: Sequence[Fact], told: str) -> str:
+        """The fact that the sentence bent, if no other tells it. Or else the sentence, shortened."""
+        for said in (receipt.prose for receipt in span.nearest):
+            is_ours = language_of(said) == self.brief.lang and any(fact.text.startswith(said) for fact in facts)
+            own = set(terms_of(said))
+            if is_ours and said not in told and len(own & set(terms_of(span.text))) > len(own) / 4:
+                return said
+
         def read(answer: Answer) -> str:
             text = answer.text.strip().strip('"“”').split("\n")[0]
             ranges = sentence_ranges(text)

@@ -22,12 +22,16 @@ ARC = (
 )
 
 
-class Heading(BaseModel):
+class Named(BaseModel):
     heading: str = Field(min_length=1)
+
+
+class Heading(Named):
     point: str
 
 
 class Entry(Heading):
+    point: str = ""
     facts: list[str] = []
     length: int = Field(0, ge=0)
 
@@ -44,10 +48,12 @@ class Outliner(Role):
         per_section = 300 if self.brief.lang == "zh" else 200
         count = min(9, max(3, round(self.brief.length / per_section) + (not self.small)))
         schema: type[BaseModel] = Proposal
-        if self.small:  # it names the sections, and code places the facts
-            sections = Field(
-                min_length=2 if self.state.context else count, max_length=count + 2 * bool(self.state.context)
-            )
+        parts = grouped(facts, count, library) if self.small and not self.state.context else []
+        if parts:  # code has placed the facts, and it names the sections
+            sections = Field(min_length=len(parts), max_length=len(parts))
+            schema = create_model("Proposal", title=(str, ...), sections=(list[Named], sections))
+        elif self.small:  # it plans the sections as the author asks, and code places the facts
+            sections = Field(min_length=2, max_length=count + 2)
             schema = create_model("Proposal", title=(str, ...), sections=(list[Heading], sections))
 
         said = [message.get_text_content() or "" for message in self.state.context]
@@ -66,17 +72,35 @@ class Outliner(Role):
                     raise ValueError(f"no fact gives the {lacking[0]} in {text!r}")
             for plan in plans:
                 plan.point, plan.facts = one_line(plan.point), [fact.id for fact in facts if fact.id in plan.facts]
+            for plan, part in zip(plans, parts, strict=False):
+                plan.facts = [fact.id for fact in part]
             if not any(plan.facts for plan in plans):
                 place(facts, plans, library)
             return Outline(title=heading(proposal.title), sections=plans).fitted(self.brief.length)
 
-        return await self.ask_json(
-            schema, read, 100 * count + 80, facts=facts, previous=previous, count=count, trim="facts"
-        )
+        task = {"facts": facts, "parts": parts, "previous": previous, "count": len(parts) or count}
+        return await self.ask_json(schema, read, 100 * count + 80, trim="facts", **task)
 
 
 def heading(text: str) -> str:
     return re.sub(r"^[#\s]+|^(?:Section|Part) \d+[:.] *|^\d+[.、)]\s*(?!\d)|[\s#]+$", "", one_line(text)) or "…"
+
+
+def grouped(facts: list[Fact], count: int, library: Library) -> list[list[Fact]]:
+    """The facts in at most `count` sections: each source in its own order, and the sources along the ARC."""
+
+    def place_on_arc(source: str) -> float:
+        said = " ".join(fact.text for fact in facts if fact.receipts and fact.receipts[0].source == source)
+        fit = [library.coverage(part, said) + 3 * library.coverage(part, library.titles[source]) for part in ARC]
+        return sum(n * share for n, share in enumerate(fit)) / (sum(fit) or 1)
+
+    arc = {source: place_on_arc(source) for source in {r.source for fact in facts for r in fact.receipts}}
+    ordered = sorted(facts, key=lambda fact: [(arc[r.source], r.source, r.start) for r in fact.receipts])
+    passages = [list(own) for _, own in groupby(ordered, lambda fact: fact.receipts)]
+    parts: list[list[Fact]] = [[] for _ in range(count)]
+    for unit in passages if len(passages) >= count else [[fact] for fact in ordered]:
+        parts[int((sum(map(len, parts)) + len(unit) / 2) * count / len(facts))] += unit
+    return list(filter(None, parts))
 
 
 def place(facts: list[Fact], plans: list[Plan], library: Library) -> None:

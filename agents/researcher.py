@@ -34,7 +34,7 @@ class Researcher(Role):
         """With no passages, it works from its own knowledge."""
         task: dict[str, Any] = {"angle": angle, "titles": library.titles, "wanted": wanted, "trim": "passages"}
         if self.small:
-            length = 1.1 * self.brief.length / len(self.door.settings.angles) / max(1, len(passages))
+            length = self.brief.length / len(self.door.settings.angles) / max(1, len(passages))
             notes = await together(self._note(passage, library, length, task) for passage in passages or [None])
             return Research(facts=[fact for facts in notes for fact in facts])
         found = await self.ask_json(Findings, lambda answer: answer, 60 * wanted + 100, passages=passages, **task)

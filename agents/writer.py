@@ -1,12 +1,11 @@
 """Writes one section from its facts. It cites fact keys; code makes citations only of what is then checked."""
 
-import re
 from typing import Any
 
 from loguru import logger
 
 from copydesk.agents.role import Role
-from copydesk.domain.drafts import read_draft
+from copydesk.domain.drafts import as_paragraphs, read_draft
 from copydesk.domain.edits import carry_over
 from copydesk.domain.evidence import Fact
 from copydesk.domain.outline import Outline
@@ -14,8 +13,6 @@ from copydesk.domain.post import Section
 from copydesk.domain.state import Request
 from copydesk.domain.text import language_of
 from copydesk.store.journal import Answer
-
-NUMBERING = re.compile(r"(?m)\s*^ *(\d\d?[.、]|[-*]) +")  # a small model lists its facts unasked
 
 
 class Writer(Role):
@@ -45,7 +42,7 @@ class Writer(Role):
         known += "".join(message.get_text_content() or "" for message in self.state.context)
 
         def read(answer: Answer) -> Section:
-            text = NUMBERING.sub(" ", answer.text) if self.small and not self.state.context else answer.text
+            text = as_paragraphs(answer.text) if self.small and not task["requests"] else answer.text
             section = Section(heading=task["old"].heading, spans=read_draft(text, known))
             if answer.finish == "length" and len(section.spans) > 1:
                 section.spans.pop()
@@ -60,7 +57,7 @@ class Writer(Role):
         plan = outline.sections[number - 1] if number else None
         size = round(length * (1.9 if self.brief.lang == "zh" else 1.8)) + 40
         size += size // 3 * (number == len(outline.sections))  # a cut here would lose the post's ending
-        how = {"may_be_cut": self.small}
+        how = {"may_be_cut": True, "temperature": self.call.temperature / 3} if self.small else {}  # or it embroiders
         return await self.ask(
             read, size, how, outline=outline, number=number, plan=plan, facts=facts, length=length, trim="facts", **task
         )

@@ -60,18 +60,19 @@ async def score(run, markdown, sources, key_facts, length):
 async def main(args):
     rows, desk = [], Desk(**flags_of(args))
     topics = {topic: pack for topic, pack in TOPICS.items() if args.topic.lower() in topic.lower()}
-    teams = {
-        t: (await desk.batch([t], lambda state: None, sources=p, length=args.length))[0] for t, (p, _) in topics.items()
-    }
+    teams = {}
+    for topic, (path, _) in topics.items() if "team" in args.methods else []:
+        (teams[topic],) = await desk.batch([topic], lambda state: None, sources=path, length=args.length)
     async with bench_run(args, "quality") as run:
 
         async def ask(prompt, length):
             messages = [{"role": "system", "content": baselines.BRIEF}, {"role": "user", "content": prompt}]
             return (await run.door.ask(Call("writer", messages, 0.6, room=3 * length, may_be_cut=True))).text
 
+        for team in teams.values():  # its checks are paid for
+            run.door.journal.answers |= Journal(Path(team.run_dir), "").answers
         for topic, (path, key_facts) in topics.items():
             sources, _ = read_path(path)
-            run.door.journal.answers |= Journal(Path(teams[topic].run_dir), "").answers  # its checks are paid for
             given = [(source.title, source.text) for source in sources]
             for name in args.methods:
                 method = getattr(baselines, name, None)
@@ -89,7 +90,7 @@ async def main(args):
 
 if __name__ == "__main__":
     parser = arguments(__doc__)
-    parser.add_argument("--length", type=int, default=300)
+    parser.add_argument("--length", type=int, default=200)
     parser.add_argument("--topic", default="", help="only topics with these words")
     parser.add_argument(
         "--methods", nargs="+", default=["team", "one_prompt", "chain"], choices=["team", "one_prompt", "chain"]

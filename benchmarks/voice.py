@@ -27,5 +27,5 @@ async def main(args):
 
 if __name__ == "__main__":
     parser = arguments(__doc__)
-    parser.add_argument("--length", type=int, default=300)
+    parser.add_argument("--length", type=int, default=200)
     asyncio.run(main(parser.parse_args()))

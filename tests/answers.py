@@ -127,7 +127,7 @@ def writer(task):
     lang, length = lang_of(task), int(re.findall(r"Length: (\d+)", task)[-1])
     facts, key = [], ""
     for line in "\n".join(tagged("facts", task)).split("\n"):
-        if found := re.match(r"(?:\[(F\d+)\]|-) (.*)", line):
+        if found := re.match(r"(?:\[(F\d+)\]|-|\d+\.) (.*)", line):
             key = f" [{found[1]}]" if found[1] else ""
             facts += [(text, key) for text in sentences(found[2]) or [found[2]]]
         else:

@@ -1,10 +1,12 @@
 """A section as a model wrote it, cleared of all that is code's to set: headings, citations, references, links."""
 
+import math
 import re
 
 from copydesk.domain.parse import CODE_SPAN, parse_spans
 from copydesk.domain.post import Span
 from copydesk.domain.render import FLAG
+from copydesk.domain.text import language_of
 
 FACT_KEYS = r"[\[【(（]\s*\^?F\d+(?:\s*[,，、;\-–]\s*F?\d+)*\s*[\]】)）]"
 OWN_NUMBERS = r"(?<![A-Za-z_])\[\^?[1-9]\d?\](?![(:])"  # but not a[3] or [3, 1, 2]
@@ -15,6 +17,7 @@ PREAMBLE = re.compile(
     r"\A\s*(#+ .*\n+|\*\*[^*\n]+\*\*:?\n+|Title: .*\n+|(Sure|Here is|Here's|以下是).*(section|节).*[:：]\n+)+"
 )
 OWN_REFERENCES = re.compile(r"(?ims)^\W*(references|sources|参考资料|参考文献)\W*$.*|^\[\^?\w+\]: [^\n]*")
+NUMBERING = r" *\d\d?(?:[.)] +|、|\.(?=[^\d\s]))(?=\S)"
 LINK = re.compile(
     rf"{CODE_SPAN}|(?P<image>!)?\[(?P<label>[^\[\]]*)\]\((?P<url>[^()\s]*)[^()]*\)"
     r"|[ (<]*(?P<bare>https?://[!#-'*-;=?-~]*[\w/])[)>]?"
@@ -42,3 +45,14 @@ def read_draft(text: str, known: str) -> list[Span]:
         markdown += cleaned(text[done : code.start()]) + code[0] + f"\n{code[1]}" * (code["unclosed"] is not None)
         done = code.end()
     return parse_spans((markdown + cleaned(text[done:])).strip(), MARKS)
+
+
+def as_paragraphs(text: str) -> str:
+    """Numbered lines as prose, with any question or advice around them. A small model strays less in a list."""
+    if not re.search(rf"(?m)^{NUMBERING}", text):
+        return text
+    text = re.sub(r"</?(?:question|response|answer|voice)>|(?m:^<topic>.*)", "", text)
+    kept = re.findall(rf"(?m)^(?:{NUMBERING}|(?=You should|建议|.*[?？]\s*$))(.+)", text)
+    lines = [re.sub(r"^(?:Question|Advice|问题)[:：] *", "", line.replace("**", "").strip()) for line in kept]
+    size, gap = math.ceil(len(lines) / math.ceil(len(lines) / 5)), " " * (language_of(text) == "en")
+    return "\n\n".join(gap.join(lines[at : at + size]) for at in range(0, len(lines), size))

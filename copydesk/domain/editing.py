@@ -2,7 +2,7 @@
 
 import re
 
-from copydesk.domain.figures import missing_figures, missing_names
+from copydesk.domain.figures import figures_in, missing_figures, missing_names
 from copydesk.domain.parse import CODE_SPAN, parse_spans
 from copydesk.domain.post import Post, Section, Span
 from copydesk.domain.text import similarity
@@ -73,7 +73,9 @@ def drop_repeats(post: Post, scope: list[int]) -> None:
 
 
 def shorten(section: Section, length: int) -> None:
-    """Cuts towards `length`: what fails goes first, then from the end. The opening and the close stay."""
-    for span in sorted(section.sentences[-2:0:-1], key=lambda span: not span.fails):
+    """Cuts towards `length`: what fails, then what has no figure, from the end. The opening and the close stay."""
+    for span in sorted(
+        section.sentences[-2:0:-1], key=lambda span: (not span.fails, bool(figures_in(span.plain, False)))
+    ):
         if not span.pinned and section.length - span.length / 2 >= length:
             section.cut(span)

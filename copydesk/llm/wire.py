@@ -97,7 +97,7 @@ class Wire:
         if call.schema and not self.endpoint.base_url:
             from xllamacpp import json_schema_to_grammar
 
-            body["grammar"] = json_schema_to_grammar(call.schema)
+            body["grammar"] = json_schema_to_grammar(json.loads(json.dumps(call.schema), object_hook=_closed))
         elif call.schema and "no_json_schema" not in self.quirks:
             body["response_format"] = {"type": "json_schema", "json_schema": {"name": call.role, "schema": call.schema}}
         elif call.schema and "no_json_object" not in self.quirks:
@@ -153,6 +153,11 @@ def check_not_truncated(call: Call, answer: Answer) -> None:
     fills_a_window = read >= 2000 and any(abs(2**power - read) < 100 for power in range(11, 18))
     if sent > 2048 and read < (0.9 if fills_a_window else 0.5) * sent:
         raise TooLong(f"{answer.model} read {read} tokens of a prompt of about {sent}.", answer.key)
+
+
+def _closed(schema: dict[str, Any]) -> dict[str, Any]:
+    """Left open, a small model spends most of its answer on fields of its own."""
+    return schema | {"additionalProperties": False} if "properties" in schema else schema
 
 
 def _odds(top: list[dict[str, Any]]) -> float | None:

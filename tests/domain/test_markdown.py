@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from copydesk.domain.drafts import read_draft
+from copydesk.domain.drafts import as_paragraphs, read_draft
 from copydesk.domain.editing import objection, repeats, without_stock_phrases
 from copydesk.domain.edits import carry_over, take_up
 from copydesk.domain.evidence import Source
@@ -133,3 +133,19 @@ def test_a_pinned_sentence_cannot_be_absorbed():
     old = Section(spans=[Span(text="这个方案很慢。", pinned=True)])
     new = carry_over(old, Section(spans=parse_spans("有人误以为这个方案很慢。")))
     assert [(span.text, span.pinned) for span in new.spans] == [("这个方案很慢。", True)]
+
+
+@pytest.mark.parametrize(
+    ("answer", "prose"),
+    [
+        (
+            "Sure!\n<question>Why log?</question>\n\n1. It is safe.\n2) It is quick.",
+            "Why log? It is safe. It is quick.",
+        ),
+        ("1、日志很安全。\n2.日志很快。\n建议先试试。", "日志很安全。日志很快。建议先试试。"),
+        ("3.14 is out. It is quick.", "3.14 is out. It is quick."),
+        ("".join(f"{n}. A.\n" for n in range(1, 7)), "A. A. A.\n\nA. A. A."),
+    ],
+)
+def test_a_small_writers_list_becomes_prose(answer, prose):
+    assert as_paragraphs(answer) == prose

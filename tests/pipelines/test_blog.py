@@ -146,7 +146,15 @@ def test_a_small_model_restates_no_source_and_lists_nothing(write, model):
     run = write()
     known = " ".join(" ".join(source.text for source in run.state.sources).split())
     assert all(fact.text in known for fact in run.state.facts)
-    assert not re.search(r"(?m)^\d\. ", run.final) and "A checkpoint trims the log." in run.final
+    assert "A log is a file. A checkpoint trims the log." in (run.dir / "writer.1.md").read_text()
+
+
+def test_a_small_editor_puts_back_the_fact_that_a_sentence_bent(write, model):
+    Path("copydesk.toml").write_text('profile = "small"')
+    model.hook = lambda r: r.role == "writer" and r.reply(answer(r.body).replace("in 1992", "in 1997"))
+    run = write()
+    assert "in 1997" in (run.dir / "writer.1.md").read_text()
+    assert "at IBM in 1992" in run.final and not model.asked("mender") and run.state.revision_count == 0
 
 
 def test_roles_have_their_own_model_temperature_and_prompt(write, model):
