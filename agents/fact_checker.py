@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from copydesk.agents.role import Role
 from copydesk.agents.together import together
 from copydesk.domain.evidence import Receipt
-from copydesk.domain.figures import missing_figures, missing_names
+from copydesk.domain.figures import missing_figures, missing_names, statistics_in
 from copydesk.domain.post import Span, Verdict
 from copydesk.domain.text import digest, language_of
 from copydesk.sources.library import Library
@@ -126,6 +126,8 @@ def _objection(claim: str, evidence: list[Receipt], library: Library) -> tuple[V
         if rivals and library.coverage(claim, text) > 0.6:
             return "contradicted", f"the source has {' and '.join(map(str, rivals[:3]))}, not {lacking[0]}"
         return "unsupported", f"the passage does not give {lacking[0]}"
+    if (ours := statistics_in(claim)) and (theirs := statistics_in(text)) and not ours & theirs:
+        return "contradicted", f"the source gives the {theirs.pop()}, not the {ours.pop()}"
     if language_of(claim) == language_of(" ".join(r.prose for r in evidence)):  # names and words change in translation
         sources = {receipt.source: library.sources[receipt.source] for receipt in evidence}.values()
         if names := missing_names(claim, " ".join(f"{source.title} {source.text}" for source in sources)):

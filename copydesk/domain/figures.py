@@ -47,6 +47,7 @@ FIGURE = re.compile(
 )
 ADDRESS = re.compile(r"https?://[!-~]+")
 LIST_NUMBER = re.compile(r"(?:^|(?<=[:;(。]) ?)\d[)、]")
+STATISTICS = {"median": r"\bmedian\b|中位数", "average": r"\baverage\b|\b(the|a|\w+ic) mean\b|平均"}
 NAME = re.compile(r"[A-Za-z][A-Za-z\d_]*[A-Za-z\d]")
 
 
@@ -111,6 +112,11 @@ def _han_to_digits(match: re.Match[str], percent: str | None, plain: str, tenths
 def missing_figures(sentence: str, evidence: str) -> list[Figure]:
     given = figures_in(evidence)
     return sorted(f for f in figures_in(sentence, small_words=False) if not any(map(f.is_given_by, given)))
+
+
+def statistics_in(text: str) -> set[str]:
+    """Models call a median an average, and then judge the two to be the same."""
+    return {name for name, spelled in STATISTICS.items() if re.search(spelled, text, re.I)}
 
 
 def names_in(sentence: str) -> list[str]:

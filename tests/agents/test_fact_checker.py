@@ -1,6 +1,8 @@
 import pytest
 
-from copydesk.agents.fact_checker import ADDRESSES_THE_READER
+from copydesk.agents.fact_checker import ADDRESSES_THE_READER, _objection
+from copydesk.domain.evidence import Source
+from copydesk.sources.library import Library
 
 
 @pytest.mark.parametrize(
@@ -9,3 +11,17 @@ from copydesk.agents.fact_checker import ADDRESSES_THE_READER
 )
 def test_a_claim_is_not_taken_for_a_signpost(sentence, is_signpost):
     assert bool(ADDRESSES_THE_READER.search(sentence)) == is_signpost
+
+
+@pytest.mark.parametrize(
+    ("claim", "objection"),
+    [
+        ("The average delay was 12 ms.", ("contradicted", "the source gives the median, not the average")),
+        ("平均延迟是 12 毫秒。", ("contradicted", "the source gives the median, not the average")),
+        ("The delay was 12 ms, by the median.", None),
+        ("The median delay was 12 ms in 2019.", ("unsupported", "the passage does not give 2019")),
+    ],
+)
+def test_what_code_holds_against_a_claim(claim, objection):
+    library = Library([Source.of("In test 4, the median delay was 12 ms.", "Title", "somewhere")])
+    assert _objection(claim, library.passages, library) == objection
