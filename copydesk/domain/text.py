@@ -61,7 +61,7 @@ def sentence_ranges(paragraph: str) -> list[tuple[int, int]]:
     """Where each sentence starts and ends, without the space around it."""
     ranges, start = [], 0
     ends = [found["start_index"] + len(found["text"].rstrip()) for found in _boundaries(paragraph)]
-    missed = [found.end() for found in re.finditer(r"。(?=\d)", paragraph)]  # the library takes it for a decimal point
+    missed = [found.end() for found in re.finditer(r"[。！？](?=[A-Za-z\d])", paragraph)]  # by the library
     for end in sorted({*ends[:-1], *missed, len(paragraph)}):
         if closers := CLOSERS.match(paragraph, end):  # **Bold.** keeps its stars
             end = closers.end()

@@ -151,6 +151,6 @@ def test_a_small_writers_list_becomes_prose(answer, prose):
     assert as_paragraphs(answer) == prose
 
 
-def test_a_chinese_sentence_may_open_with_a_figure():
-    post = parse_post("要多用 12% 的内存。1.6 版支持预热。")
-    assert [span.text for span in post.sentences] == ["要多用 12% 的内存。", "1.6 版支持预热。"]
+def test_a_chinese_sentence_may_open_with_a_figure_or_a_latin_word():
+    sentences = ["要多用 12% 的内存。", "1.6 版支持预热吗？", "3 个节点支持！", "fsync 很慢。"]
+    assert [span.text for span in parse_post("".join(sentences)).sentences] == sentences
