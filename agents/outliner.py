@@ -49,12 +49,10 @@ class Outliner(Role):
         count = min(9, max(3, round(self.brief.length / per_section) + (not self.small)))
         schema: type[BaseModel] = Proposal
         parts = grouped(facts, count, library) if self.small and not self.state.context else []
-        if parts:  # code has placed the facts, and it names the sections
-            sections = Field(min_length=len(parts), max_length=len(parts))
-            schema = create_model("Proposal", title=(str, ...), sections=(list[Named], sections))
-        elif self.small:  # it plans the sections as the author asks, and code places the facts
-            sections = Field(min_length=2, max_length=count + 2)
-            schema = create_model("Proposal", title=(str, ...), sections=(list[Heading], sections))
+        if self.small:  # code places the facts: beforehand, unless the author has asked for other sections
+            sections = Field(min_length=len(parts) or 2, max_length=len(parts) or count + 2)
+            entries = list[Named] if parts else list[Heading]
+            schema = create_model("Proposal", title=(str, ...), sections=(entries, sections))
 
         said = [message.get_text_content() or "" for message in self.state.context]
         given = " ".join([self.brief.topic, *said, *library.titles.values(), *(fact.text for fact in facts)])

@@ -35,18 +35,22 @@ class Researcher(Role):
         task: dict[str, Any] = {"angle": angle, "titles": library.titles, "wanted": wanted, "trim": "passages"}
         if self.small:
             length = self.brief.length / len(self.door.settings.angles) / max(1, len(passages))
-            notes = await together(self._note(passage, library, length, task) for passage in passages or [None])
+            notes = await together(
+                self._note(share, library, length, task) for share in [[p] for p in passages] or [[]]
+            )
             return Research(facts=[fact for facts in notes for fact in facts])
         found = await self.ask_json(Findings, lambda answer: answer, 60 * wanted + 100, passages=passages, **task)
         facts = grounded(found.facts, passages, library)
         return Research(facts=facts, risks=found.risks, open_questions=found.open_questions)
 
-    async def _note(self, passage: Receipt | None, library: Library, length: float, task: dict) -> list[Fact]:
+    async def _note(self, share: list[Receipt], library: Library, length: float, task: dict) -> list[Fact]:
         """A small model mixes passages up and bends what it restates. So it reads one, and only if it must."""
-        is_in_our_language = passage and language_of(passage.prose) == self.brief.lang
-        if passage and is_in_our_language and (facts := extracts(passage, library, self.brief.topic, length)):
+        in_our_language = [passage for passage in share if language_of(passage.prose) == self.brief.lang]
+        if facts := [
+            fact for passage in in_our_language for fact in extracts(passage, library, self.brief.topic, length)
+        ]:
             return facts
-        share, size = [passage] if passage else [], 130 if self.brief.lang == "zh" else 75
+        size = 130 if self.brief.lang == "zh" else 75
         return grounded(await self.ask(_notes, size, {"may_be_cut": True}, passages=share, **task), share, library)
 
 

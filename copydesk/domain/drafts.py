@@ -49,9 +49,9 @@ def read_draft(text: str, known: str) -> list[Span]:
 
 def as_paragraphs(text: str) -> str:
     """Numbered lines as prose, with any question or advice around them. A small model strays less in a list."""
+    text = re.sub(r"</?(?:question|response|answer|voice)>|(?m:^<topic>.*)", "", text)
     if not re.search(rf"(?m)^{NUMBERING}", text):
         return text
-    text = re.sub(r"</?(?:question|response|answer|voice)>|(?m:^<topic>.*)", "", text)
     kept = re.findall(rf"(?m)^(?:{NUMBERING}|(?=You should|建议|.*[?？]\s*$))(.+)", text)
     lines = [re.sub(r"^(?:Question|Advice|问题)[:：] *", "", line.replace("**", "").strip()) for line in kept]
     size, gap = math.ceil(len(lines) / math.ceil(len(lines) / 5)), " " * (language_of(text) == "en")
