@@ -3,6 +3,7 @@
 from pydantic import BaseModel, Field, create_model
 
 from copydesk.agents.role import Role
+from copydesk.configs.prompting import render_task
 from copydesk.domain.editing import code_in
 from copydesk.domain.figures import missing_figures
 from copydesk.domain.text import Lang, chinese_punctuation, language_of, length_of, one_line, tokens_in
@@ -18,10 +19,13 @@ class Translator(Role):
         pairs = [(a, b) if language_of(b) == lang else (b, a) for a, b in self.door.settings.glossary.items()]
         glossary = {term: wanted for term, wanted in pairs if term.lower() in " ".join(texts).lower()}
         schema = create_model("Lines", translations=(list[str], Field(min_length=len(texts), max_length=len(texts))))
+        instructions = render_task(self.role, self.small, texts=[], lang=lang, glossary={}).lower()
 
         def read(answer: BaseModel) -> list[str]:
             results = [one_line(text) for text in answer.model_dump()["translations"]]
             for text, result in zip(texts, results, strict=True) if exact else []:
+                if (length_of(result) > 3 or result == "…") and result != text and result.lower() in instructions:
+                    raise ValueError(f"{result!r} is from the instructions; translate {text!r}")
                 if fault := _fault(text, result, lang, glossary):
                     raise ValueError(f"in the translation of {text!r}, {fault}")
             return [chinese_punctuation(result) for result in results] if lang == "zh" else results

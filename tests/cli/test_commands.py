@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import subprocess
@@ -77,6 +78,15 @@ def test_a_translation_keeps_every_receipt_figure_and_code_block(cli, write):
     for before, after in zip(original.sentences, run.state.draft.sentences, strict=True):
         assert (before.receipts, figures_in(before.text, False)) == (after.receipts, figures_in(after.text, False))
     assert all(part in run.final for part in ("```sh\nfio --fsync=1\n```", "## 参考资料", "磁盘"))
+
+
+def test_an_echo_of_the_instructions_is_no_translation(cli, write, model):
+    Path("copydesk.toml").write_text('profile = "small"')
+    write()
+    echo = json.dumps({"translations": ["One string for each text, in order."]})
+    model.hook = lambda r: "<text>What point A" in r.prompt and len(r.body["messages"]) == 2 and r.reply(echo)
+    run = cli("translate", "latest", "--lang", "zh")
+    assert "One string" not in run.final and any("from the instructions" in r.prompt for r in model.requests)
 
 
 def test_one_failure_stops_no_other_post_and_a_second_batch_does_only_that(cli, model):
