@@ -45,10 +45,8 @@ class Researcher(Role):
 
     async def _note(self, share: list[Receipt], library: Library, length: float, task: dict) -> list[Fact]:
         """A small model mixes passages up and bends what it restates. So it reads one, and only if it must."""
-        in_our_language = [passage for passage in share if language_of(passage.prose) == self.brief.lang]
-        if facts := [
-            fact for passage in in_our_language for fact in extracts(passage, library, self.brief.topic, length)
-        ]:
+        is_in_our_language = share and language_of(share[0].prose) == self.brief.lang
+        if is_in_our_language and (facts := extracts(share[0], library, self.brief.topic, length)):
             return facts
         size = 130 if self.brief.lang == "zh" else 75
         return grounded(await self.ask(_notes, size, {"may_be_cut": True}, passages=share, **task), share, library)

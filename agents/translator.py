@@ -14,6 +14,8 @@ class Translator(Role):
 
     async def translate(self, texts: list[str], lang: Lang, exact: bool = True) -> list[str]:
         """`exact` holds figures, code and the glossary's terms fixed; a search query needs none of that."""
+        if not texts:
+            return []
         if self.small and len(texts) > 1:  # it loses its place in a list
             return [(await self.translate([text], lang, exact))[0] for text in texts]
         pairs = [(a, b) if language_of(b) == lang else (b, a) for a, b in self.door.settings.glossary.items()]
@@ -31,7 +33,7 @@ class Translator(Role):
             return [chinese_punctuation(result) for result in results] if lang == "zh" else results
 
         size = 4 * tokens_in("".join(texts)) + 40
-        return await self.ask_json(schema, read, size, texts=texts, lang=lang, glossary=glossary) if texts else []
+        return await self.ask_json(schema, read, size, texts=texts, lang=lang, glossary=glossary)
 
 
 def _fault(text: str, result: str, lang: Lang, glossary: dict[str, str]) -> str | None:

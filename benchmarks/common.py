@@ -43,6 +43,12 @@ async def bench_run(args, name):
         await models.aclose()
 
 
+async def written(desk, topic, **brief):
+    """The team's run on a topic. As a batch of one, so that a second benchmark resumes it."""
+    (state,) = await desk.batch([topic], lambda state: None, **brief)
+    return state
+
+
 async def judged(run, text, sources, whole=False):
     """The sentences of `text` with the product's verdicts. With `whole`, the text is one claim."""
     run.state.sources = sources

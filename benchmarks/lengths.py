@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 from statistics import mean
 
-from benchmarks.common import ROOT, arguments, flags_of, print_rows
+from benchmarks.common import ROOT, arguments, flags_of, print_rows, written
 from copydesk.api import Desk
 from copydesk.domain.text import tokens_in
 from copydesk.store.journal import Journal
@@ -15,7 +15,7 @@ async def tokens_an_answer(flags, length):
     """By role, counted as the simulated model counts them."""
     desk = Desk(**flags, profile="strong", max_revisions=0)
     brief = {"sources": ROOT / "benchmarks/packs/ternwire.md", "length": length}
-    (state,) = await desk.batch(["How Ternwire delivers messages"], lambda state: None, **brief)
+    state = await written(desk, "How Ternwire delivers messages", **brief)
     answers = Journal(Path(state.run_dir), "").paid
     return {a.role: mean(tokens_in(b.text) for b in answers if b.role == a.role) for a in answers}
 

@@ -9,7 +9,7 @@ from itertools import combinations
 from pathlib import Path
 
 from benchmarks import baselines
-from benchmarks.common import ROOT, arguments, bench_run, flags_of, judged, print_rows
+from benchmarks.common import ROOT, arguments, bench_run, flags_of, judged, print_rows, written
 from copydesk.api import Desk
 from copydesk.domain.editing import repeats
 from copydesk.domain.figures import missing_figures
@@ -62,7 +62,7 @@ async def main(args):
     topics = {topic: pack for topic, pack in TOPICS.items() if args.topic.lower() in topic.lower()}
     teams = {}
     for topic, (path, _) in topics.items() if "team" in args.methods else []:
-        (teams[topic],) = await desk.batch([topic], lambda state: None, sources=path, length=args.length)
+        teams[topic] = await written(desk, topic, sources=path, length=args.length)
     async with bench_run(args, "quality") as run:
 
         async def ask(prompt, length):

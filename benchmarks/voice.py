@@ -2,7 +2,7 @@
 
 import asyncio
 
-from benchmarks.common import ROOT, arguments, flags_of, print_rows
+from benchmarks.common import ROOT, arguments, flags_of, print_rows, written
 from copydesk.api import Desk
 from copydesk.domain.parse import parse_post
 from copydesk.domain.style import Style
@@ -18,7 +18,7 @@ async def main(args):
     desk, rows = Desk(**flags_of(args)), []
     for voice in [None, *sorted((args.data / "voice").iterdir())]:
         brief = {"sources": ROOT / "examples/sources", "length": args.length, "voice": voice or ()}
-        (state,) = await desk.batch(["How a write-ahead log works"], lambda state: None, **brief)
+        state = await written(desk, "How a write-ahead log works", **brief)
         if voice:
             rows.append(measured(f"{voice.name}: samples", [parse_post(s.text) for s in read_path(voice)[0]]))
         rows.append(measured(f"{voice.name}: post" if voice else "no voice", [state.draft]))

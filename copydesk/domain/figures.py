@@ -77,7 +77,8 @@ def figures_in(text: str, small_words: bool = True) -> set[Figure]:
     text = LIST_NUMBER.sub(" ", ADDRESS.sub(" ", unicodedata.normalize("NFKC", text)))
     text = HAN_FIGURE.sub(lambda match: _han_to_digits(match, match[1], match[2], match[3], small_words), text)
     months = {MONTHS[a or b] for a, b in NAMED_MONTH.findall(text)}
-    months |= {MONTHS[name] for name in re.findall(rf"\w ({_MONTH})\b", text) if small_words}
+    if small_words:  # in evidence, a month needs no date beside it
+        months |= {MONTHS[name] for name in re.findall(rf"\w ({_MONTH})\b", text)}
     months |= {int(a or b) for a, b in NUMBERED_MONTH.findall(text)}
     text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", NUMBERED_MONTH.sub(" ", text))
     text = re.sub(r"(?<=\d) (?=thousand|million|billion)", "", text)
