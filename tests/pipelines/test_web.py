@@ -59,7 +59,7 @@ def test_a_report_cites_the_right_page_for_each_part(cli, site, model, profile):
         assert [pages[r.source] for s in section.sentences for r in s.receipts if phrase in r.quote] == [
             site.url + path
         ]
-    assert not any("6666" in request.prompt for request in model.requests)
+    assert not any("port 6666" in request.prompt for request in model.requests)
 
 
 def test_a_stopped_report_resumes_without_fetching_or_paying_again(cli, site, model):
@@ -100,7 +100,7 @@ def test_check_reports_lines_and_pays_only_for_changes(cli, site, model):
     ]
     assert run.code == 1 and "post.md:11: contradicted" in run.err and "post.md:13: dead link" in run.err
     assert Path("post.md").read_bytes() == saved and "port 7411 by default" in Path("page.html").read_text()
-    Path("post.md").write_text(draft.replace("90", "45").replace("/gone", "/"))
+    Path("post.md").write_text(draft.replace("90 days", "45 days").replace("/gone", "/"))
     assert cli("check", "post.md", "--allow-host", "127.0.0.1").code == 0
     assert "1. It keeps snapshots for 45 days.\n</sentences>" in model.requests[-1].prompt
 
