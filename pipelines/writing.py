@@ -100,6 +100,10 @@ class Write(Stage):
             section, excess = post.sections[number], post.length - round(target * (1 + AIM))
             if excess > 0:
                 shorten(section, section.length - min(-shortfall(number), excess + 10))
+        for number in sorted(numbers, key=shortfall):  # sections with no middle left
+            section, excess = post.sections[number], post.length - int(target * (1 + TOLERANCE))
+            if excess > 0:
+                shorten(section, section.length - excess - 20, keep_close=False)
 
     async def resize(self, post: Post, outline: Outline, number: int) -> None:
         change = f"It is {post.sections[number].length} long. Bring it to the length below."

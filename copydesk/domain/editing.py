@@ -72,10 +72,9 @@ def drop_repeats(post: Post, scope: list[int]) -> None:
                 said.append(span)
 
 
-def shorten(section: Section, length: int) -> None:
-    """Cuts towards `length`: what fails, then what has no figure, from the end. The opening and the close stay."""
-    for span in sorted(
-        section.sentences[-2:0:-1], key=lambda span: (not span.fails, bool(figures_in(span.plain, False)))
-    ):
+def shorten(section: Section, length: int, keep_close: bool = True) -> None:
+    """Cuts towards `length`: what fails, then what has no figure, from the end. The opening stays."""
+    spare = section.sentences[-2 if keep_close else -1 : 0 : -1]
+    for span in sorted(spare, key=lambda span: (not span.fails, bool(figures_in(span.plain, False)))):
         if not span.pinned and section.length - span.length / 2 >= length:
             section.cut(span)

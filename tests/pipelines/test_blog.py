@@ -6,7 +6,7 @@ import pytest
 
 from copydesk.domain.text import language_of
 from tests import SOURCES, TOPIC
-from tests.answers import answer
+from tests.answers import answer, filler
 
 FALSEHOOD = "PostgreSQL added a write-ahead log in version 9.9."
 
@@ -48,6 +48,17 @@ def test_the_post_lands_on_its_length(write, model, length, error):
     model.hook = misjudge
     state = write("--length", length).state
     assert state.status == "done" and abs(state.draft.length / length - 1) <= 0.1
+
+
+def test_sections_of_two_long_sentences_still_land_on_the_length(write, model):
+    def wordy(request):
+        if request.role == "writer":
+            seed = re.search(r"Write section \d", request.prompt)[0]
+            return request.reply(" ".join(filler("en", 16, f"{seed}{n}")[:-1] + " all day and night." for n in "ab"))
+
+    model.hook = wordy
+    state = write("--length", 100).state
+    assert (state.status, state.revision_count, len(state.draft.sentences)) == ("done", 0, 5)
 
 
 def test_invented_keys_and_links_never_become_citations(write, model):
