@@ -9,7 +9,7 @@ from copydesk.sources.library import Library
 
 LEANS_BACK = re.compile(
     r"(it|its|they|their|this|these|that|those|such|however|instead|thus|so|also|for example)\b"
-    r"|它|这|其|因此|但|例如|比如|然后|换句话说",
+    r"|.* (these|those) (?!that|wh)|它|这|其|因此|但|例如|比如|然后|换句话说",
     re.I,
 )
 ABOUT_THE_PAGE = re.compile(

@@ -96,7 +96,7 @@ class Library:
                 particulars = set()
         chosen += self._dateline(uncovered, chosen)
         chosen += sorted(filter(shared.get, shared), key=lambda sentence: -gain(sentence, wanted))[:spare]
-        return sorted(chosen, key=lambda receipt: (receipt.source, receipt.start))
+        return sorted(dict.fromkeys(chosen), key=lambda receipt: (receipt.source, receipt.start))
 
     def _dateline(self, uncovered: Set[str], chosen: list[Receipt]) -> list[Receipt]:
         """Where the source gives a year that is still wanted: a page often states its year only once."""

@@ -36,4 +36,5 @@ def test_a_year_comes_from_the_dateline_unless_the_sentence_has_its_own():
     page = "Posted on 20 May 2019.\n\nOther news came and went.\n\nThe club hired Lind as its sixth head coach{}."
     claim = "The club hired Lind as head coach in 2019."
     assert "2019" in library(page.format("")).evidence(claim)[0].quote
+    assert len(found := library(page.format("")).evidence(claim, spare=2)) == len(set(found)) == 2
     assert all("2019" not in r.quote for r in library(page.format(" in 2016")).evidence(claim))
