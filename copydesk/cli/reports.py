@@ -1,7 +1,6 @@
 """Tables and listings: runs, one run, a batch, and the findings of `check`."""
 
 import json
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from rich.text import Text
 
 from copydesk.cli.terminal import Terminal
 from copydesk.domain.text import one_line
+from copydesk.store.listing import read_journal
 
 
 def print_table(terminal: Terminal, rows: list[dict[str, Any]]) -> None:
@@ -37,11 +37,7 @@ def run_summary(path: Path) -> dict[str, Any]:
 
 def stage_costs(path: Path) -> list[dict[str, Any]]:
     """By role, then in all. Calls that ran at once count their shared time once."""
-    calls = []
-    for line in (path / "journal.jsonl").read_bytes().splitlines() if (path / "journal.jsonl").exists() else []:
-        with suppress(ValueError):
-            calls.append(json.loads(line))
-    calls = [call for call in calls if "role" in call]
+    calls = [record for record in read_journal(path) if "role" in record]
     groups = {call["role"]: [c for c in calls if c["role"] == call["role"]] for call in calls} | {"total": calls}
     return [
         {

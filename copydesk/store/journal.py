@@ -6,7 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
+
+from copydesk.store.listing import read_journal
 
 
 class Answer(BaseModel):
@@ -29,10 +31,9 @@ class Journal:
         self.folder, self.trace_id = folder, trace_id
         self.paid: list[Answer] = []
         self.answers: dict[str, Answer] = {}
-        path = folder / "journal.jsonl"
-        for line in path.read_bytes().splitlines() if path.exists() else []:
-            with suppress(ValueError):  # a torn record costs only itself
-                self._remember(json.loads(line))
+        for record in read_journal(folder):
+            with suppress(ValidationError):
+                self._remember(record)
 
     def add(self, answer: Answer) -> None:
         self._append("journal.jsonl", record := answer.model_dump())

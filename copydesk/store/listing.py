@@ -1,6 +1,8 @@
-"""Finding runs. It imports nothing slow, since `runs` and `show` should answer at once."""
+"""Finding runs, and reading them as plain JSON. It imports nothing slow, since `runs` and `show` should answer at once."""
 
 import json
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +43,13 @@ def read_state(path: Path) -> dict[str, Any]:
             f"{path} has format_version {saved['format_version']}, from a newer copydesk. Upgrade to open it."
         )
     return saved
+
+
+def read_journal(run: Path) -> Iterator[dict[str, Any]]:
+    path = run / "journal.jsonl"
+    for line in path.read_bytes().splitlines() if path.exists() else []:
+        with suppress(ValueError):  # a torn record costs only itself
+            yield json.loads(line)
 
 
 def damaged(path: Path) -> BadInput:
