@@ -1,4 +1,4 @@
-"""Finding runs, and reading them as plain JSON. It imports nothing slow, since `runs` and `show` should answer at once."""
+"""Finding runs and their records. It imports nothing slow, since `runs` and `show` should answer at once."""
 
 import json
 from collections.abc import Iterator
