@@ -24,6 +24,8 @@ from copydesk.sources.passages import is_prose
 from copydesk.store.folder import Folder
 from copydesk.store.listing import list_runs
 
+FACTS_A_CALL = 6  # a long post's angle is shared among several calls, since one long answer keeps the author waiting
+
 
 class Research(Stage):
     name = "researcher"
@@ -48,14 +50,20 @@ class Research(Stage):
         words_each = (75 if brief.lang == "zh" else 40) if researcher.small else 90
         wanted = math.ceil(max(9, brief.length / words_each) / len(angles))
         shares = await self.passages(wanted if researcher.small else max(14, 2 * wanted))
+        has_enough = all(len(share) >= wanted for share in shares.values())
+        calls = math.ceil(wanted / FACTS_A_CALL) if has_enough and not researcher.small else 1
 
         async def research(angle: str, passages: list[Receipt], _: Msg | None) -> Msg:
-            found = await researcher.research(angle, passages, self.run.library, wanted)
+            found = await researcher.research(angle, passages, self.run.library, math.ceil(wanted / calls))
             return Handoff(role=self.name, next_suggestion="handoff_to_outliner", **found.model_dump()).as_message(
                 angle
             )
 
-        jobs = [partial(research, f"{name}: {angles[name]}", share) for name, share in shares.items()]
+        jobs = [
+            partial(research, f"{name}: {angles[name]}", share[n::calls])
+            for name, share in shares.items()
+            for n in range(calls)
+        ]
         results = [Findings.model_validate(message.metadata) for message in await fanoutpipeline(jobs) if message]
         return Findings(
             facts=[*self.own_facts(), *(fact for result in results for fact in result.facts)],
