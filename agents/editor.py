@@ -1,16 +1,20 @@
 """Proposes edits to single sentences. The limits on them are in domain/editing.py."""
 
+import math
 from collections.abc import Sequence
+from typing import Any
 
 from pydantic import BaseModel
 
-from copydesk.agents.role import Role
+from copydesk.agents.role import Role, bounded
 from copydesk.agents.together import together
 from copydesk.domain.evidence import Fact
 from copydesk.domain.post import Post, Span
 from copydesk.domain.text import language_of, one_line, sentence_ranges, tokens_in
 from copydesk.sources.library import terms_of
 from copydesk.store.journal import Answer
+
+SECTIONS_A_CALL = 3
 
 
 class Edit(BaseModel):
@@ -37,12 +41,26 @@ class Editor(Role):
             mended = await together(self._mend(span, facts, told) for span in failing)
             return "", list(zip(failing, mended, strict=True))
 
-        def read(answer: Edits) -> tuple[str, list[tuple[Span, str]]]:
-            texts = {edit.n: edit.text.strip() for edit in answer.edits}
-            return one_line(answer.title), [(span, texts[n]) for n, span in enumerate(spans, 1) if n in texts]
+        # Each call reads the whole draft and edits a few sections, so that no answer is long.
+        calls = math.ceil(len(scope) / SECTIONS_A_CALL)
+        shares = [scope[n * len(scope) // calls : (n + 1) * len(scope) // calls] for n in range(calls)]
+        answers = await together(self._edit_share(post, scope, share) for share in shares)
+        return answers[0][0] if answers else "", [edit for _, edits in answers for edit in edits]
 
-        size = 300 + 60 * sum(span.fails for span in spans)
-        return await self.ask_json(Edits, read, size, title=post.title, sections=[post.sections[n] for n in scope])
+    async def _edit_share(self, post: Post, scope: list[int], share: list[int]) -> tuple[str, list[tuple[Span, str]]]:
+        numbered = enumerate(((number, span) for number in scope for span in post.sections[number].sentences), 1)
+        own = {n: span for n, (number, span) in numbered if number in share}
+
+        def read(answer: Edits) -> tuple[str, list[tuple[Span, str]]]:
+            texts = {edit.n: edit.text.strip().removeprefix(f"{edit.n}. ") for edit in answer.edits}
+            return one_line(answer.title), [(span, texts[n]) for n, span in own.items() if n in texts]
+
+        # Left free, a model gives back every sentence. Only feedback may call for that.
+        polish = len(own) if self.state.context else len(share) if share != scope else SECTIONS_A_CALL
+        failures = sum(span.fails for span in own.values())
+        task: dict[str, Any] = {"title": post.title, "sections": [post.sections[n] for n in scope], "own": list(own)}
+        schema = bounded(Edits, "edits", maxItems=failures + polish)
+        return await self.ask_json(schema, read, 300 + 60 * failures, polish=polish, **task)
 
     async def _mend(self, span: Span, facts: Sequence[Fact], told: str) -> str:
         """The fact that the sentence bent, if no other tells it. Or else the sentence, shortened."""

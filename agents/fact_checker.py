@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from copydesk.agents.role import Role
+from copydesk.agents.role import Role, bounded
 from copydesk.agents.together import together
 from copydesk.domain.evidence import Receipt
 from copydesk.domain.figures import missing_figures, missing_names, statistics_in
@@ -76,9 +76,8 @@ class FactChecker(Role):
                 self._rule(c, rulings[n].verdict, picked[n], rulings[n].fix, library) for n, c in enumerate(cases, 1)
             ]
 
-        return await self.ask_json(
-            Rulings, read, 30 * len(cases), cases=cases, evidence=evidence, titles=library.titles
-        )
+        schema = bounded(Rulings, "rulings", minItems=len(cases))
+        return await self.ask_json(schema, read, 30 * len(cases), cases=cases, evidence=evidence, titles=library.titles)
 
     async def _judge_one(self, cases: list[Case], library: Library) -> list[Span]:
         """A small model judges well only by its odds of Yes, and cannot tell a claim from an opinion."""

@@ -10,7 +10,7 @@ from agentscope.agent import Agent, InjectionConfig, ReActConfig
 from agentscope.message import Msg, UserMsg
 from agentscope.state import AgentState
 from loguru import logger
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError, create_model
 
 from copydesk.configs.prompting import load_prompt, render_task
 from copydesk.domain.errors import Stopped, TooLong
@@ -112,6 +112,12 @@ class Role(Agent):
         raise Stopped(
             self.failure, f"The {self.role} gave no usable answer ({reason}). Resume, or use another --model."
         )
+
+
+def bounded(schema: type[M], name: str, **bounds: int) -> type[M]:
+    """`schema` with bounds on its list `name`, for servers that enforce them. No answer is sent back for them."""
+    field: Any = (schema.model_fields[name].annotation, Field(json_schema_extra=dict(bounds)))
+    return create_model(schema.__name__, __base__=schema, **{name: field})
 
 
 def _without_nulls(value: Any) -> Any:

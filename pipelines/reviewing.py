@@ -27,7 +27,7 @@ class Edit(Stage):
         state, post = self.state, self.state.draft
         assert post
         scope, state.edits = scope_of(state, post), []
-        title, edits = await (await self.run.hire(Editor)).edit(post, scope, state.facts) if scope else ("", [])
+        title, edits = await (await self.run.hire(Editor)).edit(post, scope, state.facts)
         is_whole_post = len(scope) >= len(post.sections) - 1
         if title and is_whole_post and not post.title_pinned and self.may_retitle(post, title):
             state.edits.append(f"Title: {post.title} → {title}")

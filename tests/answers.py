@@ -177,10 +177,15 @@ def mender(task):
 
 
 def editor(task):
-    """Replaces what fails, and rewords three opinions, as an editor would a few sentences."""
+    """Replaces what fails, and rewords as many opinions as it may, up to three."""
     draft, lang = tagged("draft", task)[0], lang_of(task)
-    failing = re.findall(r"(?m)^(\d+)\. (.*)\n +FAILS", draft)
-    opinions = re.findall(r"(?m)^(\d+)\. ((?:I think|我认为).*)$(?!\n +AUTHOR)", draft)[:3]
+    first, last, most = map(int, re.findall(r"sentences (\d+) to (\d+).*change at most (\d+)", task)[-1])
+
+    def own(pattern):
+        return [(n, text) for n, text in re.findall(pattern, draft) if first <= int(n) <= last]
+
+    failing = own(r"(?m)^(\d+)\. (.*)\n +FAILS")
+    opinions = own(r"(?m)^(\d+)\. ((?:I think|我认为).*)$(?!\n +AUTHOR)")[: min(3, most)]
     return {
         "title": "",
         "edits": [{"n": int(n), "text": filler(lang, length_of(text), text)} for n, text in failing + opinions],

@@ -61,6 +61,33 @@ def test_sections_of_two_long_sentences_still_land_on_the_length(write, model):
     assert (state.status, state.revision_count, len(state.draft.sentences)) == ("done", 0, 5)
 
 
+def test_a_long_post_shares_each_angle_among_calls_and_reads_no_passage_twice(cli, model, data):
+    cli("write", "Free-threaded Python", "-s", data / "gil", "--length", 3000, typed=["exit"])
+    asked = [request.prompt for request in model.asked("researcher")]
+    passages = [passage for prompt in asked for passage in re.findall(r"<passage>\[\d+\] (.*)", prompt)]
+    assert len(asked) == 6 and all("the best 6 facts" in prompt for prompt in asked)
+    assert len(passages) == len(set(passages)) == 72
+
+
+def test_editors_share_the_sections_and_each_is_heard_on_its_own_only(write, model):
+    def edits_all_and_numbers_them(request):
+        if request.role == "editor":
+            opinions = re.findall(r"(?m)^(\d+)\. (I think.*)", request.prompt)
+            edits = [{"n": int(n), "text": f"{n}. {text[:-1]} too."} for n, text in opinions]
+            return request.reply(json.dumps({"edits": edits}))
+
+    def list_in(request, name):
+        return request.body["response_format"]["json_schema"]["schema"]["properties"][name]
+
+    model.hook = edits_all_and_numbers_them
+    state = write("--length", 800).state
+    opinions = [span.text for span in state.draft.sentences if span.text.startswith("I think")]
+    assert len(opinions) == len(state.edits) > 5 and all(text.endswith(" too.") for text in opinions)
+    assert sorted(list_in(request, "edits")["maxItems"] for request in model.asked("editor")) == [2, 3]
+    for request in model.asked("fact_checker"):
+        assert list_in(request, "rulings")["minItems"] == len(json.loads(answer(request.body))["rulings"])
+
+
 def test_invented_keys_and_links_never_become_citations(write, model):
     invented = " I think so [3][5], [see](https://made.up/a) https://made.up/b [F99].\n\nReferences\n[1] Made up"
     model.hook = lambda request: request.role == "writer" and request.reply(answer(request.body) + invented)
