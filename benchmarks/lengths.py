@@ -1,36 +1,40 @@
-"""Are the stand-in's answers as long as a real model's? The same post on both, with a strong model's prompts."""
+"""Are the stand-in's answers as long as a real model's? Puts the speed benchmark's own requests to both."""
 
 import asyncio
-from pathlib import Path
-from statistics import mean
+import tempfile
 
-from benchmarks.common import ROOT, arguments, flags_of, print_rows, written
+from benchmarks.common import arguments, bench_run, print_rows, written
+from benchmarks.speed import LENGTHS, TOPIC
 from copydesk.api import Desk
 from copydesk.domain.text import tokens_in
-from copydesk.store.journal import Journal
+from copydesk.llm.wire import Call
+from tests.answers import answer
 from tests.stand_in import serve
 
 
-async def tokens_an_answer(flags, length):
-    """By role, counted as the simulated model counts them."""
-    desk = Desk(**flags, profile="strong", max_revisions=0)
-    brief = {"sources": ROOT / "benchmarks/packs/ternwire.md", "length": length}
-    state = await written(desk, "How Ternwire delivers messages", **brief)
-    answers = Journal(Path(state.run_dir), "").paid
-    return {a.role: mean(tokens_in(b.text) for b in answers if b.role == a.role) for a in answers}
+def call_of(request):
+    body = request.body
+    schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
+    return Call(request.role, body["messages"], body["temperature"], body["max_tokens"], schema, may_be_cut=True)
 
 
 async def main(args):
-    real = await tokens_an_answer(flags_of(args) | {"runs_dir": args.runs_dir / "lengths"}, args.length)
-    with serve() as server:
-        flags = {"base_url": server.url, "runs_dir": args.runs_dir / "lengths-stand-in", "fresh": True}
-        ours = await tokens_an_answer(flags, args.length)
-    rows = [(role, real[role], ours[role]) for role in ours if role in real]
-    rows.append(("in series", sum(row[1] for row in rows), sum(row[2] for row in rows)))
-    print_rows([{"role": role, "real": round(a), "stand-in": round(b), "ratio": f"{b / a:.2f}"} for role, a, b in rows])
+    with serve() as server, tempfile.TemporaryDirectory() as runs:
+        await written(Desk(base_url=server.url, runs_dir=runs), TOPIC, sources=args.data / "gil", length=LENGTHS[0])
+    rows = []
+    async with bench_run(args, "lengths") as run:
+        for role in dict.fromkeys(request.role for request in server.requests):
+            # The longest answers are those that a stage waits for.
+            requests = sorted(server.asked(role), key=lambda r: (-len(answer(r.body)), r.prompt))[: args.calls]
+            answers = await asyncio.gather(*(run.door.ask(call_of(request)) for request in requests))
+            real, ours = sum(tokens_in(a.text) for a in answers), sum(tokens_in(answer(r.body)) for r in requests)
+            rows.append(
+                {"role": role, "calls": len(requests), "real": real, "stand-in": ours, "ratio": f"{real / ours:.2f}"}
+            )
+    print_rows(rows)
 
 
 if __name__ == "__main__":
     parser = arguments(__doc__)
-    parser.add_argument("--length", type=int, default=200)
+    parser.add_argument("--calls", type=int, default=2, help="for each role")
     asyncio.run(main(parser.parse_args()))

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,9 +16,25 @@ import httpx
 from benchmarks import baselines
 from benchmarks.common import ROOT, arguments, print_rows
 from copydesk.domain.text import tokens_in
+from tests.answers import answer
 from tests.stand_in import serve
 
 TOPIC, LENGTHS = "Free-threaded Python", (800, 3000)
+# How much longer the embedded model's answers are than the stand-in's, by benchmarks.lengths. None is made shorter.
+WORDINESS = {"researcher": 1.16, "fact_checker": 1.10, "editor": 2.56}
+OVERSHOOT = 1.61  # of prose, past the length asked for
+
+
+def as_long_as_real(request):
+    text = answer(request.body)
+    return request.reply(text.ljust(round(len(text) * WORDINESS.get(request.role, 1))))
+
+
+def overshooting(request):
+    """Also when asked again for less, and also for the baselines."""
+    task = request.body["messages"][1]
+    task["content"] = re.sub(r"(?<=Length: )\d+", lambda n: str(round(int(n[0]) * OVERSHOOT)), task["content"])
+    return as_long_as_real(request)
 
 
 def timed(*command):
@@ -67,12 +84,23 @@ def main(args):
     few = [(name, text[: int(len(text) * share)]) for name, text in sources]
     others = {"one prompt": (baselines.one_prompt, sources), "chain": (baselines.chain, sources)}
     others["one prompt, 7,000 tokens of sources"] = (baselines.one_prompt, few)
-    with serve(slow=True) as server, tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(6) as pool:
+    with (
+        serve(slow=True) as server,
+        serve(slow=True) as wordy,
+        tempfile.TemporaryDirectory() as scratch,
+        ThreadPoolExecutor(9) as pool,
+    ):
+        server.hook, wordy.hook = as_long_as_real, overshooting
+        cases = {length: (server, length) for length in LENGTHS} | {"800, overshot": (wordy, 800)}
         # The baselines only wait, so they can do it side by side.
-        waiting = {(n, name): pool.submit(baseline, server, *how, n) for n in LENGTHS for name, how in others.items()}
+        waiting = {
+            (case, name): pool.submit(baseline, model, *how, length)
+            for case, (model, length) in cases.items()
+            for name, how in others.items()
+        }
         time.sleep(2)
         runs = Path(scratch, "runs")
-        ours = {length: team(server, runs, gil, length) for length in LENGTHS}
+        ours = {case: team(model, runs, gil, length) for case, (model, length) in cases.items()}
 
         agentscope = min(timed("-c", "import agentscope.agent")[0] for _ in range(3))
         for command in (["--help"], ["runs", "--runs-dir", runs], ["show", "latest", "--runs-dir", runs]):
@@ -85,10 +113,10 @@ def main(args):
         print(f"batch of 20: {seconds / ours[800][0]:.2f}× one post, {memory:.0f} MB")
 
         rows = []
-        for length, own in ours.items():
+        for case, own in ours.items():
             for name in ["copydesk", *others]:
-                seconds, gate, series, tokens = waiting[length, name].result() if name in others else own
-                row = {"words": length, "method": name, "seconds": f"{seconds:.1f}", "first gate": gate}
+                seconds, gate, series, tokens = waiting[case, name].result() if name in others else own
+                row = {"words": case, "method": name, "seconds": f"{seconds:.1f}", "first gate": gate}
                 ratios = {"our time ÷ its": f"{own[0] / seconds:.2f}", "our tokens ÷ its": f"{own[3] / tokens:.2f}"}
                 rows.append(row | {"calls in series": series, "tokens": tokens} | ratios)
         print_rows(rows)
