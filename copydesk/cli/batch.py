@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from rich.markup import escape
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from copydesk.cli.reports import print_table
@@ -31,6 +32,8 @@ def run_batch(session: Session, file: Path, brief: dict[str, Any]) -> None:
             terminal.say(f"{state.status}: {state.topic}" + f" ({state.stop_reason})" * bool(state.errors), "dim")
 
         def emit(event: Event) -> None:
+            if event.kind == "started":  # the bar itself moves only when a post ends
+                progress.update(bar, description=f"{escape(event.text):<12}")
             if event.kind in ("note", "warning", "wait") and event.text not in told:
                 told.add(event.text)
                 terminal.emit(event)
