@@ -1,5 +1,7 @@
 """The Writer's stage: all sections at once, then whatever it takes to land on the length."""
 
+from itertools import product
+
 from copydesk.agents.together import together
 from copydesk.agents.writer import Writer
 from copydesk.domain.editing import drop_repeats, shorten
@@ -99,11 +101,11 @@ class Write(Stage):
         for number in sorted(numbers, key=shortfall):
             section, excess = post.sections[number], post.length - round(target * (1 + AIM))
             if excess > 0:
-                shorten(section, section.length - min(-shortfall(number), excess + 10))
-        for number in sorted(numbers, key=shortfall):  # sections with no middle left
+                shorten(section, section.length - min(-shortfall(number), excess + 10), keep_figures=True)
+        for keep_figures, number in product([True, False], sorted(numbers, key=shortfall)):  # if that was not enough
             section, excess = post.sections[number], post.length - int(target * (1 + TOLERANCE))
             if excess > 0:
-                shorten(section, section.length - excess - 20, keep_close=False)
+                shorten(section, section.length - excess - 20, keep_close=False, keep_figures=keep_figures)
 
     async def resize(self, post: Post, outline: Outline, number: int) -> None:
         change = f"It is {post.sections[number].length} long. Bring it to the length below."

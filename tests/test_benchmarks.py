@@ -34,8 +34,8 @@ def test_quality_is_scored_in_code(model):
 
 @pytest.mark.slow
 def test_the_writing_benchmarks_give_a_row_for_each_case(model, data, capsys):
-    args = SimpleNamespace(**FLAGS, data=data, length=200, topic="", methods=["team", "one_prompt", "chain"])
+    args = SimpleNamespace(**FLAGS, data=data, length=200, topic="", methods=["team", "one_prompt", "chain"], calls=1)
     asyncio.run(quality.main(args))
     asyncio.run(voice.main(args))
     asyncio.run(lengths.main(args))
-    assert len(capsys.readouterr().out.splitlines()) == (2 + 9) + (2 + 5) + (2 + 7)
+    assert len(capsys.readouterr().out.splitlines()) == (2 + 9) + (2 + 5) + (2 + 6)

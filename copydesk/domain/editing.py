@@ -72,9 +72,12 @@ def drop_repeats(post: Post, scope: list[int]) -> None:
                 said.append(span)
 
 
-def shorten(section: Section, length: int, keep_close: bool = True) -> None:
+def shorten(section: Section, length: int, keep_close: bool = True, keep_figures: bool = False) -> None:
     """Cuts towards `length`: what fails, then what has no figure, from the end. The opening stays."""
-    spare = section.sentences[-2 if keep_close else -1 : 0 : -1]
-    for span in sorted(spare, key=lambda span: (not span.fails, bool(figures_in(span.plain, False)))):
-        if not span.pinned and section.length - span.length / 2 >= length:
+
+    def worth(span: Span) -> int:
+        return 0 if span.fails else 2 if figures_in(span.plain, False) else 1
+
+    for span in sorted(section.sentences[-2 if keep_close else -1 : 0 : -1], key=worth):
+        if not (span.pinned or (keep_figures and worth(span) == 2)) and section.length - span.length / 2 >= length:
             section.cut(span)

@@ -61,6 +61,20 @@ def test_sections_of_two_long_sentences_still_land_on_the_length(write, model):
     assert (state.status, state.revision_count, len(state.draft.sentences)) == ("done", 0, 5)
 
 
+def test_a_closing_remark_is_cut_before_a_figure(write, model):
+    figure = "ARIES was published in 1992."
+
+    def wordy(request):
+        if request.role == "writer":
+            number = re.search(r"Write section (\d)", request.prompt)[1]
+            opening, close = (filler("en", 16, number + n)[:-1] + " all day." for n in "ab")
+            return request.reply(" ".join([opening, *[figure] * (number == "2"), close]))
+
+    model.hook = wordy
+    state = write("--length", 100).state
+    assert state.is_on_length and figure in state.markdown and len(state.draft.sentences) == 6
+
+
 def test_a_long_post_shares_each_angle_among_calls_and_reads_no_passage_twice(cli, model, data):
     cli("write", "Free-threaded Python", "-s", data / "gil", "--length", 3000, typed=["exit"])
     asked = [request.prompt for request in model.asked("researcher")]
