@@ -21,8 +21,8 @@ from tests.stand_in import serve
 
 TOPIC, LENGTHS = "Free-threaded Python", (800, 3000)
 # How much longer the embedded model's answers are than the stand-in's, by benchmarks.lengths. None is made shorter.
-WORDINESS = {"researcher": 1.16, "fact_checker": 1.10, "editor": 2.56}
-OVERSHOOT = 1.61  # of prose, past the length asked for
+WORDINESS = {"outliner": 1.56, "writer": 1.14, "fact_checker": 1.10, "editor": 1.97}
+OVERSHOOT = 1.61  # of prose, past the length asked for: the worst that benchmarks.lengths has shown
 
 
 def as_long_as_real(request):
