@@ -21,6 +21,7 @@ WORTH_ASKING = {"en": 0.3, "zh": 0.5}  # the overlap below which a small model's
 ADDRESSES_THE_READER = re.compile(
     r"[?？:：]$|^(let's|let us|imagine|consider|here is|here's)\b|\b(I|we) (think|believe|hope|suggest)"
     r"|\bthis (post|article|section)\b|\byou (should|may want|might want)\b"
+    r"(?! (to )?(also )?(be aware|know|note|remember|understand|(keep|bear) in mind)\b)"  # these lead in to a claim
     r"|(^|[，在])本[文节]|让我们|我们来|我认为|不妨|^建议",
     re.I,
 )

@@ -7,7 +7,14 @@ from copydesk.sources.library import Library
 
 @pytest.mark.parametrize(
     ("sentence", "is_signpost"),
-    [("本文介绍提示词链。", True), ("它可以从大型文本文档中回答问题。", False), ("This post explains why.", True)],
+    [
+        ("本文介绍提示词链。", True),
+        ("它可以从大型文本文档中回答问题。", False),
+        ("This post explains why.", True),
+        ("You should keep a backup.", True),
+        ("You should be aware that the design puts speed before ordering.", False),
+        ("You may want to keep in mind that the log is never compacted.", False),
+    ],
 )
 def test_a_claim_is_not_taken_for_a_signpost(sentence, is_signpost):
     assert bool(ADDRESSES_THE_READER.search(sentence)) == is_signpost
