@@ -29,7 +29,7 @@ TOPICS = {
     ),
     "How Ternwire delivers messages": (
         PACKS / "ternwire.md",
-        ["64 KB", "three replicas", "nine|9 ", "12 ms", "72 hours", r"2\.4"],
+        ["64 KB", "three replicas", "nine|9 ", "12 (ms|milli)", "72 hours", r"2\.4"],
     ),
     "青岚缓存的设计与取舍": (PACKS / "qinglan.md", ["256", "两层|双层", "87%", "15 ?秒", "12%", r"1\.6"]),
 }
