@@ -108,7 +108,7 @@ class FactChecker(Role):
         ):
             verdict, reason = "unsupported", f"no source gives {lacking[0]}"
         span = case.span.model_copy(
-            update={"verdict": verdict, "basis": self.basis(case), "receipts": [], "nearest": [], "reason": ""}
+            update={"verdict": verdict, "fingerprint": self.basis(case), "receipts": [], "nearest": [], "reason": ""}
         )
         if verdict == "supported":
             span.receipts = picked

@@ -16,7 +16,7 @@ async def check_sentences(run: Run, post: Post, same_evidence: bool = False, ear
     With `same_evidence`, a sentence is held against the receipts that it has. Verdicts in `earlier` are reused.
     """
     library, checker = run.library, await run.hire(FactChecker)
-    known = {span.basis: span for span in (earlier.sentences if earlier else [])}
+    known = {span.fingerprint: span for span in (earlier.sentences if earlier else [])}
 
     async def check(section: Section) -> None:
         spans = [span for span in section.sentences if span.verdict is None]
@@ -54,7 +54,7 @@ def _hints(run: Run, section: Section, span: Span, query: str) -> list[Receipt]:
 
 def _adopt(span: Span, ruled: Span, evidence: list[Receipt]) -> None:
     current = {receipt.quote: receipt for receipt in evidence}  # a source that was edited has new offsets
-    span.verdict, span.reason, span.basis = ruled.verdict, ruled.reason, ruled.basis
+    span.verdict, span.reason, span.fingerprint = ruled.verdict, ruled.reason, ruled.fingerprint
     span.receipts, span.nearest = ([current.get(r.quote, r) for r in own] for own in (ruled.receipts, ruled.nearest))
 
 

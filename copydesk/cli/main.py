@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from copydesk.cli.options import Config, Json, RunName, RunsDir, Sources, brief_options, taking, team_options
+from copydesk.cli.check import check
+from copydesk.cli.options import Config, Json, RunName, RunsDir, brief_options, taking, team_options
+from copydesk.cli.publish import export
 from copydesk.domain.errors import BadInput, CopydeskError
 
 if TYPE_CHECKING:
     from copydesk.cli.session import Session
 
 Values = dict[str, Any]
-Force = Annotated[bool, Option("--force", help="Overwrite the file if it exists.")]
 app = typer.Typer(
     help="A writing team in the terminal. With no command, it asks for a topic and sources.",
     add_completion=False,
@@ -88,30 +89,6 @@ def translate(run: RunName, lang: Annotated[Literal["en", "zh"], Option()], flag
 
 
 @app.command()
-@taking(flags=team_options)
-def check(
-    post: Path,
-    flags: Values,
-    sources: Sources = None,
-    html: Annotated[Path | None, Option(help="Also write the page that shows the receipts.")] = None,
-    force: Force = False,
-) -> None:
-    """Audit any Markdown draft against its links and sources."""
-    from copydesk.cli.publish import check_free, publish
-    from copydesk.cli.reports import print_findings
-
-    session = _session(flags)
-    if html:
-        check_free(html, force, post)
-    state, result = session.do(lambda desk: desk.check(post, sources or []))
-    problems = print_findings(session.terminal, post, result)
-    if html:
-        publish(state, "html", html, session.terminal, warn=False)
-    session.print_json(result)
-    sys.exit(1 if problems else 0)
-
-
-@app.command()
 @taking(brief=brief_options, flags=team_options)
 def batch(file: Path, brief: Values, flags: Values) -> None:
     """Write one post for each line of FILE, unattended."""
@@ -120,25 +97,8 @@ def batch(file: Path, brief: Values, flags: Values) -> None:
     run_batch(_session(flags | {"auto": True}), file, brief)
 
 
-@app.command()
-@taking(flags=team_options)
-def export(
-    run: RunName,
-    to: Annotated[Literal["hugo", "devto", "wechat", "html"], Option()],
-    output: Annotated[Path, Option("-o", "--output")],
-    flags: Values,
-    force: Force = False,
-    slug: str | None = None,
-    description: str | None = None,
-    tags: Annotated[list[str] | None, Option("--tag", help="Repeats.")] = None,
-    canonical_url: str | None = None,
-) -> None:
-    """Write a post in a platform's format."""
-    from copydesk.cli.publish import export_run
-
-    export_run(
-        run, to, output, force, flags, slug=slug, description=description, tags=tags or [], canonical_url=canonical_url
-    )
+app.command()(check)
+app.command()(export)
 
 
 @app.command()

@@ -15,6 +15,7 @@ Sources = Annotated[
 ]
 RunsDir = Annotated[Path | None, Option(help="Where runs are kept. Default: runs.")]
 Config = Annotated[Path | None, Option(help="A TOML file. Default: copydesk.toml, if there is one.")]
+Force = Annotated[bool, Option("--force", help="Overwrite the file if it exists.")]
 Json = Annotated[bool, Option("--json", help="One JSON object on standard output; all else on standard error.")]
 
 

@@ -1,19 +1,43 @@
-"""Writing an export to a file."""
+"""`copydesk export`. What is slow to import is imported when the command runs."""
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from copydesk.cli.session import Session
-from copydesk.cli.terminal import Terminal
-from copydesk.configs.settings import load_settings
+from typer import Option
+
+from copydesk.cli.options import Force, RunName, taking, team_options
 from copydesk.domain.errors import BadInput
-from copydesk.domain.state import State
-from copydesk.exports import Article, export
-from copydesk.store.folder import Folder, write_atomically
+
+if TYPE_CHECKING:
+    from copydesk.cli.terminal import Terminal
+    from copydesk.domain.state import State
+
+
+@taking(flags=team_options)
+def export(
+    run: RunName,
+    to: Annotated[Literal["hugo", "devto", "wechat", "html"], Option()],
+    output: Annotated[Path, Option("-o", "--output")],
+    flags: dict[str, Any],
+    force: Force = False,
+    slug: str | None = None,
+    description: str | None = None,
+    tags: Annotated[list[str] | None, Option("--tag", help="Repeats.")] = None,
+    canonical_url: str | None = None,
+) -> None:
+    """Write a post in a platform's format."""
+    export_run(
+        run, to, output, force, flags, slug=slug, description=description, tags=tags or [], canonical_url=canonical_url
+    )
 
 
 def export_run(run: str, to: str, output: Path, force: bool, flags: dict[str, Any], **metadata: Any) -> None:
+    from copydesk.cli.session import Session
+    from copydesk.cli.terminal import Terminal
+    from copydesk.configs.settings import load_settings
+    from copydesk.store.folder import Folder
+
     as_json = flags["as_json"]
     settings = load_settings(flags.get("config"), runs_dir=flags.get("runs_dir"))
     folder = Folder.find(run, settings.runs_dir)
@@ -34,10 +58,17 @@ def check_free(output: Path, force: bool, original: Path) -> None:
         raise BadInput(f"{output} exists. Add --force to overwrite it.")
 
 
-def publish(state: State, to: str, output: Path, terminal: Terminal, warn: bool = True, **metadata: Any) -> list[str]:
+def publish(
+    state: "State", to: str, output: Path, terminal: "Terminal", warn: bool = True, **metadata: Any
+) -> list[str]:
+    from copydesk import exports
+    from copydesk.store.folder import write_atomically
+
     assert state.draft
-    article = Article(post=state.draft, sources=state.sources or [], lang=state.lang, date=state.created, **metadata)
-    text, warnings = export(article, to)
+    article = exports.Article(
+        post=state.draft, sources=state.sources or [], lang=state.lang, date=state.created, **metadata
+    )
+    text, warnings = exports.export(article, to)
     write_atomically(output, text)
     for warning in warnings if warn else []:
         terminal.say(f"⚠ {warning}", "yellow")

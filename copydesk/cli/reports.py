@@ -1,4 +1,4 @@
-"""Tables and listings: runs, one run, a batch, and the findings of `check`."""
+"""Tables and listings: runs, one run, and a batch."""
 
 import json
 from pathlib import Path
@@ -57,23 +57,3 @@ def _busy(calls: list[dict[str, Any]]) -> float:
     for start, end in sorted((call["ended"] - call["seconds"], call["ended"]) for call in calls):
         total, reached = total + max(0, end - max(start, reached)), max(end, reached)
     return total
-
-
-def print_findings(terminal: Terminal, post: Path, result: dict[str, Any]) -> int:
-    """Prints as a linter would, and returns the number of problems."""
-    titles = {source["id"]: source["title"] for source in result["sources"]}
-    failing = [sentence for sentence in result["sentences"] if "reason" in sentence]
-    for sentence in failing:
-        terminal.say(f"{post}:{sentence['line']}: {sentence['verdict']}: {one_line(sentence['text'])}", "bold")
-        terminal.say(f"    {one_line(sentence['reason'])}", "yellow")
-        for receipt in sentence["nearest"][:2]:
-            page = f", p. {receipt['page']}" if "page" in receipt else ""
-            terminal.say(f"    {titles[receipt['source']]}{page}: “{one_line(receipt['quote'])}”", "dim")
-    for link in result["dead_links"]:
-        terminal.say(f"{post}:{link['line']}: dead link: {link['url']} ({link['reason']})", "bold")
-    verdicts = [sentence["verdict"] for sentence in result["sentences"]]
-    counts = [f"{verdicts.count(verdict)} {verdict.replace('_', ' ')}" for verdict in dict.fromkeys(verdicts)]
-    terminal.say(", ".join([*counts, f"{len(result['dead_links'])} dead links"]))
-    if not result["sources"]:
-        terminal.say("No source could be read, so nothing was checked. Give some with -s.", "yellow")
-    return len(failing) + len(result["dead_links"]) + bool(verdicts and not result["sources"])

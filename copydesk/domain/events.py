@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Protocol
 
 
 class Event(NamedTuple):
-    kind: Literal["started", "finished", "note", "warning", "progress", "wait", "show", "diff"]
+    kind: Literal["started", "finished", "note", "warning", "progress", "wait", "show", "diff", "stream"]
     text: str
     seconds: float = 0  # how long a stage took, or a wait will take
 

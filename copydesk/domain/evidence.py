@@ -17,6 +17,8 @@ class Source(BaseModel):
     title: str
     location: str  # where it was read: may be a local path, so it is never published
     url: str | None = None  # where readers can find it
+    author: str = ""
+    date: str = ""  # as the source prints it
     pages: list[int] = []  # the offset at which each page starts
     text: str = Field("", exclude=True, repr=False)  # kept in `text_file`
 
@@ -32,6 +34,17 @@ class Source(BaseModel):
     @property
     def text_file(self) -> str:
         return f"sources/{self.id}.txt"
+
+    def heading_at(self, offset: int) -> str:
+        """The heading that `offset` stands under, if there is one."""
+        above = [found for found in HEADING.finditer(self.text) if found.start() <= offset]
+        return one_line(above[-1][1] or above[-1][2] or "") if above else ""
+
+    def link_to(self, receipt: "Receipt") -> str | None:
+        """The public address of the spot that `receipt` quotes."""
+        if self.url and receipt.page:
+            return f"{self.url}#page={receipt.page}"
+        return self.url
 
     def receipt(self, start: int, end: int) -> "Receipt":
         page = sum(offset <= start for offset in self.pages) or None
@@ -51,6 +64,7 @@ class Receipt(BaseModel, frozen=True):
     start: int
     end: int
     page: int | None = None
+    line: int | None = None  # of the original file
 
     @property
     def prose(self) -> str:

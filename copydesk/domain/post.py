@@ -7,9 +7,10 @@ from typing import Literal
 from pydantic import BaseModel
 
 from copydesk.domain.evidence import Receipt
+from copydesk.domain.example import Example
 from copydesk.domain.text import length_of, one_line
 
-Verdict = Literal["supported", "unsupported", "contradicted", "not_a_claim", "unchecked"]
+Verdict = Literal["supported", "unsupported", "contradicted", "not_a_claim", "unchecked", "vouched"]
 
 
 class Span(BaseModel):
@@ -19,11 +20,14 @@ class Span(BaseModel):
     text: str
     literal: bool = False
     keys: list[str] = []  # what it cited when it was written: a hint for the checker, never a citation
+    cited: list[Receipt] = []  # the passages that its keys named
     verdict: Verdict | None = None  # None until it is checked
     receipts: list[Receipt] = []  # only a supported sentence has any
     nearest: list[Receipt] = []  # what a failing one was held against
     reason: str = ""
-    basis: str = ""  # the digest of all that the verdict rests on
+    basis: str = ""  # of a supported sentence: stated, inferred or computed
+    fingerprint: str = ""  # the digest of all that the verdict rests on
+    example: Example | None = None  # only a code block has one
     pinned: bool = False  # the author's own words
 
     @property
@@ -48,7 +52,7 @@ class Span(BaseModel):
 
     def reworded(self, text: str) -> "Span":
         """A verdict belongs to the words, so new words have none."""
-        return Span(lead=self.lead, text=text, keys=self.keys, nearest=self.receipts or self.nearest)
+        return Span(lead=self.lead, text=text, keys=self.keys, cited=self.cited, nearest=self.receipts or self.nearest)
 
 
 class Section(BaseModel):
@@ -107,6 +111,7 @@ class Post(BaseModel):
     title_pinned: bool = False
     references: dict[str, str] = {}  # the author's rewordings, by source id, and "heading"
     afterword: str = ""  # what the author added below the references
+    citation_style: Literal["places", "sources"] = "places"  # "sources": a mark on each sentence, as in format 1
 
     @property
     def sentences(self) -> list[Span]:

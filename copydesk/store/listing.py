@@ -8,6 +8,7 @@ from typing import Any
 
 from copydesk.domain import FORMAT_VERSION
 from copydesk.domain.errors import BadInput
+from copydesk.store.migrations import migrated
 
 
 def runs_dir_of(config: Path | None) -> Path:
@@ -35,21 +36,21 @@ def find_run(run: str | Path, runs_dir: Path) -> Path:
 def read_state(path: Path) -> dict[str, Any]:
     try:
         saved = json.loads(path.read_bytes())
-        is_newer = saved["format_version"] > FORMAT_VERSION
-    except (ValueError, KeyError, TypeError):
+        version = saved["format_version"]
+        if version > FORMAT_VERSION:
+            raise BadInput(f"{path} has format_version {version}, from a newer copydesk. Upgrade to open it.")
+        return migrated(saved)
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise damaged(path) from None
-    if is_newer:
-        raise BadInput(
-            f"{path} has format_version {saved['format_version']}, from a newer copydesk. Upgrade to open it."
-        )
-    return saved
 
 
 def read_journal(run: Path) -> Iterator[dict[str, Any]]:
     path = run / "journal.jsonl"
     for line in path.read_bytes().splitlines() if path.exists() else []:
         with suppress(ValueError):  # a torn record costs only itself
-            yield json.loads(line)
+            record = json.loads(line)
+            if isinstance(record, dict):
+                yield record
 
 
 def damaged(path: Path) -> BadInput:
