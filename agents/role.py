@@ -1,17 +1,19 @@
 """What all roles share: an AgentScope agent behind the door, that asks until its answer is valid."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any, ClassVar, Self, TypeVar
 
-import json_repair
 from agentscope.agent import Agent, InjectionConfig, ReActConfig
 from agentscope.message import Msg, UserMsg
+from agentscope.middleware import MiddlewareBase
 from agentscope.state import AgentState
+from agentscope.tool import Toolkit
 from loguru import logger
-from pydantic import BaseModel, Field, ValidationError, create_model
+from pydantic import BaseModel
 
+from copydesk.agents.forms import bounded, parse_form, reason_for
 from copydesk.configs.prompting import load_prompt, render_task
 from copydesk.domain.errors import Stopped, TooLong
 from copydesk.domain.state import Brief
@@ -21,6 +23,8 @@ from copydesk.llm.door import Door
 from copydesk.llm.wire import Call
 from copydesk.store.journal import Answer
 
+__all__ = ["Role", "bounded"]
+
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 TRIES = 3
@@ -29,10 +33,20 @@ TRIES = 3
 class Role(Agent):
     role: ClassVar[str]  # names its settings and its prompt file
     failure: ClassVar[str] = "invalid_schema"  # names the error when no answer is valid
+    prompt_folder: ClassVar[str] = ""
 
-    def __init__(self, door: Door, brief: Brief, take: int = 0) -> None:
-        self.door, self.brief = door, brief
-        self.endpoint, self.settings = door.settings.endpoint(self.role), door.settings.roles[self.role]
+    def __init__(
+        self,
+        door: Door,
+        brief: Brief,
+        take: int = 0,
+        toolkit: Toolkit | None = None,
+        middlewares: Sequence[MiddlewareBase] = (),
+    ) -> None:
+        self.door = door
+        self.brief = brief
+        self.endpoint = door.settings.endpoint(self.role)
+        self.settings = door.settings.roles[self.role]
         self.small = self.endpoint.small
         self.call = Call(self.role, [], self.settings.temperature, room=2048, take=take)
         self.system_prompt = self.settings.prompt or load_prompt(self.role, self.small)[0]
@@ -40,6 +54,8 @@ class Role(Agent):
             self.role,
             self.system_prompt,
             DoorModel(door, self.call),
+            toolkit,
+            list(middlewares),
             injection_config=InjectionConfig(inject_runtime_state=False),  # a clock in the prompt defeats replay
             react_config=ReActConfig(interruption_raise_cancelled_error=True),
         )
@@ -55,11 +71,7 @@ class Role(Agent):
 
     async def ask_json(self, schema: type[M], read: Callable[[M], T], size: int, **options: Any) -> T:
         def parse(answer: Answer) -> T:
-            if not answer.text.strip().rstrip("`").strip().endswith("}") and answer.text.count(
-                "{"
-            ) != answer.text.count("}"):
-                raise ValueError("the JSON is not complete")  # repair would guess at the rest
-            return read(schema.model_validate(_without_nulls(json_repair.loads(answer.text))))
+            return read(parse_form(schema, answer.text))
 
         return await self.ask(parse, size, how={"schema": schema.model_json_schema()}, **options)
 
@@ -80,6 +92,8 @@ class Role(Agent):
         call = replace(self.call, room=room, **how or {})
         while True:
             task = render_task(self.role, self.small, brief=self.brief, **data)
+            if not self.small:
+                task = f'<task for="{self.role}">\n{task}\n</task>'
             try:
                 if (needed := round(1.2 * tokens_in(self.system_prompt + task)) + room) > self.endpoint.context:
                     raise TooLong(f"The {self.role} needs about {needed} tokens, and has {self.endpoint.context}.")
@@ -100,10 +114,8 @@ class Role(Agent):
             keys.append(model.answer.key)
             try:
                 return read(model.answer)
-            except ValidationError as error:
-                reason = "; ".join(f"{'.'.join(map(str, e['loc'])) or 'JSON'}: {e['msg']}" for e in error.errors()[:3])
             except ValueError as error:
-                reason = str(error)
+                reason = reason_for(error)
             logger.trace("The {}'s answer was sent back: {}", self.role, reason)
             inputs = [
                 UserMsg(name="supervisor", content=f"That cannot be used: {reason}. Give the whole answer again.")
@@ -112,16 +124,3 @@ class Role(Agent):
         raise Stopped(
             self.failure, f"The {self.role} gave no usable answer ({reason}). Resume, or use another --model."
         )
-
-
-def bounded(schema: type[M], name: str, **bounds: int) -> type[M]:
-    """`schema` with bounds on its list `name`, for servers that enforce them. No answer is sent back for them."""
-    field: Any = (schema.model_fields[name].annotation, Field(json_schema_extra=dict(bounds)))
-    return create_model(schema.__name__, __base__=schema, **{name: field})
-
-
-def _without_nulls(value: Any) -> Any:
-    """Models write null for a field that they have no use for."""
-    if isinstance(value, dict):
-        return {name: _without_nulls(item) for name, item in value.items() if item is not None}
-    return [_without_nulls(item) for item in value] if isinstance(value, list) else value

@@ -6,6 +6,7 @@ from agentscope.message import Msg, UserMsg
 from loguru import logger
 
 from copydesk.agents.role import Role
+from copydesk.agents.team import SMALL_TEAM
 from copydesk.domain.events import Author, Emit, Event
 from copydesk.domain.state import State
 from copydesk.llm.door import Door, Models
@@ -43,6 +44,8 @@ class Run:
 
     async def hire(self, role: type[R], section: int | None = None) -> R:
         """An agent with the author's feedback in its memory; for a `section`, none that was meant for others."""
+        if self.settings.endpoint(role.role).small:
+            role = SMALL_TEAM.get(role.role, role)  # type: ignore[assignment]
         key = role, self.state.brief.model_dump_json(), self.state.takes.get(STAGE_OF.get(role.role, role.role), 0)
         if key not in self._agents:  # an Agent is slow to build, and quick to copy
             self._agents[key] = role(self.door, self.state.brief, key[2])

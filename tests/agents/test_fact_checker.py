@@ -1,6 +1,7 @@
 import pytest
 
-from copydesk.agents.fact_checker import ADDRESSES_THE_READER, _objection
+from copydesk.agents.fact_checker import _objection
+from copydesk.agents.small.fact_checker import ADDRESSES_THE_READER
 from copydesk.domain.evidence import Source
 from copydesk.sources.library import Library
 

@@ -1,92 +1,10 @@
-"""What the stand-in says for each role. It knows a role by the form of answer that the task asks for."""
+"""The stand-in in the other roles."""
 
-import json
-import random
 import re
 
-from copydesk.domain.figures import figures_in
-from copydesk.domain.text import HAN, language_of, length_of, sentence_ranges, similarity, words_of
+from copydesk.domain.text import language_of, length_of
 from copydesk.sources.library import terms_of
-
-FORMS = {
-    "browser": '"disagree"',
-    "researcher": '{"facts"',
-    "note_taker": "sentences of notes|以自己的话写两句",
-    "outliner": '"sections": [',
-    "planner": '"questions": [',
-    "fact_checker": '{"rulings"',
-    "editor": '"edits": [',
-    "critic": '"score"',
-    "source_finder": '{"queries"',
-    "translator": '{"translations"',
-    "stylist": '{"rules"',
-    "judge": "Answer Yes or No",
-    "mender": "</sentence>",
-    "writer": "Length: ",
-}
-# Sentences that claim nothing, to make up a length. Their words are drawn at random, so that none repeats another.
-WORDS = {
-    "en": "careful patient honest curious quiet steady modest plain readers writers teams people habits choices doubts "
-    "questions deserve reward invite need favour shape test guide thought time care practice attention restraint",
-    "zh": "耐心 细致 坦率 好奇 稳妥 朴素 读者 作者 团队 习惯 选择 疑问 值得 需要 带来 引导 思考 时间 练习 关注",
-}
-FILLER = {"en": ("I think", WORDS["en"].split(), " ", "."), "zh": ("我认为", WORDS["zh"].split(), "", "。")}
-
-
-def task_of(body):
-    return next(message["content"] for message in body["messages"] if message["role"] == "user")
-
-
-def role_of(body):
-    instructions = re.sub(
-        r"(?s)<(passage|facts|draft|evidence|notes|outline|text|samples|sentences)>.*?</\1>", "", task_of(body)
-    )
-    return next(
-        (role for role, form in FORMS.items() if any(part in instructions for part in form.split("|"))), "dialog"
-    )
-
-
-def answer(body):
-    result = globals()[role_of(body)](task_of(body) if role_of(body) != "dialog" else body)
-    return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
-
-
-def tagged(tag, task):
-    return re.findall(rf"(?s)<{tag}>\s*(.*?)\s*</{tag}>", task)
-
-
-def lang_of(task):
-    return "zh" if "简体中文" in task or "中文段落" in task else "en"
-
-
-def sentences(text):
-    found = [text[start:end] for start, end in sentence_ranges(text)]
-    return [
-        s for s in found if 5 <= length_of(s) <= 70 and re.fullmatch(r"[A-Z\u4e00-\u9fff][^|<>\[\]{}#*\\]*[.。]", s)
-    ]
-
-
-def filler(lang, size, seed):
-    opening, words, gap, stop = FILLER[lang]
-    count = max(2, (size - length_of(opening)) // (2 if lang == "zh" else 1))
-    return gap.join([opening, *random.Random(seed).sample(words, min(count, 14))]) + stop
-
-
-def in_language(text, lang):
-    """No translation, but in the right script, with the words that a check will look for."""
-    if language_of(text) == lang:
-        return text
-    if lang == "zh":
-        return f"据来源所述{'，来源里有这样的说法' * (length_of(text) // 16 + 1)}：{text.rstrip('.')}。"
-    latin = " ".join(
-        [*re.findall(r"`[^`]*`|[A-Za-z][\w-]*", text), *map(str, sorted(figures_in(text, small_words=False)))]
-    )
-    return f"The source says this {latin}".strip() + "."
-
-
-def passages_of(task):
-    found = [re.fullmatch(r"(?s)(?:\[\d+\] \(.*?\) )?(.*)", passage)[1] for passage in tagged("passage", task)]
-    return list(enumerate(found, 1))
+from tests.answers.text import filler, in_language, lang_of, passages_of, sentences, tagged
 
 
 def researcher(task):
@@ -144,32 +62,6 @@ def writer(task):
         left -= length_of(said[-1])
     gap = "" if lang == "zh" else " "
     return "\n\n".join(gap.join(said[at : at + 4]) for at in range(0, len(said), 4))
-
-
-def overlap(claim, text):
-    words = {word for word in words_of(claim) if not HAN.match(word) or HAN.search(text)}
-    return len(words & set(words_of(text))) / (len(words) or 1)
-
-
-def fact_checker(task):
-    evidence = re.findall(r"(?m)^\[(\d+)\] (.*)", tagged("evidence", task)[0])
-    rulings = []
-    for n, claim in re.findall(r"(?m)^(\d+)\. (.*)", tagged("sentences", task)[0]):
-        best, text = max(
-            evidence, key=lambda piece: overlap(claim, piece[1]) + similarity(claim, piece[1]), default=(0, "")
-        )
-        if "I think" in claim or "我认为" in claim or claim.endswith("?"):
-            rulings.append({"n": int(n), "verdict": "not_a_claim"})
-        elif text and (overlap(claim, text) > 0.7 or claim.startswith("The source says")):
-            rulings.append({"n": int(n), "verdict": "supported", "evidence": [int(best)]})
-        else:
-            rulings.append({"n": int(n), "verdict": "unsupported", "fix": "no passage says this"})
-    return {"rulings": rulings}
-
-
-def judge(task):
-    claim = re.search("Claim: (.*)", task)[1]
-    return "Yes" if overlap(claim, tagged("evidence", task)[0]) > 0.7 else "No"
 
 
 def mender(task):

@@ -1,0 +1,53 @@
+"""Reading a task, and making up sentences."""
+
+import random
+import re
+
+from copydesk.domain.figures import figures_in
+from copydesk.domain.text import language_of, length_of, sentence_ranges
+
+# Sentences that claim nothing, to make up a length. Their words are drawn at random, so that none repeats another.
+WORDS = {
+    "en": "careful patient honest curious quiet steady modest plain readers writers teams people habits choices doubts "
+    "questions deserve reward invite need favour shape test guide thought time care practice attention restraint",
+    "zh": "耐心 细致 坦率 好奇 稳妥 朴素 读者 作者 团队 习惯 选择 疑问 值得 需要 带来 引导 思考 时间 练习 关注",
+}
+FILLER = {"en": ("I think", WORDS["en"].split(), " ", "."), "zh": ("我认为", WORDS["zh"].split(), "", "。")}
+
+
+def tagged(tag, task):
+    return re.findall(rf"(?s)<{tag}>\s*(.*?)\s*</{tag}>", task)
+
+
+def lang_of(task):
+    return "zh" if "简体中文" in task or "中文段落" in task else "en"
+
+
+def sentences(text):
+    found = [text[start:end] for start, end in sentence_ranges(text)]
+    return [
+        s for s in found if 5 <= length_of(s) <= 70 and re.fullmatch(r"[A-Z\u4e00-\u9fff][^|<>\[\]{}#*\\]*[.。]", s)
+    ]
+
+
+def filler(lang, size, seed):
+    opening, words, gap, stop = FILLER[lang]
+    count = max(2, (size - length_of(opening)) // (2 if lang == "zh" else 1))
+    return gap.join([opening, *random.Random(seed).sample(words, min(count, 14))]) + stop
+
+
+def in_language(text, lang):
+    """No translation, but in the right script, with the words that a check will look for."""
+    if language_of(text) == lang:
+        return text
+    if lang == "zh":
+        return f"据来源所述{'，来源里有这样的说法' * (length_of(text) // 16 + 1)}：{text.rstrip('.')}。"
+    latin = " ".join(
+        [*re.findall(r"`[^`]*`|[A-Za-z][\w-]*", text), *map(str, sorted(figures_in(text, small_words=False)))]
+    )
+    return f"The source says this {latin}".strip() + "."
+
+
+def passages_of(task):
+    found = [re.fullmatch(r"(?s)(?:\[\d+\] \(.*?\) )?(.*)", passage)[1] for passage in tagged("passage", task)]
+    return list(enumerate(found, 1))
