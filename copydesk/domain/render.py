@@ -1,19 +1,31 @@
-"""A post as Markdown. Code alone numbers the citations and lists the references."""
+"""A post as the Markdown of final.md."""
 
 import re
 from collections.abc import Callable
-from urllib.parse import quote
 
+from copydesk.domain.citations import FLAGS, Citations
 from copydesk.domain.evidence import Source
 from copydesk.domain.post import Post, Section, Span
+from copydesk.domain.references import escape, reference
 from copydesk.domain.text import Lang
 
+__all__ = [
+    "FLAG",
+    "FLAGS",
+    "NO_SOURCES",
+    "REFERENCES",
+    "escape",
+    "footnote_marks",
+    "reference",
+    "render_body",
+    "render_post",
+    "render_references",
+    "render_section",
+]
+
 REFERENCES = {"en": "References", "zh": "参考资料"}
-FLAGS = {
-    "en": {"unsupported": "unsupported", "contradicted": "contradicted"},
-    "zh": {"unsupported": "来源未证实", "contradicted": "与来源矛盾"},
-}
-FLAG = rf"⚠\[(?:{'|'.join(word for words in FLAGS.values() for word in words.values())})\]"
+FLAG_WORDS = [*FLAGS["en"].values(), *FLAGS["zh"].values()]
+FLAG = rf"⚠\[(?:{'|'.join(FLAG_WORDS)})\]"
 NO_SOURCES = {
     "en": "> Written from the model's own knowledge, without sources. Nothing in it has been checked.",
     "zh": "> 本文依据模型自身的知识写成，没有来源，内容未经核查。",
@@ -22,54 +34,53 @@ NO_SOURCES = {
 
 def render_post(post: Post, sources: list[Source], lang: Lang) -> str:
     """The text of final.md."""
+    citations = Citations(post, sources, lang)
     parts = [
         post.front_matter,
         f"# {post.title}" if post.title else "",
         "" if sources else NO_SOURCES[lang],
-        render_body(post, footnote_marks(post, lang)),
-        render_references(post, sources, lang),
+        render_body(post, citations.marks),
+        _references(post, citations, lang),
         post.afterword,
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def render_body(post: Post, marks: Callable[[Span], str]) -> str:
-    """The sections, with `marks(sentence)` after each sentence."""
-    blocks = [(f"## {s.heading}" if s.heading else "", render_section(s, marks)) for s in post.sections]
-    return "\n\n".join(text for block in blocks for text in block if text)
+    """The sections, with `marks(span)` after each sentence and example."""
+    parts = []
+    for section in post.sections:
+        if section.heading:
+            parts.append(f"## {section.heading}")
+        parts.append(render_section(section, marks))
+    return "\n\n".join(filter(None, parts))
 
 
 def render_section(section: Section, marks: Callable[[Span], str]) -> str:
-    def marked(span: Span) -> str:
-        words = re.sub(r"\s*(?<!\\)\|$", "", span.text)  # a table row's marks go in its last cell
-        return span.text if span.literal else words + marks(span) + span.text[len(words) :]
+    return "".join(span.lead + _marked(span, marks) for span in section.spans)
 
-    return "".join(span.lead + marked(span) for span in section.spans)
+
+def _marked(span: Span, marks: Callable[[Span], str]) -> str:
+    if span.literal:
+        return span.text + marks(span) if span.example else span.text
+    words = re.sub(r"\s*(?<!\\)\|$", "", span.text)  # a table row's marks go in its last cell
+    return words + marks(span) + span.text.removeprefix(words)
 
 
 def footnote_marks(post: Post, lang: Lang) -> Callable[[Span], str]:
-    numbers = post.numbers
-
-    def marks(span: Span) -> str:
-        if span.fails:
-            return f" ⚠[{FLAGS[lang][str(span.verdict)]}]"
-        return "".join(f"[^{number}]" for number in sorted({numbers[r.source] for r in span.receipts}))
-
-    return marks
+    """A mark for each source of each sentence, by `Post.numbers`."""
+    by_source = post.model_copy(update={"citation_style": "sources"})
+    sources = [Source(id=source_id, title="", location="") for source_id in post.numbers]
+    return Citations(by_source, sources, lang).marks
 
 
 def render_references(post: Post, sources: list[Source], lang: Lang) -> str:
-    by_id = {source.id: source for source in sources}
-    entries = [f"[^{n}]: {post.references.get(id) or reference(by_id[id])}" for id, n in post.numbers.items()]
-    return "\n".join([f"## {post.references.get('heading', REFERENCES[lang])}\n", *entries]) if entries else ""
+    return _references(post, Citations(post, sources, lang), lang)
 
 
-def reference(source: Source) -> str:
-    """A source as readers may see it: its title and public address, never its path."""
-    title = escape(source.title)
-    return f"[{title}]({quote(source.url, safe=':/?#@!$&*+,;=%~')})" if source.url else title
-
-
-def escape(text: str) -> str:
-    """Text that Markdown will show as it is."""
-    return re.sub(r"[\\`*_\[\]<>{}&]", r"\\\g<0>", text)
+def _references(post: Post, citations: Citations, lang: Lang) -> str:
+    if not citations.notes:
+        return ""
+    heading = post.references.get("heading", REFERENCES[lang])
+    entries = [f"[^{note.label}]: {note.text}" for note in citations.notes]
+    return "\n".join([f"## {heading}", "", *entries])

@@ -1,0 +1,162 @@
+"""A post's receipts as marks and notes. Code alone numbers them."""
+
+import re
+from dataclasses import dataclass, field
+
+from copydesk.domain.evidence import Source
+from copydesk.domain.marks import stretches_of
+from copydesk.domain.post import Post, Span
+from copydesk.domain.references import Place, Wording, escape, public, reference
+from copydesk.domain.text import Lang
+
+AUTHORS_NOTES = "notes"  # the location of that source
+FLAGS = {
+    "en": {"unsupported": "unsupported", "contradicted": "contradicted", "failed": "example failed"},
+    "zh": {"unsupported": "来源未证实", "contradicted": "与来源矛盾", "failed": "示例有误"},
+}
+LABEL_USED = re.compile(r"\[\^(\d+)\]")
+LABEL_DEFINED = re.compile(r"^\[\^(\d+)\]:", re.M)
+
+
+@dataclass
+class Note:
+    """One entry in the references."""
+
+    label: str
+    places: list[Place]
+    text: str = ""  # Markdown
+    sentences: list[Span] = field(default_factory=list)  # all that it serves, with quoted code
+
+    @property
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(place.source for place in self.places))
+
+    @property
+    def link(self) -> str | None:
+        return next((place.link for place in self.places if place.link), None)
+
+    @property
+    def key(self) -> str:
+        """What the author's rewording is kept under, in `Post.references`."""
+        return "\n".join(sorted(f"{place.source} {place.page or place.heading}" for place in self.places))
+
+
+class Citations:
+    """The notes of a post, and the sentences that bear their marks."""
+
+    def __init__(self, post: Post, sources: list[Source], lang: Lang) -> None:
+        self.notes: list[Note] = []
+        self._post = post
+        self._lang = lang
+        self._sources = {source.id: source for source in sources}
+        self._borne: dict[int, list[Note]] = {}  # by the identity of a span
+        self._taken = _authors_labels(post)
+        if post.citation_style == "sources":
+            self._cite_sources()
+        else:
+            self._cite_places()
+
+    def note(self, label: str) -> Note | None:
+        return next((note for note in self.notes if note.label == label), None)
+
+    def notes_after(self, span: Span) -> list[Note]:
+        """The notes whose marks follow `span`."""
+        return self._borne.get(id(span), [])
+
+    def marks(self, span: Span) -> str:
+        """What follows `span` in final.md."""
+        if span.example and span.example.status == "failed":
+            last_line = span.text.rsplit("\n", 1)[-1]
+            indent = last_line.removesuffix(last_line.lstrip(" >"))
+            return f"\n{indent}⚠[{FLAGS[self._lang]['failed']}]"
+        if span.fails:
+            return f" ⚠[{FLAGS[self._lang][str(span.verdict)]}]"
+        return "".join(f"[^{note.label}]" for note in self.notes_after(span))
+
+    def key_of(self, entry: str) -> str:
+        """The key in `Post.references` for an entry that was written for this post, now or earlier."""
+        if self._post.citation_style == "sources":
+            entries = {self._whole_entry(source): source.id for source in self._sources.values()}
+            return entries.get(entry, "")
+        for note in self.notes:
+            if note.text == entry:
+                return note.key
+        for key, rewording in self._post.references.items():
+            if key != "heading" and entry.startswith(rewording):
+                return key
+        titles = Wording(list(self._sources.values()), self._lang, {}).short_titles
+        named = [source_id for source_id, title in titles.items() if escape(title.rstrip("…")) in entry]
+        return "\n".join(f"{source_id} " for source_id in named)
+
+    def _cite_sources(self) -> None:
+        """A note for each source, and a mark on each sentence."""
+        for source_id in self._post.numbers:
+            source = self._sources[source_id]
+            note = self._note_for([Place(source_id, link=public(source.url))])
+            note.text = self._whole_entry(source)
+            for span in self._post.sentences:
+                if any(receipt.source == source_id for receipt in span.receipts):
+                    note.sentences.append(span)
+                    self._borne.setdefault(id(span), []).append(note)
+
+    def _whole_entry(self, source: Source) -> str:
+        return self._post.references.get(source.id) or reference(source)
+
+    def _cite_places(self) -> None:
+        for stretch in stretches_of(self._post, self._places_of, self._lang):
+            note = self._note_for(stretch.places)
+            note.sentences += stretch.spans
+            self._borne[id(stretch.bearer)] = [note]
+        wording = Wording(list(self._sources.values()), self._lang, self._post.references)
+        reworded = self._rewordings()
+        for note in self.notes:
+            key = reworded.get(note.label, "")
+            others = [place for place in note.places if place.source not in _sources_in(key)]
+            parts = [self._post.references.get(key, ""), wording.of(others) if others else ""]
+            wording.named.update(note.sources)
+            note.text = " ".join(part for part in parts if part)
+
+    def _places_of(self, span: Span) -> list[Place]:
+        if span.fails:
+            return []
+        places = []
+        for receipt in span.receipts:
+            source = self._sources.get(receipt.source)
+            if source and source.location != AUTHORS_NOTES:
+                places.append(Place.of(receipt, source))
+        return list(dict.fromkeys(places))
+
+    def _note_for(self, places: list[Place]) -> Note:
+        """Equal notes share a number."""
+        for note in self.notes:
+            if set(note.places) == set(places):
+                return note
+        number = int(self.notes[-1].label) + 1 if self.notes else 1
+        while str(number) in self._taken:
+            number += 1
+        self.notes.append(Note(str(number), places))
+        return self.notes[-1]
+
+    def _rewordings(self) -> dict[str, str]:
+        """The key of each note's rewording, by label. One whose note has gone moves to the most like it."""
+        keys = [key for key in self._post.references if " " in key]
+        found = {note.label: note.key for note in self.notes if note.key in keys}
+        for key in reversed(keys):  # the newest first
+            heirs = [note for note in self.notes if note.label not in found and _sources_in(key) & set(note.sources)]
+            if heirs and key not in found.values():
+                places = set(key.split("\n"))
+                heir = max(heirs, key=lambda note: len(places.intersection(note.key.split("\n"))))
+                found[heir.label] = key
+        return found
+
+
+def _sources_in(key: str) -> set[str]:
+    return {place.partition(" ")[0] for place in key.split("\n")}
+
+
+def _authors_labels(post: Post) -> set[str]:
+    texts = [post.title, post.afterword]
+    for section in post.sections:
+        texts += [section.heading, section.text]
+    pattern = LABEL_DEFINED if post.citation_style == "sources" else LABEL_USED
+    return set(pattern.findall("\n".join(texts)))

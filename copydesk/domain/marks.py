@@ -1,0 +1,188 @@
+"""Where citation marks go: one for a run of sentences from one place, and few enough to read past."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+from copydesk.domain.post import Post, Section, Span
+from copydesk.domain.references import Place
+from copydesk.domain.text import Lang
+
+MOST_PLACES = 3  # in one note
+FEW, ENOUGH, TOO_MANY = 12, 16, 20  # marks in 1,000 words
+WORD = {"en": 1.0, "zh": 1.4}  # a word's length, in the language's own unit
+QUOTATION_MARKS = '"“「'
+
+PlacesOf = Callable[[Span], list[Place]]
+
+
+@dataclass
+class Stretch:
+    """The spans that one mark serves."""
+
+    spans: list[Span]
+    bearer: Span  # the sentence that the mark follows
+    uses: Counter[Place]  # how many of the spans rest on each place
+    region: int  # stretches are joined only within a region, which a heading or a doubtful sentence ends
+    is_exhibit: bool = False  # a list, a table or code
+
+    @property
+    def places(self) -> list[Place]:
+        """The places to name: one in each source, then those that bear the most."""
+        ranked = [place for place, _ in self.uses.most_common()]
+        best_by_source: dict[str, Place] = {}
+        for place in ranked:
+            best_by_source.setdefault(place.source, place)
+        best = list(best_by_source.values())
+        others = [place for place in ranked if place not in best]
+        return (best + others)[: max(MOST_PLACES, len(best))]
+
+    @property
+    def quotes_someone(self) -> bool:
+        return any(sign in span.text for span in self.spans if not span.literal for sign in QUOTATION_MARKS)
+
+    def add(self, span: Span, uses: Counter[Place]) -> None:
+        self.spans.append(span)
+        self.uses += uses
+        if not span.literal:  # a mark cannot follow code
+            self.bearer = span
+
+    def joined(self, later: "Stretch") -> "Stretch":
+        return Stretch(self.spans + later.spans, later.bearer, self.uses + later.uses, self.region, later.is_exhibit)
+
+
+def stretches_of(post: Post, places_of: PlacesOf, lang: Lang) -> list[Stretch]:
+    """In reading order. Each paragraph starts with a mark of its own, and neighbours share one if marks crowd."""
+    finder = _Finder(places_of)
+    for section in post.sections:
+        finder.read(section)
+    stretches = finder.stretches
+    thousands = post.length / WORD[lang] / 1000
+    _thin(stretches, FEW * thousands, _are_from_one_place)
+    _thin(stretches, ENOUGH * thousands, _fit_one_note)
+    _thin(stretches, TOO_MANY * thousands, lambda earlier, later: True)
+    return stretches
+
+
+def is_doubtful(span: Span) -> bool:
+    """A claim that no mark may seem to cover."""
+    return span.fails or span.verdict == "vouched"
+
+
+class _Finder:
+    """Gives each paragraph, list, table and quoted example its stretches."""
+
+    def __init__(self, places_of: PlacesOf) -> None:
+        self.places_of = places_of
+        self.stretches: list[Stretch] = []
+        self.region = 0
+
+    def read(self, section: Section) -> None:
+        self.region += 1
+        above: list[Span] = []  # the paragraph just above, which may introduce an exhibit
+        for block in _blocks_of(section):
+            if block.kind == "heading":
+                self.region += 1
+            if block.kind == "paragraph":
+                self._mark_within(block.spans, is_exhibit=False)
+            elif self._introduces(above, block.spans):
+                self._mark_above(block.spans, above)
+            else:
+                self._mark_within(block.spans, is_exhibit=True)
+            above = block.spans if block.kind == "paragraph" else []
+
+    def _mark_within(self, spans: list[Span], is_exhibit: bool) -> None:
+        current: Stretch | None = None
+        for span in spans:
+            if is_doubtful(span):
+                self.region += 1
+                current = None
+            uses = Counter(self.places_of(span))
+            if not uses:
+                continue
+            if current and (is_exhibit or len(current.uses + uses) <= MOST_PLACES):
+                current.add(span, uses)
+            elif not span.literal:
+                current = Stretch([span], span, uses, self.region, is_exhibit)
+                self.stretches.append(current)
+
+    def _introduces(self, above: list[Span], exhibit: list[Span]) -> bool:
+        cited = [span for span in exhibit if self.places_of(span)]
+        if not above or not cited or above[-1].literal:
+            return False
+        if any(is_doubtful(span) for span in [above[-1], *exhibit]):
+            return False
+        is_code = all(span.literal for span in cited)  # which cannot bear a mark itself
+        return is_code or above[-1].plain.endswith((":", "："))
+
+    def _mark_above(self, spans: list[Span], above: list[Span]) -> None:
+        exhibit = Stretch([], above[-1], Counter(), self.region, is_exhibit=True)
+        for span in spans:
+            if self.places_of(span):
+                exhibit.spans.append(span)
+                exhibit.uses.update(self.places_of(span))
+        if self.stretches and self._runs_into(self.stretches[-1], exhibit, above):
+            exhibit = self.stretches.pop().joined(exhibit)
+        self.stretches.append(exhibit)
+
+    def _runs_into(self, last: Stretch, exhibit: Stretch, above: list[Span]) -> bool:
+        if last.bearer is exhibit.bearer:
+            return True
+        is_above = last.region == self.region and any(span is last.bearer for span in above)
+        return is_above and len(last.uses + exhibit.uses) <= MOST_PLACES
+
+
+@dataclass
+class _Block:
+    kind: str
+    spans: list[Span]
+
+
+def _blocks_of(section: Section) -> list[_Block]:
+    blocks: list[_Block] = []
+    for span in section.spans:
+        margin = span.lead.rpartition("\n")[2]
+        if span.literal:
+            kind = "heading" if span.text.startswith("#") else "other"
+        else:
+            kind = "list" if margin.strip("> ") else "paragraph"
+        goes_on = blocks and ("\n\n" not in span.lead or (margin and blocks[-1].kind == "list"))
+        if goes_on:
+            blocks[-1].spans.append(span)
+        else:
+            blocks.append(_Block(kind, [span]))
+    return blocks
+
+
+def _thin(stretches: list[Stretch], most: float, may_join: Callable[[Stretch, Stretch], bool]) -> None:
+    """Joins neighbours, those that lose least first, until there are few enough."""
+    while len(stretches) > most:
+        losses = [
+            (_loss(earlier, later), at)
+            for at, (earlier, later) in enumerate(pairwise(stretches))
+            if earlier.region == later.region and may_join(earlier, later)
+        ]
+        if not losses:
+            return
+        _, at = min(losses)
+        stretches[at : at + 2] = [stretches[at].joined(stretches[at + 1])]
+
+
+def _are_from_one_place(earlier: Stretch, later: Stretch) -> bool:
+    return earlier.uses.keys() == later.uses.keys() and not _needs_its_own(earlier)
+
+
+def _fit_one_note(earlier: Stretch, later: Stretch) -> bool:
+    return len(earlier.uses | later.uses) <= MOST_PLACES and not _needs_its_own(earlier)
+
+
+def _needs_its_own(stretch: Stretch) -> bool:
+    return stretch.is_exhibit or stretch.quotes_someone
+
+
+def _loss(earlier: Stretch, later: Stretch) -> tuple[bool, int, int, int]:
+    """How much harder it gets to find what backs a sentence, if `earlier` gives up its mark."""
+    places = earlier.uses | later.uses
+    sources = {place.source for place in places}
+    return _needs_its_own(earlier), len(sources), len(places), len(earlier.spans) + len(later.spans)
