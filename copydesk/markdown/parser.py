@@ -1,0 +1,139 @@
+"""markdown-it's block parser, with rules for what site generators add to Markdown."""
+
+import re
+from bisect import bisect_right
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, paragraph
+from mdit_py_plugins.admon import admon_plugin
+from mdit_py_plugins.container import container_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.footnote import footnote_plugin
+
+from copydesk.markdown.inline import find_inlines
+from copydesk.markdown.splice import Splice, splice
+
+FRONT_MATTER_ENDS = {"---": ("---", "..."), "+++": ("+++",)}
+TAB_OPENERS = ('=== "', '===! "', '===+ "')
+# Blocks whose inside is not Markdown: their kind, how they open, and what closes them.
+VERBATIM = [
+    ("comment", re.compile(r"<!--"), "-->"),
+    ("comment", re.compile(r"\{/\*"), r"\*/\}"),
+    ("comment", re.compile(r"\{%-? *(comment)\b"), r"end{name} *-?%\}"),
+    ("html", re.compile(r"<(script|style|pre|textarea|svg)\b", re.I), "</{name}>"),
+    ("shortcode", re.compile(r"\{%-? *(highlight)\b"), r"end{name} *-?%\}"),
+    ("shortcode", re.compile(r"\{\{[<%] *(highlight|mermaid|katex|math)\b"), r"/ *{name} *[>%]\}\}"),
+    ("maths", re.compile(r"\\\[$"), r"\\\]"),
+    ("maths", re.compile(r"\\begin\{([a-z]+)"), r"\\end\{{name}\*?\}"),
+]
+
+
+def _line(state: StateBlock, number: int) -> str:
+    return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]].rstrip()
+
+
+def _push(state: StateBlock, kind: str, first: int, last: int) -> None:
+    state.line = last + 1
+    token = state.push(kind, "", 0)
+    token.map, token.content = [first, state.line], _line(state, first)
+
+
+def _front_matter(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
+    """YAML or TOML. The plugin for it knows YAML alone."""
+    if state.tokens or not state.env["front_matter"]:
+        return False
+    ends = FRONT_MATTER_ENDS.get(_line(state, first))
+    if not ends:
+        return False
+    for number in range(first + 1, limit):
+        if _line(state, number) in ends and not state.tShift[number]:
+            _push(state, "front_matter", first, number)
+            return True
+    return False
+
+
+def _verbatim(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
+    line = _line(state, first)
+    for kind, opener, closer in VERBATIM:
+        opened = opener.match(line)
+        if not opened:
+            continue
+        name = opened[1] if opener.groups else ""
+        end = _end_of(state, closer.replace("{name}", name), state.bMarks[first])
+        if end is None or end > state.eMarks[limit - 1]:
+            return False
+        last = bisect_right(state.eMarks, end - 1)
+        has_words_after = bool(state.src[end : state.eMarks[last]].strip())
+        if kind == "comment" and last == first and (silent or has_words_after):
+            return False  # it is part of a paragraph
+        if not silent:
+            _push(state, kind, first, last)
+        return True
+    return False
+
+
+def _end_of(state: StateBlock, closer: str, start: int) -> int | None:
+    """Where the next `closer` ends. The text is searched once for each closer, however many openers it has."""
+    ends = state.env.setdefault("ends", {})
+    if closer not in ends:
+        ends[closer] = [found.end() for found in re.finditer(closer, state.src, re.I)]
+    following = bisect_right(ends[closer], start)
+    return ends[closer][following] if following < len(ends[closer]) else None
+
+
+def _markup(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
+    """A line of nothing but tags or shortcodes. What stands between two such lines is still Markdown."""
+    line = _line(state, first)
+    if not line.startswith(("<", "{")):
+        return False
+    tags = [Splice(tag.start, tag.end) for tag in find_inlines(line) if tag.kind in ("html", "shortcode")]
+    if splice(line, tags).strip():
+        return False
+    if not silent:
+        _push(state, "markup", first, first)
+    return True
+
+
+def _indented_under_tag(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
+    """Directly below a tag, an indent does not make code."""
+    above = state.tokens[-1] if state.tokens else None
+    if not (above and above.type == "markup" and above.map and above.map[1] == first and state.is_code_block(first)):
+        return False
+    return _markup(state, first, limit, silent) or paragraph(state, first, limit, silent)
+
+
+def _tab(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
+    """MkDocs' `=== "Linux"`, with its content indented below."""
+    if not _line(state, first).startswith(TAB_OPENERS):
+        return False
+    opening = state.push("admonition_open", "div", 1)
+    state.line = first + 1
+    state.blkIndent += 4
+    state.md.block.tokenize(state, first + 1, limit)
+    state.blkIndent -= 4
+    opening.map = [first, state.line]
+    state.push("admonition_close", "div", -1)
+    return True
+
+
+def _commonmark() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table")
+    return parser.disable(["inline", "html_block"])  # prose inside a tag is still prose
+
+
+def _extended() -> MarkdownIt:
+    parser = _commonmark().use(admon_plugin).use(footnote_plugin, move_to_end=False)
+    parser.use(dollarmath_plugin, allow_blank_lines=False)
+    parser.use(container_plugin, "any", validate=lambda title, marker: bool(title.strip()))
+    rules = parser.block.ruler
+    interrupts = ["paragraph", "reference", "blockquote"]
+    rules.before("table", "front_matter", _front_matter)
+    rules.before("code", "indented_under_tag", _indented_under_tag)
+    rules.before("fence", "verbatim", _verbatim, {"alt": interrupts})
+    rules.before("fence", "markup", _markup, {"alt": interrupts})
+    rules.before("fence", "tab", _tab)
+    return parser
+
+
+COMMONMARK = _commonmark()
+EXTENDED = _extended()

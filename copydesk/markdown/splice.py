@@ -1,0 +1,21 @@
+"""Changes to a text by offset, which leave every other byte as it was."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Splice(NamedTuple):
+    start: int
+    end: int
+    text: str = ""
+
+
+def splice(text: str, changes: Iterable[Splice]) -> str:
+    """`text` with each range replaced. Of two ranges that overlap, the one that starts first wins."""
+    pieces = []
+    done = 0
+    for change in sorted(changes, key=lambda change: (change.start, -change.end)):
+        if change.start >= done:
+            pieces += [text[done : change.start], change.text]
+        done = max(done, change.end)
+    return "".join(pieces) + text[done:]

@@ -1,0 +1,150 @@
+"""A document as a tree of blocks, each with its exact source text and offsets."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import accumulate
+
+from markdown_it.token import Token
+
+from copydesk.markdown.block import Block, BlockKind
+from copydesk.markdown.elements import group_elements
+from copydesk.markdown.inline import Inline, find_inlines
+from copydesk.markdown.parser import COMMONMARK, EXTENDED
+
+KINDS: dict[str, BlockKind] = {
+    "front_matter": "front_matter",
+    "heading_open": "heading",
+    "paragraph_open": "paragraph",
+    "bullet_list_open": "list",
+    "ordered_list_open": "list",
+    "list_item_open": "item",
+    "blockquote_open": "quote",
+    "table_open": "table",
+    "tr_open": "row",
+    "fence": "code",
+    "code_block": "code",
+    "math_block": "maths",
+    "math_block_label": "maths",
+    "maths": "maths",
+    "footnote_reference_open": "footnote",
+    "definition": "definition",
+    "admonition_open": "admonition",
+    "container_any_open": "admonition",
+    "hr": "rule",
+    "comment": "comment",
+    "html": "html",
+    "shortcode": "shortcode",
+    "markup": "markup",
+}
+MDX_STATEMENT = re.compile(
+    r"""import\s+(?:[\w\s{},*$]+\sfrom\s+)?['"]|export\s+(?:(?:const|let|var)\s+\w+\s*=|function\s+\w+\(|default\s|\{)"""
+)
+
+
+def parse_blocks(markdown: str, front_matter: bool = True, commonmark: bool = False) -> list[Block]:
+    """The top-level blocks. Only white space lies between them.
+
+    For a part of a document, turn `front_matter` off. With `commonmark`, tables are the only extension.
+    """
+    # Same length, same lines: the parser's line numbers must hold for the text as it was given.
+    readable = markdown.replace("\r", " ")
+    if readable.startswith("\ufeff"):
+        readable = readable[1:]
+    parser = COMMONMARK if commonmark else EXTENDED
+    tokens = parser.parse(readable, {"front_matter": front_matter})
+    blocks = _Builder(markdown).build(tokens)
+    return blocks if commonmark else group_elements(blocks, markdown)
+
+
+def walk(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Each block, and then all that is inside it."""
+    for block in blocks:
+        yield block
+        yield from walk(block.children)
+
+
+def inlines_in(blocks: Iterable[Block]) -> Iterator[Inline]:
+    """The inlines of every paragraph, heading, table cell and line of markup, with offsets in the document."""
+    for block in walk(blocks):
+        for start, text in block.inline_texts:
+            for inline in find_inlines(text):
+                yield replace(inline, start=start + inline.start, end=start + inline.end)
+
+
+class _Builder:
+    def __init__(self, markdown: str) -> None:
+        self.markdown = markdown
+        self.lines = markdown.split("\n")
+        self.starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
+        if markdown.startswith("\ufeff"):
+            self.lines[0], self.starts[0] = self.lines[0][1:], 1
+
+    def build(self, tokens: list[Token]) -> list[Block]:
+        top: list[Block] = []
+        parents = [top]  # the children of each token that is open
+        for at, token in enumerate(tokens):
+            if token.nesting < 0:
+                parents.pop()
+                continue
+            block = self.block(token, tokens[min(at + 1, len(tokens) - 1)])
+            if block:
+                parents[-1].append(block)
+            if token.nesting > 0:
+                parents.append(block.children if block else parents[-1])
+        return top
+
+    def block(self, token: Token, inner: Token) -> Block | None:
+        if token.type not in KINDS or not token.map:
+            return None
+        first, after = token.map[0], min(token.map[1], len(self.lines))
+        if token.type == "container_any_open" and after < len(self.lines) and ":::" in self.lines[after]:
+            after += 1  # the plugin leaves the closing line out
+        start = self.starts[first]
+        text = self.markdown[start : self.starts[after]].rstrip()
+        if not text:
+            return None
+        block = Block(KINDS[token.type], start, start + len(text), text, line=first + 1, marker=token.markup)
+        self.describe(block, token, inner)
+        return block
+
+    def describe(self, block: Block, token: Token, inner: Token) -> None:
+        if block.kind == "heading":
+            block.level = int(token.tag[1])
+            _find_heading_words(block, inner.content)
+        elif block.kind == "paragraph" and not token.level and MDX_STATEMENT.match(block.text):
+            block.kind = "statement"
+        elif block.kind == "paragraph":
+            _find_words(block, inner.content, block.text)
+        elif block.kind == "markup":
+            _find_words(block, token.content, block.text)
+        elif block.kind == "row":
+            block.content = block.text.lstrip("> \t")
+            block.content_start = block.end - len(block.content)
+            if inner.type == "th_open":
+                block.kind = "header"
+        elif block.kind == "code":
+            block.info, block.content = token.info.strip(), token.content
+        elif block.kind == "footnote":
+            block.info, block.content = token.meta["label"], block.text.partition("]:")[2].strip()
+        elif block.kind == "definition":
+            block.info, block.content = token.meta["label"], token.meta["url"]
+        elif block.kind in ("item", "admonition"):
+            block.info = token.info.strip()
+
+
+def _find_words(block: Block, parsed: str, source: str) -> None:
+    """The parser's text lacks the marks of the lists and quotes around it, but its lines end as the source's do."""
+    first_line = source.partition("\n")[0].rstrip()
+    skipped = len(first_line) - len(parsed.partition("\n")[0].strip())
+    block.content_start = block.start + max(skipped, 0)
+    block.content = source[max(skipped, 0) :].rstrip()
+
+
+def _find_heading_words(block: Block, parsed: str) -> None:
+    if not block.marker.startswith("#"):
+        return _find_words(block, parsed, block.text.rpartition("\n")[0])
+    after_hashes = block.text.index(block.marker) + len(block.marker)
+    skipped = len(block.text) - len(block.text[after_hashes:].lstrip())
+    block.content_start = block.start + skipped
+    block.content = block.text[skipped : skipped + len(parsed.strip())]
