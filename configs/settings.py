@@ -1,20 +1,34 @@
 """Settings, from flags, then the environment and .env, then copydesk.toml, then defaults.toml."""
 
-import os
 import tomllib
-from io import StringIO
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from dotenv import dotenv_values
-from pydantic import BaseModel, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
+from copydesk.configs.endpoints import KEY_FOLLOWS_PREFIX, Endpoint, endpoint_for, provider_named
+from copydesk.configs.environment import secret
 from copydesk.domain.errors import BadInput
 from copydesk.domain.text import decode
 
 DEFAULTS = Path(__file__).with_name("defaults.toml")
 ENVIRONMENT = {"OPENAI_BASE_URL": "base_url", "COPYDESK_MODEL": "model"}
+MERGED_TABLES = ("roles", "providers", "stock_phrases")  # a config names only what it changes in these
+
+
+def _checked_address(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        is_whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:  # its message could quote a key
+        is_whole = False
+    if url and (not is_whole or len(url.split()) > 1 or not url.isprintable()):
+        raise ValueError("it should look like https://host/v1")
+    return url
+
+
+Address = Annotated[str, AfterValidator(_checked_address)]
 
 
 class Table(BaseModel, extra="forbid"):
@@ -22,18 +36,23 @@ class Table(BaseModel, extra="forbid"):
 
 
 class Provider(Table):
-    base_url: str
+    base_url: Address
     api_key_env: str | None = None
+    base_url_env: str | None = None  # a variable that replaces `base_url`
+    model: str | None = None  # when none is named
+    reasoning_effort: str | None = None  # when none is set; it also says that the provider's models think
 
 
 class ModelSettings(Table):
     """Which model serves, and how. Each can be set for all roles, or under [roles.NAME]."""
 
     model: str | None = None
-    base_url: str | None = Field(None, pattern=r"^https?://[^/\s@]+(/\S*)?$")
+    base_url: Address | None = None
     api_key_env: str | None = Field(None, pattern=r"^[A-Z_][A-Z\d_]*$")
     profile: Literal["strong", "small"] | None = None
     context: int | None = Field(None, ge=1024)
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    extra_body: dict[str, Any] = {}
 
 
 class RoleSettings(ModelSettings):
@@ -46,15 +65,8 @@ class Price(Table):
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
-
-
-class Endpoint(BaseModel, frozen=True):
-    model: str
-    base_url: str | None  # None for the embedded model
-    key: SecretStr = SecretStr("")
-    key_env: str | None = None
-    small: bool
-    context: int
+    cached_input: float | None = Field(None, ge=0)
+    cache_write: float | None = Field(None, ge=0)
 
 
 class Settings(ModelSettings):
@@ -73,6 +85,10 @@ class Settings(ModelSettings):
     chromium: str | None = None
     browse_steps: int = Field(ge=1)
     browse_pages: int = Field(ge=1)
+    reading_limit: int = Field(400_000, ge=1000)
+    run_code: bool = False
+    runtimes: dict[str, str | list[str]] = {}
+    started_on: str | None = None  # a stored run's model, which serves unless another is named
     hosted_model: str
     embedded_model: str
     angles: dict[str, str] = Field(min_length=1)
@@ -84,75 +100,34 @@ class Settings(ModelSettings):
     roles: dict[str, RoleSettings]
 
     def endpoint(self, role: str) -> Endpoint:
-        own = self.roles.get(role, RoleSettings())
-        model = own.model or self.model
-        base_url, key_env = own.base_url or self.base_url, own.api_key_env
-        prefix, colon, rest = (model or "").partition(":")
-        if prefix == "local" or not (model or base_url or secret(key_env or self.api_key_env or "OPENAI_API_KEY")):
-            small = (own.profile or self.profile) != "strong"
-            context = own.context or self.context or 6144
-            return Endpoint(model=rest or self.embedded_model, base_url=None, small=small, context=context)
-
-        if colon and (provider := self.providers.get(prefix)):
-            model, base_url = rest, own.base_url or provider.base_url
-            key_env = key_env or (provider.api_key_env if _host(base_url) == _host(provider.base_url) else None)
-        base_url = base_url or self.providers["openai"].base_url
-        if not own.base_url and not (colon and prefix in self.providers):
-            key_env = key_env or self.api_key_env
-        key_env = key_env or self._key_env_for(base_url)
-        return Endpoint(
-            model=model or self.hosted_model,
-            base_url=base_url,
-            key=SecretStr(secret(key_env) if key_env else ""),
-            key_env=key_env,
-            small=(own.profile or self.profile) == "small",
-            context=own.context or self.context or 32_000,
-        )
+        return endpoint_for(self, self.roles.get(role, RoleSettings()))
 
     def public_url(self, location: str) -> str | None:
         """Where readers can find a local source, if the config says."""
-        return next((url for name, url in self.source_urls.items() if Path(location).match(name)), None)
-
-    def _key_env_for(self, base_url: str) -> str | None:
-        """A key goes to its own provider. OPENAI_API_KEY also goes to the endpoint set for all roles."""
-        paired = secret("OPENAI_BASE_URL")
-        known = [p.api_key_env for p in self.providers.values() if _host(p.base_url) == _host(base_url)]
-        if paired and _host(paired) == _host(base_url):
-            return "OPENAI_API_KEY"
-        if known and known[0]:
-            return None if paired and known[0] == "OPENAI_API_KEY" else known[0]
-        return "OPENAI_API_KEY" if base_url == self.base_url else None
-
-
-def _host(url: str) -> str:
-    return urlsplit(url).netloc.lower()
-
-
-def secret(name: str) -> str:
-    """A variable from the environment or from .env."""
-    if name in os.environ or not Path(".env").is_file():
-        return os.environ.get(name, "").strip()
-    return (dotenv_values(stream=StringIO(decode(Path(".env").read_bytes()) or "")).get(name) or "").strip()
+        for pattern, url in self.source_urls.items():
+            if Path(location).match(pattern):
+                return url
+        return None
 
 
 def load_settings(config: str | Path | None = None, **flags: Any) -> Settings:
     path = Path(config or "copydesk.toml")
-    values = tomllib.loads(DEFAULTS.read_text(encoding="utf-8"))
-    known, own = list(values["roles"]), _read(path) if config or path.exists() else {}
-    for name, value in own.items():
-        is_merged = name in ("roles", "providers", "stock_phrases")  # so a config names only what it changes
-        values[name] = _merged(values[name], value) if is_merged else value
-    values |= {name: value for variable, name in ENVIRONMENT.items() if (value := secret(variable))}
-    values |= {name: value for name, value in flags.items() if value not in (None, [])}
-    if values.get("base_url") != own.get("base_url") and own.get("base_url") and "api_key_env" not in flags:
+    defaults = tomllib.loads(DEFAULTS.read_text(encoding="utf-8"))
+    from_file = _read(path) if config or path.exists() else {}
+    flags = {name: value for name, value in flags.items() if value not in (None, [])}
+
+    values = defaults | from_file | _from_environment() | flags
+    for name in MERGED_TABLES:
+        values[name] = merged(defaults[name], values[name])
+    has_moved = from_file.get("base_url") and values["base_url"] != from_file["base_url"]
+    if has_moved and "api_key_env" not in flags:
         values.pop("api_key_env", None)  # that key was for the file's endpoint
-    try:
-        settings = Settings(**values)
-    except ValidationError as error:
-        faults = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-        raise BadInput(f"Bad setting. {faults}. Fix the flag, the environment or {path}.") from None
-    if unknown := settings.roles.keys() - set(known):
-        raise BadInput(f"{path} has no role {min(unknown)!r}. The roles are {', '.join(known)}.")
+
+    settings = _validated(values, path)
+    unknown = settings.roles.keys() - defaults["roles"].keys()
+    if unknown:
+        raise BadInput(f"{path} has no role {min(unknown)!r}. The roles are {', '.join(defaults['roles'])}.")
+    _move_providers(settings, flags, from_file)
     for role in settings.roles.values():
         if flags.get("model"):  # --model is for all roles
             role.model = role.base_url = role.api_key_env = None
@@ -161,10 +136,41 @@ def load_settings(config: str | Path | None = None, **flags: Any) -> Settings:
     return settings
 
 
-def _merged(base: Any, change: Any) -> Any:
+def _from_environment() -> dict[str, str]:
+    return {name: secret(variable) for variable, name in ENVIRONMENT.items() if secret(variable)}
+
+
+def _validated(values: dict[str, Any], path: Path) -> Settings:
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        faults = []
+        for fault in error.errors():
+            name = ".".join(map(str, fault["loc"]))
+            faults.append(f"{name}: {fault['msg'].removeprefix('Value error, ')}")
+        raise BadInput(f"Bad setting. {'; '.join(faults)}. Fix the flag, the environment or {path}.") from None
+
+
+def _move_providers(settings: Settings, flags: dict[str, Any], from_file: dict[str, Any]) -> None:
+    """A provider is at the address named beside its model, or else at the one in its own variable."""
+    name = provider_named(settings, settings.model or settings.started_on)
+    if name in KEY_FOLLOWS_PREFIX and settings.model == from_file.get("model") and from_file.get("base_url"):
+        settings.providers[name].base_url = from_file["base_url"]
+    for provider in settings.providers.values():
+        address = secret(provider.base_url_env or "")
+        try:
+            provider.base_url = _checked_address(address) or provider.base_url
+        except ValueError as error:
+            raise BadInput(f"Fix {provider.base_url_env}: {error}.") from None
+    if name and flags.get("base_url"):
+        settings.providers[name].base_url = flags["base_url"]
+
+
+def merged(base: Any, change: Any) -> Any:
+    """Tables are merged at every depth. Any other value is replaced."""
     if not (isinstance(base, dict) and isinstance(change, dict)):
         return change
-    return base | {name: _merged(base.get(name), value) for name, value in change.items()}
+    return base | {name: merged(base.get(name), value) for name, value in change.items()}
 
 
 def _read(path: Path) -> dict[str, Any]:

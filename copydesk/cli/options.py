@@ -32,7 +32,7 @@ def team_options(
     auto: Annotated[bool | None, Option("--auto/--gates", help="With --auto there are no gates.")] = None,
     fresh: Annotated[bool | None, Option("--fresh", help="Reuse nothing from earlier runs.")] = None,
     model: Annotated[str | None, Option(help="A name, PROVIDER:NAME, or `local`.", rich_help_panel=TEAM)] = None,
-    base_url: Annotated[str | None, Option(help="An OpenAI-compatible endpoint.", rich_help_panel=TEAM)] = None,
+    base_url: Annotated[str | None, Option(help="The address of the model's API.", rich_help_panel=TEAM)] = None,
     max_revisions: Annotated[
         int | None, Option(help="Rounds that the Critic may ask for.", rich_help_panel=TEAM)
     ] = None,
@@ -45,6 +45,7 @@ def team_options(
     allow_hosts: Annotated[
         list[str] | None, Option("--allow-host", help="A private host that links may reach.")
     ] = None,
+    run_code: Annotated[bool | None, Option("--run-code", help="Run the post's examples in a sandbox.")] = None,
     config: Config = None,
     runs_dir: RunsDir = None,
     as_json: Json = False,

@@ -26,8 +26,9 @@ class Paused(Exception):
 class TooLong(Stopped):
     """The prompt does not fit the model. A shorter one may."""
 
-    def __init__(self, detail: str, key: str = "") -> None:
+    def __init__(self, detail: str, key: str = "", limit: int | None = None) -> None:
         self.key = key  # of the stored answer, if the prompt was cut silently
+        self.limit = limit  # the model's window in tokens, if the server showed it
         super().__init__("context_too_small", f"{detail} Give the model a larger context, and set `context` to match.")
 
 

@@ -1,94 +1,45 @@
 """The one door to models. Replay, retries, cut answers, limits and the trace live here and nowhere else."""
 
 import asyncio
-import threading
 import time
-from collections.abc import AsyncIterator, Callable
-from concurrent.futures import Future
-from contextlib import asynccontextmanager
+from contextlib import suppress
 from dataclasses import replace
-from itertools import count
-from typing import TypeVar
-from urllib.parse import urlsplit
 
-import openai
 from loguru import logger
 
-from copydesk.configs.settings import Endpoint, Settings
-from copydesk.domain.errors import Refused, Stopped
+from copydesk.configs.settings import Endpoint
+from copydesk.domain.errors import Refused, Stopped, TooLong
 from copydesk.domain.events import Emit, Event, ignore
-from copydesk.domain.text import digest
-from copydesk.llm.embedded import Embedded
-from copydesk.llm.faults import Transient
-from copydesk.llm.ledger import Ledger
-from copydesk.llm.wire import Call, Wire, check_not_truncated
+from copydesk.domain.text import tokens_in
+from copydesk.llm.call import Call, OnText
+from copydesk.llm.faults import Transient, UnknownModel
+from copydesk.llm.models import Models
+from copydesk.llm.successors import Successors
+from copydesk.llm.windows import Windows
+from copydesk.llm.wire import check_not_truncated
 from copydesk.store.journal import Answer, Journal
 
-T = TypeVar("T")
 LONGEST_WAIT = 300
+SHORTEST_CACHED = 1024  # tokens; no provider caches less
 GO_ON = "Your answer was cut off. Go on from its last character, and repeat nothing."
-
-
-class Models:
-    """What the runs in one process share: connections, the embedded model, and the limits."""
-
-    def __init__(self, settings: Settings, emit: Emit = ignore) -> None:
-        self.settings, self.emit, self.ledger = settings, emit, Ledger(settings)
-        self._slots, self._loading = asyncio.Semaphore(settings.concurrency), asyncio.Lock()
-        self.learning_voice = asyncio.Lock()
-        self._wires: dict[Endpoint, Wire] = {}
-        self._clients: dict[tuple[str, str], openai.AsyncOpenAI] = {}
-        self._embedded: dict[str, Embedded] = {}
-
-    @asynccontextmanager
-    async def line_to(self, endpoint: Endpoint, call: Call) -> AsyncIterator[Wire]:
-        """Waits for a call's turn. The embedded model starts on its first call, so a replay never loads it."""
-        if endpoint.base_url:
-            async with self._slots:
-                yield self._wire(endpoint, endpoint.base_url, endpoint.key.get_secret_value())
-            return
-        async with self._loading:
-            if endpoint.model not in self._embedded:
-                self._embedded[endpoint.model] = await _in_thread(lambda: Embedded(endpoint, self.emit))
-        embedded = self._embedded[endpoint.model]
-        async with self._slots, embedded.seats(call.most_tokens_read + call.room, alone=call.yes_or_no):
-            yield self._wire(endpoint, embedded.base_url, embedded.key)
-
-    def _wire(self, endpoint: Endpoint, url: str, key: str) -> Wire:
-        if endpoint not in self._wires:
-            if (url, key) not in self._clients:
-                is_local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")  # so no proxy sees it
-                http = openai.DefaultAsyncHttpxClient(trust_env=not is_local, follow_redirects=False)
-                self._clients[url, key] = openai.AsyncOpenAI(
-                    base_url=url, api_key=key or "none", max_retries=0, timeout=None, http_client=http
-                )
-            stall = self.settings.stall_seconds if endpoint.base_url else None  # a CPU reads for minutes in silence
-            self._wires[endpoint] = Wire(endpoint, self._clients[url, key], stall)
-        return self._wires[endpoint]
-
-    async def aclose(self) -> None:
-        for client in self._clients.values():
-            await client.close()
-        for embedded in self._embedded.values():
-            embedded.close()
 
 
 class Door:
     def __init__(self, models: Models, journal: Journal, emit: Emit = ignore) -> None:
         self.models, self.settings, self.journal, self.emit = models, models.settings, journal, emit
+        self.windows, self._successors = Windows(models, journal), Successors(models, journal, emit)
         self._asking: dict[str, asyncio.Lock] = {}
         models.ledger.journals.append(journal)
 
-    async def ask(self, call: Call) -> Answer:
+    async def ask(self, call: Call, on_text: OnText | None = None) -> Answer:
         """A whole answer. Cut prose is continued; anything else that is cut is asked again with more room."""
         text, keys, current = "", [], call
         for _ in range(4):
-            answer = await self._stored_or_new(current)
-            check_not_truncated(current, answer)
+            answer = await self._fitting(current, _after(text, on_text))
             keys.append(answer.key)
             if answer.finish != "length" or (call.may_be_cut and answer.text):
                 return answer.model_copy(update={"text": text + answer.text})
-            if call.schema or not answer.text.strip():
+            if call.schema or answer.tool_calls or not answer.text.strip():
                 current = replace(current, room=current.room * 3)
             else:
                 text += answer.text
@@ -97,59 +48,94 @@ class Door:
         self.journal.forget(keys)
         raise Stopped("answer_cut", f"The {call.role}'s answer was cut off four times. Resume, or use another --model.")
 
-    async def _stored_or_new(self, call: Call) -> Answer:
-        endpoint = self.settings.endpoint(call.role)
-        key = digest(endpoint.model, vars(call))  # not the address, which may change
-        async with self._asking.setdefault(key, asyncio.Lock()):
-            if answer := self.journal.answers.get(key):
-                self.journal.trace(answer, cached=True)
-                return answer
-            for attempt in count():
-                try:
-                    return await self._send(endpoint, call, key)
-                except Refused as refusal:
-                    refusal.prompt = call.prompt
-                    raise
-                except Transient as fault:
-                    await self._wait(fault, attempt)
-        raise AssertionError("count() has no end")
+    async def window(self, role: str) -> int:
+        """The tokens that the role's prompt and answer may fill. After a `TooLong`, ask again: it has shrunk."""
+        return await self.windows.find(self.settings.endpoint(role))
 
-    async def _send(self, endpoint: Endpoint, call: Call, key: str) -> Answer:
-        ledger = self.models.ledger
-        async with self.models.line_to(endpoint, call) as wire:
-            answer = None
-            while answer is None:
-                async with ledger.reserve(endpoint, call.most_tokens_read, wire.room_for(call)):
-                    started = time.time()
-                    if answer := await wire.send(call):
-                        counts = answer.input_tokens, answer.output_tokens, answer.cached_input_tokens
-                        answer.key, answer.ended, answer.seconds = key, time.time(), round(time.time() - started, 3)
-                        answer.cost = ledger.price(endpoint, *counts)
-                        self.journal.add(answer)
-        logger.trace("{} read {} tokens, wrote {}, in {} s", call.role, *counts[:2], answer.seconds)
-        self.emit(Event("progress", f"{len(self.journal.paid)} calls, {self.journal.tokens:,} tokens"))
+    async def warm(self, role: str, opening: str) -> None:
+        """Puts `opening` in the provider's cache, so that calls made at once can all read it from there."""
+        if not self.settings.endpoint(role).base_url or tokens_in(opening) < SHORTEST_CACHED:
+            return
+        messages = [{"role": "system", "content": "Answer in one word."}, {"role": "user", "content": "Ready?"}]
+        with suppress(Stopped):  # the calls that matter will say what is wrong
+            await self._stored_or_new(Call(role, messages, 0, room=1, may_be_cut=True, opening=opening), None)
+
+    def price(self, role: str, read: int, written: int, cached: int = 0) -> float | None:
+        """In dollars, if the model's price is known. `cached` is a part of `read`."""
+        return self.models.ledger.price(self._successors.serving(self.settings.endpoint(role)), read, written, cached)
+
+    async def _fitting(self, call: Call, on_text: OnText | None) -> Answer:
+        try:
+            answer = await self._stored_or_new(call, on_text)
+            check_not_truncated(call, answer)
+        except TooLong as fault:
+            self.windows.shrink(self.settings.endpoint(call.role), call, fault)
+            raise
         return answer
 
-    async def _wait(self, fault: Transient, attempt: int) -> None:
-        wait = self.settings.retry_delay * 2**attempt if fault.wait is None else fault.wait
+    async def _stored_or_new(self, call: Call, on_text: OnText | None) -> Answer:
+        endpoint = self.settings.endpoint(call.role)
+        key = call.key_at(endpoint)
+        async with self._asking.setdefault(key, asyncio.Lock()):
+            answer = self.journal.answers.get(key)
+            if not answer:
+                return await self._with_retries(endpoint, call, key, on_text)
+        self.journal.trace(answer, cached=True)
+        if on_text:
+            on_text(answer.text)
+        return answer
+
+    async def _with_retries(self, endpoint: Endpoint, call: Call, key: str, on_text: OnText | None) -> Answer:
+        failures = 0
+        while True:
+            serving = self._successors.serving(endpoint)
+            try:
+                return await self._send(serving, call, key, on_text)
+            except Refused as refusal:
+                refusal.prompt = call.prompt
+                raise
+            except UnknownModel as fault:
+                await self._successors.replace(serving, fault)
+            except Transient as fault:
+                await self._wait(fault, failures, retries=0 if call.only_warms else self.settings.retries)
+                failures += 1
+
+    async def _send(self, endpoint: Endpoint, call: Call, key: str, on_text: OnText | None) -> Answer:
+        read = call.most_tokens_read
+        stored = read if call.opening or call.tools else 0  # at worst, it all goes into the cache at a surcharge
+        async with self.models.line_to(endpoint, call) as wire:
+            wire.habits.window = wire.habits.window or self.windows.known(endpoint)
+            answer = None
+            while answer is None:
+                async with self.models.ledger.reserve(endpoint, read, wire.room_for(call), stored):
+                    started = time.time()
+                    answer = await wire.send(call, on_text)
+                    if answer:
+                        self._record(endpoint, answer, key, started)
+        return answer
+
+    def _record(self, endpoint: Endpoint, answer: Answer, key: str, started: float) -> None:
+        read, written = answer.input_tokens, answer.output_tokens
+        answer.key, answer.ended = key, time.time()
+        answer.seconds = round(answer.ended - started, 3)
+        cached, stored = answer.cached_input_tokens, answer.cache_write_tokens
+        answer.cost = self.models.ledger.price(endpoint, read, written, cached, stored)
+        self.journal.add(answer)
+        logger.trace("{} read {} tokens, wrote {}, in {} s", answer.role, read, written, answer.seconds)
+        self.emit(Event("progress", f"{len(self.journal.paid)} calls, {self.journal.tokens:,} tokens"))
+
+    async def _wait(self, fault: Transient, failures: int, retries: int) -> None:
+        wait = self.settings.retry_delay * 2**failures if fault.wait is None else fault.wait
         if wait > LONGEST_WAIT:
             raise Stopped("provider_unavailable", f"{fault} It asks for a wait of {wait:.0f} s. Resume after that.")
-        if attempt == self.settings.retries:
+        if failures == retries:
             raise Stopped("provider_unavailable", f"{fault} Check that it is up and that --base-url is right.")
-        self.emit(Event("wait", f"{fault} Retry {attempt + 1} of {self.settings.retries}", wait))
+        self.emit(Event("wait", f"{fault} Retry {failures + 1} of {retries}", wait))
         await asyncio.sleep(wait)
 
 
-async def _in_thread(work: Callable[[], T]) -> T:
-    """Like asyncio.to_thread, but Ctrl-C need not wait for a download to end."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        future.set_running_or_notify_cancel()
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(future)
+def _after(earlier: str, on_text: OnText | None) -> OnText | None:
+    """A listener for the rest of an answer that was cut off after `earlier`."""
+    if not on_text:
+        return None
+    return lambda text: on_text(earlier + text)

@@ -11,6 +11,12 @@ from pydantic import BaseModel, ValidationError
 from copydesk.store.listing import read_journal
 
 
+class ToolCall(BaseModel):
+    id: str = ""
+    name: str = ""
+    arguments: str = ""  # JSON
+
+
 class Answer(BaseModel):
     key: str = ""
     role: str = ""
@@ -24,6 +30,27 @@ class Answer(BaseModel):
     cost: float | None = None
     seconds: float = 0
     ended: float = 0
+    cache_write_tokens: int = 0  # like the cached ones, a part of `input_tokens`
+    tool_calls: list[ToolCall] = []
+    thoughts: dict[str, Any] = {}  # what the provider wants back beside the results of its tool calls
+
+
+class Window(BaseModel):
+    """The size that prompts are fitted to. It is stored so that a resumed run builds the same prompts."""
+
+    window_of: str
+    tokens: int
+
+
+class Execution(BaseModel):
+    """What a program did in the sandbox. It is no model call, so it has no cost and no line in the trace."""
+
+    execution: str
+    result: dict[str, Any]
+
+
+class Forgetting(BaseModel):
+    forget: list[str]
 
 
 class Journal:
@@ -31,19 +58,25 @@ class Journal:
         self.folder, self.trace_id = folder, trace_id
         self.paid: list[Answer] = []
         self.answers: dict[str, Answer] = {}
+        self.windows: dict[str, int] = {}
+        self.executions: dict[str, dict[str, Any]] = {}
         for record in read_journal(folder):
-            with suppress(ValidationError):
+            with suppress(ValidationError):  # a damaged record costs only itself
                 self._remember(record)
 
     def add(self, answer: Answer) -> None:
-        self._append("journal.jsonl", record := answer.model_dump())
-        self._remember(record)
+        self._record(answer)
         self.trace(answer, cached=False)
 
     def forget(self, keys: list[str]) -> None:
         """Stops replaying answers that were of no use, so that a resumed run asks afresh."""
-        self._append("journal.jsonl", record := {"forget": keys})
-        self._remember(record)
+        self._record(Forgetting(forget=keys))
+
+    def add_execution(self, key: str, result: dict[str, Any]) -> None:
+        self._record(Execution(execution=key, result=result))
+
+    def set_window(self, name: str, tokens: int) -> None:
+        self._record(Window(window_of=name, tokens=tokens))
 
     def trace(self, answer: Answer, cached: bool) -> None:
         line = answer.model_dump(include={"role", "model", "input_tokens", "output_tokens", "seconds", "cost"})
@@ -58,12 +91,26 @@ class Journal:
     def cost(self) -> float:
         return sum(answer.cost or 0 for answer in self.paid)
 
-    def _remember(self, record: dict[str, Any]) -> None:
-        if "forget" in record:
-            self.answers = {key: answer for key, answer in self.answers.items() if key not in record["forget"]}
-        else:
-            self.paid.append(answer := Answer.model_validate(record))
-            self.answers[answer.key] = answer
+    def _record(self, entry: BaseModel) -> None:
+        record = entry.model_dump()
+        self._append("journal.jsonl", record)
+        self._remember(record)
+
+    def _remember(self, record: object) -> None:
+        match record:
+            case {"forget": _}:
+                for key in Forgetting.model_validate(record).forget:
+                    self.answers.pop(key, None)
+            case {"window_of": _}:
+                window = Window.model_validate(record)
+                self.windows[window.window_of] = window.tokens
+            case {"execution": _}:
+                execution = Execution.model_validate(record)
+                self.executions[execution.execution] = execution.result
+            case {"key": _}:
+                answer = Answer.model_validate(record)
+                self.paid.append(answer)
+                self.answers[answer.key] = answer
 
     def _append(self, name: str, record: dict[str, Any]) -> None:
         with (self.folder / name).open("a+b") as file:

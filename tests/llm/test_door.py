@@ -94,7 +94,7 @@ def test_what_cannot_succeed_is_tried_once(model, monkeypatch, status, body, nam
 )
 def test_what_may_pass_is_tried_again(model, fault):
     first(model, fault)
-    assert ask(stall_seconds=1).text.startswith("You have said")
+    assert ask(stall_seconds=0.3).text.startswith("You have said")
 
 
 def test_retries_are_one_layer_and_honour_retry_after(model):
