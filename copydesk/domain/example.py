@@ -1,14 +1,21 @@
-"""What is known about a code example in a post."""
+"""What is known about a code example or a diagram in a post."""
 
 from typing import Literal
 
 from pydantic import BaseModel
 
+Status = Literal["quoted", "ran", "failed", "unchecked"]
+EXPERIMENT = "experiment"  # the `location` of the source that an experiment makes
+
 
 class Example(BaseModel):
     language: str
     code: str
-    status: Literal["quoted", "ran", "failed", "unchecked"] = "unchecked"
-    output: str = ""
-    runtime: str = ""
-    reason: str = ""  # why it failed
+    status: Status = "unchecked"
+    output: str = ""  # what it really printed
+    runtime: str = ""  # what it ran on
+    reason: str = ""  # why it failed, or was not run
+
+    @property
+    def is_diagram(self) -> bool:
+        return self.language == "mermaid"

@@ -1,0 +1,141 @@
+"""The calls, flags and settings that an example credits to the post's subject, and that no source has.
+
+The subject is what the sources document. A library that they only mention in passing is none of it.
+"""
+
+import io
+import re
+from functools import cached_property
+
+from copydesk.domain.evidence import Source
+from copydesk.listings.calls import STANDARD, Invocation, Usage, invocations_in
+from copydesk.listings.listing import Listing
+from copydesk.listings.trees import nodes_in, text_of, tree_of
+
+WORD = re.compile(r"[A-Za-z_]\w*", re.A)
+MEMBER = re.compile(r"(?<![\w./@-])([A-Za-z_]\w*)\.([A-Za-z_]\w*)", re.A)
+FLAG = re.compile(r"(?<![\w-])--[a-z][a-z0-9-]*", re.A)
+VARIABLE = re.compile(r"\b([A-Z][A-Z0-9]+)_[A-Z0-9_]+(?==)")
+SETTING = re.compile(r"^[ \t-]*([a-z][a-z0-9]*(?:[_-][a-z0-9]+)+) *[=:]", re.M)
+SETTINGS_LANGUAGES = ("toml", "yaml", "yml", "ini", "cfg", "conf")
+ENDINGS = "com org net io dev ai py js go md txt toml json yaml yml html conf log"  # of hosts and files: no members
+BUILT_IN_METHODS = {"push", "map", "filter", "forEach", "then", "catch", "on", "toString", "String", "Error", "Close"}
+BUILT_IN_METHODS.update(dir(str), dir(bytes), dir(list), dir(dict), dir(set), dir(io.StringIO))
+EVERYDAY_TOOLS = "apt bash brew cargo conda curl docker git go grep kubectl make node npm npx pip python python3 uv"
+MAKERS = ("new", "open", "connect", "dial", "create")  # how calls that return the subject's own object begin
+
+
+class Subject:
+    """What the sources show of the thing that the post is about."""
+
+    def __init__(self, sources: list[Source], title: str, listings: list[Listing]) -> None:
+        self.text = "\n".join(source.text for source in sources)
+        self.title_words = set(WORD.findall(" ".join([title, *(source.title for source in sources)]).lower()))
+        self.usages = {language: Usage(language) for language in STANDARD}
+        self.own_modules = {listing.file.split(".")[0] for listing in listings if listing.file}
+        self.own_code = "\n".join(listing.program for listing in listings if listing.language in self.usages)
+        for listing in listings:
+            if listing.language in self.usages:
+                self.usages[listing.language].read(listing.program)
+
+    def unknown_in(self, listing: Listing) -> list[str]:
+        if listing.language in self.usages:
+            names = self._unknown_calls(listing)
+        elif listing.language == "shell":
+            names = self._unknown_flags(listing) + self._unknown_variables(listing)
+        elif listing.language in SETTINGS_LANGUAGES:
+            names = self._unknown_settings(listing)
+        else:
+            names = []
+        return list(dict.fromkeys(names))
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(WORD.findall(self.text))
+
+    @cached_property
+    def members(self) -> dict[str, set[str]]:
+        """For `queue.Pull` and `queue.Peek` in the sources: {"queue": {"Pull", "Peek"}}."""
+        members: dict[str, set[str]] = {}
+        for owner, member in MEMBER.findall(self.text):
+            if member not in ENDINGS.split():
+                members.setdefault(owner, set()).add(member)
+        return members
+
+    def _unknown_calls(self, listing: Listing) -> list[str]:
+        usage = self.usages[listing.language]
+        names = []
+        for call in invocations_in(listing.language, listing.program):
+            if not self._is_credited(call, usage):
+                continue
+            called = (usage.imports.get(call.path[0], call.path[:1]) + call.path[1:])[-1]
+            if called in usage.defined or called in BUILT_IN_METHODS or not WORD.fullmatch(called):
+                continue
+            if called not in self.words:
+                names.append(".".join(call.path))
+            else:
+                names += [f"{keyword}=" for keyword in call.keywords if keyword not in self.words]
+        return names
+
+    def _is_credited(self, call: Invocation, usage: Usage) -> bool:
+        owner = call.path[0]
+        if owner not in usage.made_by:
+            return self._belongs(call.path, usage)
+        maker = usage.made_by[owner]
+        if len(call.path) != 2 or not maker or not self._belongs(maker, usage):
+            return False
+        is_class = maker[-1][0].isupper() and usage.language != "go"
+        return is_class or maker[-1].lower().startswith(MAKERS) or self._is_documented(owner)
+
+    def _belongs(self, path: list[str], usage: Usage) -> bool:
+        """Whether a name that no example assigns is the subject's."""
+        owner = path[0]
+        if usage.is_standard(owner):
+            return False
+        if owner in usage.imports:
+            package = usage.imports[owner][0]
+            if package in self.own_modules:
+                return False
+            is_imported_there = re.search(rf"(?:import|from) ['\"]?{re.escape(package)}\b", self.text)
+            return self._is_documented(package) or bool(is_imported_there and package.lower() in self.title_words)
+        return len(path) > 1 and owner not in usage.defined and self._is_documented(owner)
+
+    def _is_documented(self, owner: str) -> bool:
+        enough = 1 if owner.lower() in self.title_words else 2
+        return len(self.members.get(owner, ())) >= enough
+
+    def _unknown_flags(self, listing: Listing) -> list[str]:
+        known = {"--help", "--version", *FLAG.findall(self.text), *FLAG.findall(self.own_code)}
+        names = []
+        for command in nodes_in(tree_of("shell", listing.program), "command"):
+            tool = text_of(command, "name").rpartition("/")[2]
+            if not self._is_documented_tool(tool):
+                continue
+            for argument in command.children_by_field_name("argument"):
+                flag = FLAG.match(text_of(argument))
+                if flag and flag[0] not in known:
+                    names.append(f"{tool} {flag[0]}")
+        return names
+
+    def _is_documented_tool(self, tool: str) -> bool:
+        if tool in EVERYDAY_TOOLS.split() or not tool:
+            return False
+        if tool.lower() in self.title_words and tool in self.words:
+            return True
+        return bool(re.search(rf"(?:^[ \t]*|\$ |`){re.escape(tool)}(?: [\w./-]+)* --\w", self.text, re.M))
+
+    def _unknown_variables(self, listing: Listing) -> list[str]:
+        """Those such as TERN_PORT, where the sources have others that begin with TERN_."""
+        names = []
+        for variable in VARIABLE.finditer(listing.program):
+            name, prefix = variable[0], variable[1]
+            has_kin = prefix.lower() in self.title_words and f"{prefix}_" in self.text
+            if has_kin and name not in self.words and name not in self.own_code:
+                names.append(name)
+        return names
+
+    def _unknown_settings(self, listing: Listing) -> list[str]:
+        """A file is the subject's if the sources have at least half of its settings."""
+        settings = list(dict.fromkeys(SETTING.findall(listing.program)))
+        unknown = [name for name in settings if name not in self.text]
+        return unknown if 2 * len(unknown) <= len(settings) else []

@@ -1,0 +1,83 @@
+"""What a run says about an example. It fails for its own faults, and never for what the sandbox lacks."""
+
+import re
+from dataclasses import dataclass
+
+from copydesk.domain.example import Status
+from copydesk.listings.listing import Listing
+from copydesk.listings.outputs import can_vary, first_difference, is_same_output
+from copydesk.listings.sandbox import Execution, Limits
+
+# Signs that an example needs something from outside it, and what that is.
+NEEDS = {
+    "a name that the post does not define": r"NameError|ReferenceError|undefined: \w+$|unbound variable",
+    "code around it": r"outside (?:async )?function|outside loop|not properly in loop|Illegal return|relative import",
+    "a package or program that is not installed": (
+        r"No module named|Cannot find (?:module|package)|no required module|cannot find package|command not found"
+        r"|go\.mod file not found|is not in (?:GOROOT|std)|externally-managed|ensurepip"
+    ),
+    "the network": (
+        r"name resolution|Name or service not known|Network is unreachable|[Cc]onnection refused|ECONNREFUSED"
+        r"|ENOTFOUND|EAI_AGAIN|fetch failed|not resolve host|Failed to connect|dial tcp|No matching distribution"
+    ),
+    "files or rights that the sandbox does not give": (
+        r"[Nn]o such file|ENOENT|[Rr]ead-only file system|EROFS|[Pp]ermission denied|not permitted|not a git repo"
+        r"|No space left|No targets specified|No rule to make|not installable|^sudo:|Docker daemon"
+    ),
+    "input or a setting from the reader": r"EOFError|<frozen os>|os\.py\", line \d+, in __getitem__|sys\.argv|^usage:",
+}
+ERROR_NAME = re.compile(r"^(?:\w+\.)*(\w*(?:Error|Exception)|panic)\b.*", re.M)
+COMMENT = re.compile(r"(?:#|//).*")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    execution: Execution
+    status: Status
+    reason: str = ""
+
+
+def outcome_of(listing: Listing, execution: Execution, involved: str, limits: Limits) -> Outcome:
+    """`involved` is all the code that took part."""
+    output = execution.output
+    if execution.cap:
+        return Outcome(execution, "failed", _cap_reached(execution, limits))
+    if listing.shown and is_same_output(listing.shown, execution, involved):
+        return Outcome(execution, "ran")
+    if not execution.succeeded and _is_announced(listing, execution):
+        return Outcome(execution, "ran")
+    is_console = listing.language == "shell" and bool(listing.shown)  # it goes on after an error
+    if not execution.succeeded or is_console:
+        for need, signs in NEEDS.items():
+            if re.search(signs, output, re.M):
+                return Outcome(execution, "unchecked", f"It needs {need}: {_error_line(output)}")
+    if not execution.succeeded:
+        return Outcome(execution, "failed", f"It ends with exit code {execution.exit_code}: {_error_line(output)}")
+    if not listing.shown:
+        return Outcome(execution, "ran")
+    if can_vary(involved):
+        return Outcome(execution, "ran", "Its output can vary, and was not the one shown.")
+    return Outcome(execution, "failed", f"When run, {first_difference(listing.shown, execution, involved)}.")
+
+
+def _cap_reached(execution: Execution, limits: Limits) -> str:
+    if execution.cap == "time":
+        return f"It did not end within {limits.seconds:g} seconds."
+    if execution.cap == "memory":
+        return f"It used more than {limits.memory // 2**20:,} MB of memory."
+    return f"It printed more than {limits.output:,} bytes."
+
+
+def _is_announced(listing: Listing, execution: Execution) -> bool:
+    """Whether the error is the example's point, as a comment or the output shown says."""
+    errors = list(ERROR_NAME.finditer(execution.stderr))
+    if not errors:
+        return False
+    line, name = errors[-1][0], errors[-1][1]
+    return line in listing.shown or any(name in comment for comment in COMMENT.findall(listing.program))
+
+
+def _error_line(output: str) -> str:
+    errors = [error[0] for error in ERROR_NAME.finditer(output)]
+    lines = errors or output.strip().split("\n")
+    return lines[-1].strip()[:200] or "no message"

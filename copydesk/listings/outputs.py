@@ -1,0 +1,53 @@
+"""Holds the output that a post shows against what a program really printed."""
+
+import re
+from doctest import ELLIPSIS, OutputChecker
+from itertools import zip_longest
+
+from copydesk.listings.sandbox import Execution
+
+UNIT = r" ?(?:[nµμum]?s|secs?|(?:milli|micro)?seconds?|毫?秒|[x×倍])(?![A-Za-z])"
+ADDRESS = re.compile(r"0x[0-9a-f]{8,}")
+PLAIN_TIMING = re.compile(rf"\d+\.\d+{UNIT}")
+# A program that reads the clock may work any fraction or rate out of it.
+ANY_TIMING = re.compile(rf"\d[\d,]*(?:\.\d+)?(?:e-\d+)?{UNIT}|\d+\.\d+(?:e-\d+)?|\d[\d,]*(?= ?\w*/s)")
+READS_CLOCK = re.compile(r"\btime\.|\btime \w|import time|from time\b|timeit|performance\.now|Date\.now|hrtime")
+VARIES = re.compile(r"random|\brand\.|uuid|secrets|getpid|\bid\(|\bhash\(|\.(?:now|today)\(\)|Date\(\)|\bdate\b", re.I)
+DEPENDS_ON_MACHINE = re.compile(
+    r"--version|\s-VV?\b|sys\.version|cpu_count|NumCPU|platform\.|getcwd|\b(?:nproc|uname|whoami|hostname|pwd|ls|df|ps)\b"
+)
+TRACEBACK = re.compile(r"^Traceback \(most recent call last\):\n(?:(?:[ \t].*|\.\.\.)\n)*", re.M)
+
+
+def is_same_output(shown: str, execution: Execution, program: str) -> bool:
+    """Timings, addresses and spacing may differ, and `...` stands for anything."""
+    wanted = _steady(shown, program)
+    candidates = [execution.stdout, execution.stdout + execution.stderr, execution.stderr + execution.stdout]
+    return any(OutputChecker().check_output(wanted, _steady(real, program), ELLIPSIS) for real in candidates)
+
+
+def can_vary(program: str) -> bool:
+    """Whether it may rightly print something else on another day or machine."""
+    return bool(VARIES.search(program) or DEPENDS_ON_MACHINE.search(program))
+
+
+def first_difference(shown: str, execution: Execution, program: str) -> str:
+    for wanted, real in zip_longest(_lines(shown), _lines(execution.output), fillvalue=""):
+        if _steady(wanted, program) != _steady(real, program):
+            return f"it prints {_quoted(real)} where the post shows {_quoted(wanted)}"
+    return "it prints something other than the post shows"
+
+
+def _steady(output: str, program: str) -> str:
+    timing = ANY_TIMING if READS_CLOCK.search(program) else PLAIN_TIMING
+    text = "\n".join(_lines(output)).replace("…", "...")
+    return timing.sub("TIME", ADDRESS.sub("ADDRESS", text))
+
+
+def _lines(output: str) -> list[str]:
+    lines = TRACEBACK.sub("", output).split("\n")
+    return [" ".join(line.split()) for line in lines if line.strip()]
+
+
+def _quoted(line: str) -> str:
+    return f"`{line[:120]}`" if line else "nothing"

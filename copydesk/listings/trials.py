@@ -1,0 +1,48 @@
+"""Tries a post's examples one after another, so that a later one can build on an earlier one."""
+
+from copydesk.listings.listing import Listing
+from copydesk.listings.outcomes import Outcome, outcome_of
+from copydesk.listings.runner import Runner
+from copydesk.listings.sandbox import Execution
+
+GO_DECLARATIONS = ("func ", "type ", "const ", "var ")
+
+
+class Trials:
+    def __init__(self, runner: Runner) -> None:
+        self.runner = runner
+        self.files: dict[str, str] = {}  # the examples so far that have a file name
+        self.earlier: list[Listing] = []  # those that a later one can follow
+
+    async def attempt(self, listing: Listing) -> Outcome:
+        """Alone, as a reader would first try it. If that goes wrong, after the examples above it."""
+        outcome = self._outcome(listing, await self.runner.run_alone(listing, self.files), [])
+        earlier = [other for other in self.earlier if other.language == listing.language]
+        if outcome.status != "ran" and earlier and not outcome.execution.cap:
+            execution = await self.runner.run_after(earlier, listing, self.files)
+            if execution:
+                outcome = _likelier(outcome, self._outcome(listing, execution, earlier))
+        if outcome.execution.succeeded and listing.language != "go":
+            self.earlier.append(listing)
+        return outcome
+
+    def remember(self, listing: Listing) -> None:
+        """Keeps what later examples may need of this one, whether or not it was run."""
+        if listing.file:
+            self.files[listing.file] = listing.program
+        lines = [line for line in listing.program.split("\n") if line.strip() and not line.startswith("//")]
+        is_declaration = bool(lines) and lines[0].startswith(GO_DECLARATIONS)
+        if listing.language == "go" and is_declaration and "func main(" not in listing.program:
+            self.earlier.append(listing)
+
+    def _outcome(self, listing: Listing, execution: Execution, earlier: list[Listing]) -> Outcome:
+        used_files = [text for name, text in self.files.items() if name.split(".")[0] in listing.program]
+        involved = "\n".join([listing.program, *used_files, *(other.program for other in earlier)])
+        return outcome_of(listing, execution, involved, self.runner.sandbox.limits)
+
+
+def _likelier(alone: Outcome, after_others: Outcome) -> Outcome:
+    """The second run counts if it went well, or if the first only lacked something."""
+    if after_others.status == "ran" or alone.status == "unchecked":
+        return after_others
+    return alone
