@@ -1,14 +1,18 @@
 """Sources, the exact places in them, and the facts drawn from those places."""
 
 import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from functools import lru_cache
 
 from pydantic import BaseModel, Field, computed_field
 
+from copydesk.domain.headings import Heading, heading_blocks, markdown_headings
+from copydesk.domain.spots import address_of
 from copydesk.domain.text import digest, one_line
 
 # Link targets and markup cost tokens and say nothing.
-MARKUP = re.compile(r"\s*<https?://[^>]*>|(?<=\])\([^\s)]+\)| ?\[#\w+\]_|(?<=`)__?|:[a-z:]+:(?=`)|\*\*|`")
+MARKUP = re.compile(r"(?<!\s)\s*+<https?://[^>]*>|(?<=\])\([^\s)]+\)| ?\[#\w+\]_|(?<=`)__?|:[a-z:]+:(?=`)|\*\*|`")
 HEADING = re.compile(r"^#+ (.*)|^(.+)\n[=\-~^'*]{4,}$", re.M)
 
 
@@ -20,15 +24,35 @@ class Source(BaseModel):
     author: str = ""
     date: str = ""  # as the source prints it
     pages: list[int] = []  # the offset at which each page starts
+    headings: list[Heading] = Field([], repr=False)  # in order; in code, its definitions
+    lines: list[tuple[int, int]] = Field([], repr=False)  # (offset, line of the file): at the start, and after each cut
     text: str = Field("", exclude=True, repr=False)  # kept in `text_file`
 
     @classmethod
     def of(
-        cls, text: str, title: str, location: str, url: str | None = None, pages: list[int] | None = None
+        cls,
+        text: str,
+        title: str,
+        location: str,
+        url: str | None = None,
+        pages: list[int] | None = None,
+        headings: Sequence[Heading] | None = None,
     ) -> "Source":
-        """The id comes from the words, so the same document given twice is one source."""
-        words = digest(one_line(text))[:8]
-        return cls(id=words, title=one_line(title)[:200], location=location, url=url, pages=pages or [], text=text)
+        """The id comes from the words, so the same document given twice is one source.
+
+        Unless its `headings` are given, the text is taken for Markdown.
+        """
+        if headings is None:
+            headings = markdown_headings(heading_blocks(text))
+        return cls(
+            id=digest(one_line(text))[:8],
+            title=one_line(title)[:200],
+            location=location,
+            url=url,
+            pages=pages or [],
+            headings=list(headings),
+            text=text,
+        )
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -37,18 +61,35 @@ class Source(BaseModel):
 
     def heading_at(self, offset: int) -> str:
         """The heading that `offset` stands under, if there is one."""
-        above = [found for found in HEADING.finditer(self.text) if found.start() <= offset]
-        return one_line(above[-1][1] or above[-1][2] or "") if above else ""
+        return self._section_at(offset).title
 
     def link_to(self, receipt: "Receipt") -> str | None:
         """The public address of the spot that `receipt` quotes."""
-        if self.url and receipt.page:
-            return f"{self.url}#page={receipt.page}"
-        return self.url
+        if not self.url:
+            return None
+        return address_of(self.url, receipt.page, receipt.line, self._section_at(receipt.start).anchor)
 
     def receipt(self, start: int, end: int) -> "Receipt":
-        page = sum(offset <= start for offset in self.pages) or None
-        return Receipt(source=self.id, quote=self.text[start:end], start=start, end=end, page=page)
+        page = bisect_right(self.pages, start) or None
+        quote = self.text[start:end]
+        return Receipt(source=self.id, quote=quote, start=start, end=end, page=page, line=self._line_at(start))
+
+    def _section_at(self, offset: int) -> Heading:
+        above = bisect_right(self.headings, offset, key=lambda heading: heading.start)
+        return self.headings[above - 1] if above else Heading(0, "")
+
+    def _line_at(self, offset: int) -> int | None:
+        known = bisect_right(self.lines, offset, key=lambda mark: mark[0])
+        if not known:
+            return None
+        start, line = self.lines[known - 1]
+        ends = _line_ends(self.text)
+        return line + bisect_left(ends, offset) - bisect_left(ends, start)
+
+
+@lru_cache(32)
+def _line_ends(text: str) -> list[int]:
+    return [found.start() for found in re.finditer("\n", text)]
 
 
 class Skipped(BaseModel):

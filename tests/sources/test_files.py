@@ -1,45 +1,17 @@
 import json
 import os
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
 from copydesk.domain.errors import BadInput
-from copydesk.sources import files, formats
+from copydesk.sources import files
 from copydesk.sources.files import read_path, read_text
+from copydesk.sources.formats import pdf as pdf_format
+from tests import DATA
+from tests.sources.made import PICTURE, pdf, read, typeset, word
 
-DATA = Path(__file__).parents[3] / "shared/data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="needs the shared data")
-PICTURE = "q 600 0 0 790 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q "
-
-
-def read(folder, name, content):
-    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    sources, skipped = read_path(folder / name)
-    return sources[0] if sources else None, skipped
-
-
-def typeset(*lines):
-    return "BT /F 12 Tf 14 TL 50 700 Td " + " ".join(f"({line}) '" for line in lines) + " ET"
-
-
-def pdf(*pages, trailer=""):
-    kids = " ".join(f"{3 + 2 * at} 0 R" for at in range(len(pages)))
-    font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
-    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
-    for page in pages:
-        objects.append(f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]{font}/Contents {len(objects) + 2} 0 R>>")
-        objects.append(f"<</Length {len(page)}>>\nstream\n{page}\nendstream")
-    body = "".join(f"{number} 0 obj\n{text}\nendobj\n" for number, text in enumerate(objects, 1))
-    return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R{trailer}>>\n%%EOF".encode()
-
-
-def word(path, body):
-    space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-    with ZipFile(path, "w", ZIP_DEFLATED) as archive:
-        archive.writestr("word/document.xml", f'<w:document xmlns:w="{space}"><w:body>{body}</w:body></w:document>')
-    return path
 
 
 @needs_data
@@ -134,7 +106,7 @@ def test_a_pdf_has_paragraphs_and_pages_and_names_its_scans(tmp_path):
 
 
 def test_word(tmp_path):
-    [source], _ = read_path(word(tmp_path / "memo.docx", "<w:p><w:r><w:t>Larks sing.</w:t></w:r></w:p>" * 2))
+    source, _ = read(tmp_path, "memo.docx", word("<w:p><w:r><w:t>Larks sing.</w:t></w:r></w:p>" * 2))
     assert (source.title, source.text) == ("memo", "Larks sing.\n\nLarks sing.")
 
 
@@ -161,10 +133,10 @@ def test_an_unreadable_file_is_skipped_with_its_reason(tmp_path, name):
 
 
 def test_limits(tmp_path, monkeypatch):
-    monkeypatch.setattr(formats, "MAX_PAGES", 1)
+    monkeypatch.setattr(pdf_format, "MAX_PAGES", 1)
     monkeypatch.setattr(files, "MAX_FILES", 2)
     assert "2 pages" in read(tmp_path, "long.pdf", pdf("", ""))[1][0].reason
-    assert "unpacks" in read_path(word(tmp_path / "bomb.docx", " " * 5_000_000))[1][0].reason
+    assert "unpacks" in read(tmp_path, "bomb.docx", word(" " * 5_000_000))[1][0].reason
     (tmp_path / "big.txt").touch()
     os.truncate(tmp_path / "big.txt", files.MAX_FILE_BYTES + 1)
     assert "100 MB" in read_path(tmp_path / "big.txt")[1][0].reason

@@ -1,0 +1,84 @@
+"""Turns the bytes of a document into a source. A new format is one file here, and one row of `SUFFIXES`."""
+
+from collections.abc import Callable
+from pathlib import PurePath
+
+from copydesk.domain.evidence import Skipped, Source
+from copydesk.domain.text import one_line
+from copydesk.sources.formats.asciidoc import read_asciidoc
+from copydesk.sources.formats.code import read_code, read_data, read_python
+from copydesk.sources.formats.document import Document, NeedsBrowser, Unreadable, text_of
+from copydesk.sources.formats.epub import read_epub
+from copydesk.sources.formats.html import read_html
+from copydesk.sources.formats.markdown import read_markdown, read_mdx
+from copydesk.sources.formats.markup import tree_of
+from copydesk.sources.formats.notebook import read_notebook
+from copydesk.sources.formats.pdf import read_pdf
+from copydesk.sources.formats.plain import read_plain
+from copydesk.sources.formats.printed import without_radicals
+from copydesk.sources.formats.subtitles import read_subtitles
+from copydesk.sources.formats.word import read_word
+
+__all__ = ["READERS", "Document", "NeedsBrowser", "Unreadable", "parse", "reader_for", "text_of", "tree_of"]
+
+FormatReader = Callable[[bytes], Document]
+
+SUFFIXES: dict[FormatReader, str] = {
+    read_markdown: ".md .markdown .qmd .rmd",
+    read_mdx: ".mdx",
+    read_plain: ".txt .text .rst .org",
+    read_asciidoc: ".adoc .asciidoc",
+    read_html: ".html .htm .xhtml",
+    read_notebook: ".ipynb",
+    read_pdf: ".pdf",
+    read_word: ".docx",
+    read_epub: ".epub",
+    read_subtitles: ".srt .vtt",
+    read_python: ".py .pyi",
+    read_code: ".bash .c .cc .cjs .clj .cpp .cs .cu .cxx .dart .erl .ex .exs .go .h .hpp .hs .java .jl .js .jsx .kt "
+    ".lua .m .mjs .ml .php .pl .proto .ps1 .pyx .r .rb .rs .scala .sh .sql .svelte .swift .ts .tsx .vue .zig",
+    read_data: ".cfg .cmake .conf .css .csv .diff .gradle .ini .json .jsonl .log .mk .mod .nix .patch .scss .tex .tf "
+    ".toml .tsv .xml .yaml .yml",
+}
+READERS = {suffix: reader for reader, suffixes in SUFFIXES.items() for suffix in suffixes.split()} | {"": read_plain}
+
+SCAN = 'a scan that could not be read; for OCR, run pip install ".[ocr]", or use a tool such as ocrmypdf'
+
+
+def parse(data: bytes, name: str, location: str, rendered: bool = False) -> tuple[Source | None, list[Skipped]]:
+    """The source in a file of this name, and its scanned pages. `rendered`: its scripts have already run."""
+    reader = reader_for(name)
+    try:
+        document = reader(data) if data else Document("")
+    except Unreadable:
+        raise
+    except Exception as error:  # each parser fails on a damaged file in its own ways
+        raise Unreadable(f"damaged, or not a {PurePath(name).suffix} file; save or export it again") from error
+    if document.is_shell and not rendered:
+        raise NeedsBrowser("needs JavaScript to show its text; give its URL instead")
+    scans = [Skipped(location=f"{location}, page {number}", reason=SCAN) for number in document.scans]
+    if document.text.strip():
+        return _source(document, name, location), scans
+    if not scans:
+        raise Unreadable("empty: it has no text")
+    return None, scans
+
+
+def reader_for(name: str) -> FormatReader:
+    suffix = PurePath(name).suffix.lower()
+    if suffix not in READERS:
+        raise Unreadable(f"{suffix} files are not supported; save it as PDF, .docx, HTML, Markdown or .txt")
+    return READERS[suffix]
+
+
+def _source(document: Document, name: str, location: str) -> Source:
+    title = document.title.strip() or PurePath(name).stem
+    headings = [heading._replace(title=_label(heading.title)) for heading in document.headings]
+    source = Source.of(without_radicals(document.text), _label(title), location, document.url, document.pages, headings)
+    source.author, source.date = _label(document.author, 1000), _label(document.date)
+    source.lines = list(document.lines)
+    return source
+
+
+def _label(text: str, limit: int = 200) -> str:
+    return without_radicals(one_line(text)[:limit])

@@ -1,0 +1,95 @@
+"""Markdown and MDX: the text as typed, without what the published page does not show or strikes out."""
+
+import re
+from collections.abc import Iterator
+
+from copydesk.domain.headings import heading_blocks, markdown_headings
+from copydesk.markdown import Block, Inline, Splice, find_inlines, parse_blocks, splice, walk
+from copydesk.markdown.plain import is_markup
+from copydesk.sources.formats.cuts import gap, spliced
+from copydesk.sources.formats.document import Document, text_of
+from copydesk.sources.formats.front_matter import described, is_front_matter
+from copydesk.sources.formats.printed import lowered, raised
+
+STRUCK = re.compile(r"~~(?=[^\s~])[^~]++(?<!\s)~~")
+STRUCK_TAGS = ("del", "s", "strike")
+SCRIPTS = {"sup": raised, "sub": lowered}
+
+
+def read_markdown(data: bytes) -> Document:
+    return from_markdown(text_of(data))
+
+
+def read_mdx(data: bytes) -> Document:
+    return from_markdown(text_of(data), is_mdx=True)
+
+
+def from_markdown(text: str, is_mdx: bool = False) -> Document:
+    blocks = parse_blocks(text)
+    front_matter = blocks[0] if blocks and is_front_matter(blocks[0]) else None
+    if blocks and blocks[0].kind == "front_matter" and not front_matter:
+        blocks = parse_blocks(text, front_matter=False)
+    document = with_headings(spliced(text, _unseen(text, blocks, is_mdx)))
+    return described(document, front_matter) if front_matter else document
+
+
+def with_headings(document: Document) -> Document:
+    """Finds the headings in a text that is Markdown. Its title is a top-level one, or a lower one that opens it."""
+    blocks = heading_blocks(document.text)
+    headings = markdown_headings(blocks)
+    titles = [
+        heading.title
+        for heading, block in zip(headings, blocks, strict=True)
+        if block.start == 0 or (block.level == 1 and block.start < 3000)
+    ]
+    title = titles[0] if titles else ""
+    if title.count('"') == 2 and title[0] == title[-1] == '"':  # as fastpages has them
+        title = title[1:-1]
+    return document._replace(title=document.title or title, headings=headings)
+
+
+def _unseen(text: str, blocks: list[Block], is_mdx: bool) -> Iterator[Splice]:
+    inlines = []
+    for block in walk(blocks):
+        if block.kind in ("front_matter", "comment") or (is_mdx and block.kind == "statement"):
+            yield Splice(block.start, block.end)
+        for start, words in block.inline_texts:
+            found = find_inlines(words)
+            inlines += [(start, words, inline) for inline in found]
+            yield from (gap(text, start + begin, start + end) for begin, end in _struck(words, found))
+    yield from _tagged(text, inlines)
+    is_raw = False  # between Liquid's `raw` and `endraw`, its tags are shown
+    for start, words, inline in inlines:
+        is_liquid = inline.text.startswith("{%")
+        if is_liquid and inline.name == "endraw":
+            is_raw = False
+        is_jsx = is_mdx and inline.kind == "html" and is_markup(inline, words)
+        if inline.kind == "comment" or is_jsx or (is_liquid and not is_raw):
+            yield gap(text, start + inline.start, start + inline.end)
+        if is_liquid and inline.name == "raw":
+            is_raw = True
+
+
+def _struck(words: str, inlines: list[Inline]) -> list[tuple[int, int]]:
+    """Each ~~range~~. A tilde in code or in an address strikes nothing."""
+    if "~~" not in words:
+        return []
+    masked = splice(words, [Splice(inline.start, inline.end, "x" * len(inline.text)) for inline in inlines])
+    return [found.span() for found in STRUCK.finditer(masked)]
+
+
+def _tagged(text: str, inlines: list[tuple[int, str, Inline]]) -> Iterator[Splice]:
+    """What stands in <del>, <sup> and their like, as it is printed."""
+    opened: dict[str, tuple[int, int]] = {}
+    for offset, _, tag in inlines:
+        name, start, end = tag.name.lower(), offset + tag.start, offset + tag.end
+        if tag.kind != "html":
+            continue
+        if not tag.text.startswith("</"):
+            opened[name] = start, end
+        elif name in opened:
+            opener_start, opener_end = opened.pop(name)
+            if name in STRUCK_TAGS:
+                yield gap(text, opener_start, end)
+            elif name in SCRIPTS and start - opener_end < 20:  # a longer one is small print
+                yield Splice(opener_start, end, SCRIPTS[name](text[opener_end:start]))

@@ -1,0 +1,88 @@
+"""Tells columns of prose, which are read one after the other, from the columns of a table."""
+
+from collections import Counter
+from dataclasses import replace
+from itertools import groupby, pairwise
+
+from copydesk.domain.text import HAN, length_of
+from copydesk.sources.formats.pdf.lines import Cell, Line
+
+FEWEST_LINES = 3  # of a column of prose
+FEWEST_WORDS = 4  # in one of its lines
+
+
+def in_reading_order(lines: list[Line]) -> list[Line]:
+    """Most programs draw a page in the order of reading. Some draw it line by line, across the columns."""
+    gutter = _gutter(lines)
+    if gutter is None:
+        return lines
+    ordered = []
+    for is_across, group in groupby(lines, lambda line: _crosses(line, gutter)):
+        run = list(group)
+        left = _side(run, gutter, is_left=True)
+        right = _side(run, gutter, is_left=False)
+        if not is_across and _is_prose(left) and _is_prose(right):
+            run = in_reading_order(left) + in_reading_order(right)
+        ordered += run
+    return ordered
+
+
+def _gutter(lines: list[Line]) -> float | None:
+    """Where the text most often goes on after a leap to the right."""
+    cells = [(cell, line) for line in lines for cell in line.cells]
+    leaps: Counter[int] = Counter()
+    for (before, line), (after, next_line) in pairwise(cells):
+        if after.left > before.right and abs(line.base - next_line.base) < 2 * line.size:
+            leaps[round(after.left)] += 1
+    for place, count in leaps.most_common(1):
+        if count >= FEWEST_LINES:
+            return place - 2
+    return None
+
+
+def _crosses(line: Line, gutter: float) -> bool:
+    return any(cell.left < gutter < cell.right for cell in line.cells)
+
+
+def _side(lines: list[Line], gutter: float, is_left: bool) -> list[Line]:
+    halves = []
+    for line in lines:
+        cells = [cell for cell in line.cells if (cell.left < gutter) == is_left]
+        if cells:
+            halves.append(replace(line, cells=cells))
+    return halves
+
+
+def _is_prose(lines: list[Line]) -> bool:
+    """Whether the lines are long, and run on into each other, as the cells of a table do not."""
+    texts = [line.cells[0].text for line in lines]
+    run_on = 0
+    for text, following in pairwise(texts):
+        if HAN.match(following):
+            run_on += length_of(text) >= 3 * FEWEST_WORDS and text[-1] not in "。！？"
+        else:
+            run_on += length_of(text) >= FEWEST_WORDS and following[0].islower()
+    return len(lines) >= FEWEST_LINES and run_on >= 0.4 * len(lines)
+
+
+def mark_tables(lines: list[Line]) -> None:
+    """Lines in a row that all have wide gaps are a table. Each cell is put in the column under which it stands."""
+    for has_gaps, group in groupby(lines, lambda line: len(line.cells) > 1 and not line.is_code):
+        rows = list(group)
+        if not has_gaps or len(rows) < 2 or all(len(row.cells[0].text) == 1 for row in rows):  # bullets
+            continue
+        columns = max((row.cells for row in rows), key=len)
+        for row in rows:
+            row.is_row = True
+            row.cells = _placed(row.cells, columns)
+
+
+def _placed(cells: list[Cell], columns: list[Cell]) -> list[Cell]:
+    if len(cells) == len(columns):
+        return cells
+    placed = [column._replace(text="") for column in columns]
+    for cell in cells:
+        overlaps = [min(cell.right, column.right) - max(cell.left, column.left) for column in columns]
+        at = overlaps.index(max(overlaps))
+        placed[at] = cell._replace(text=f"{placed[at].text} {cell.text}".strip())
+    return placed

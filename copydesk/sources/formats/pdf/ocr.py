@@ -1,0 +1,38 @@
+"""Reads a scanned page, if the `ocr` extra is installed."""
+
+from functools import cache
+from importlib.util import find_spec
+from typing import Any
+
+from copydesk.sources.formats.pdf.lines import Line, Word, lines_of
+
+PIXELS = 2000  # along the page's longer side
+SURE = 0.8  # a page that is read with less confidence than this is named as unread
+
+
+def is_installed() -> bool:
+    return all(find_spec(package) for package in ("rapidocr", "onnxruntime"))
+
+
+def recognised(page: Any, number: int) -> list[Line]:
+    scale = PIXELS / max(page.get_size())
+    found = _engine()(page.render(scale=scale).to_numpy())
+    if not found.txts or sum(found.scores) / len(found.scores) < SURE:
+        return []
+    boxes = found.boxes / scale
+    # A box is as tall as its letters happen to be, so it says little of the type's size.
+    heights = sorted(box[3][1] - box[0][1] for box in boxes)
+    size = 0.8 * float(heights[len(heights) // 2])
+    words = []
+    for text, box in zip(found.txts, boxes, strict=True):
+        base = page.get_height() - float(box[:, 1].mean())
+        left, right = float(box[:, 0].min()), float(box[:, 0].max())
+        words.append(Word(text, left, right, base, size))
+    return lines_of(words, number)
+
+
+@cache
+def _engine() -> Any:
+    from rapidocr import RapidOCR
+
+    return RapidOCR(params={"Global.log_level": "critical", "Global.use_cls": False})

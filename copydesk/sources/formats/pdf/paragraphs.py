@@ -1,0 +1,112 @@
+"""Gathers lines into paragraphs, also where a new column, a new page or a footnote cuts one in two."""
+
+import re
+from itertools import pairwise
+from statistics import median
+
+from copydesk.domain.text import HAN
+from copydesk.sources.formats.pdf.headings import wraps
+from copydesk.sources.formats.pdf.lines import Line
+
+Paragraph = list[Line]
+
+BULLETS = tuple("•●▪◦⁰¹²³⁴⁵⁶⁷⁸⁹")  # and the marks of footnotes
+ENDS_SENTENCE = re.compile(r"[.:?!。：？！][\"'”’)）⁰¹²³⁴⁵⁶⁷⁸⁹]{0,4}$")
+ITEM_NUMBER = re.compile(r"\(?\d\d?[.)] ")
+CAPTION = re.compile(r"(Figure|Fig\.|Table|图|表) ?\d+(\.\d+)?[:.：]")
+
+
+def _ends_sentence(line: Line) -> bool:
+    return bool(ENDS_SENTENCE.search(line.text[-8:]))
+
+
+class Typesetting:
+    """The measures of a document's running text."""
+
+    def __init__(self, lines: list[Line], size: float) -> None:
+        body = [line for line in lines if line.has_size(size)]
+        widths = sorted(line.width for line in body)
+        steps = [line.base - below.base for line, below in pairwise(body) if line.is_above(below)]
+        self.size = size
+        self.width = widths[len(widths) * 3 // 4] if widths else 0
+        self.leading = min(median(steps or [size]) / size, 2.4)
+
+    def paragraphs(self, lines: list[Line]) -> list[Paragraph]:
+        pieces: list[Paragraph] = []
+        for line in lines:
+            if pieces and self._goes_on(pieces[-1], line):
+                pieces[-1].append(line)
+            else:
+                pieces.append([line])
+        return self._mended(pieces)
+
+    def _goes_on(self, paragraph: Paragraph, line: Line) -> bool:
+        last = paragraph[-1]
+        if last.level or line.level:
+            return last.level == line.level and wraps(last, line)
+        if last.is_row or line.is_row:
+            return last.is_row and line.is_row and len(last.cells) == len(line.cells)
+        if paragraph[0].is_code or (line.is_code and _ends_sentence(last)):
+            return paragraph[0].is_code and line.is_code
+        if not last.is_above(line) or abs(last.size - line.size) > 0.15 * line.size or line.text.startswith(BULLETS):
+            return False
+        if ITEM_NUMBER.match(line.text) and (_ends_sentence(last) or ITEM_NUMBER.match(paragraph[0].text)):
+            return False
+        if last.base - line.base > 1.25 * max(self.leading, 1.2) * line.size:
+            return False
+        if not _ends_sentence(last):
+            return line.text[0].islower() or last.text.endswith("-") or not self._stops_short(paragraph, line, 0.6)
+        is_indented = line.left > last.left + 0.6 * line.size and len(paragraph) > 1
+        return not (is_indented or self._stops_short(paragraph, line, 0.85))
+
+    def _stops_short(self, paragraph: Paragraph, following: Line, share: float) -> bool:
+        last = paragraph[-1]
+        around = [*paragraph[-3:], following]
+        width = max(line.width for line in around)
+        if len(paragraph) == 1:  # it may be a label, or an item of a list
+            width = max(width, self.width)
+        return last.width < share * width
+
+    def _mended(self, pieces: list[Paragraph]) -> list[Paragraph]:
+        """Joins the halves of a paragraph. What stood between them goes before it or after it, on its own page."""
+        done: list[Paragraph] = []
+        cut: Paragraph = []
+        between: list[Paragraph] = []
+        for piece in pieces:
+            if cut and self._is_aside(piece):
+                between.append(piece)
+                continue
+            if cut and self._completes(cut, between, piece):
+                done += [aside for aside in between if aside[0].page < piece[0].page]
+                between = [aside for aside in between if aside[0].page == piece[0].page]
+                piece = cut + piece
+            elif cut:
+                done += [cut, *between]
+                between = []
+            cut = piece if self._is_cut(piece) else []
+            if not cut:
+                done += [piece, *between]
+                between = []
+        return [paragraph for paragraph in [*done, cut, *between] if paragraph]
+
+    def _is_aside(self, piece: Paragraph) -> bool:
+        """A footnote, a table, a figure's labels or a caption."""
+        first = piece[0]
+        if first.level:
+            return False
+        is_label = all(line.width < 0.5 * self.width for line in piece) and not _ends_sentence(piece[-1])
+        is_other_type = not any(line.has_size(self.size) for line in piece)
+        return first.is_row or is_label or is_other_type or bool(CAPTION.match(first.text))
+
+    def _is_cut(self, piece: Paragraph) -> bool:
+        last = piece[-1]
+        is_full = last.width > 0.75 * self.width
+        return is_full and not (last.level or piece[0].is_code or self._is_aside(piece) or _ends_sentence(last))
+
+    def _completes(self, cut: Paragraph, between: list[Paragraph], piece: Paragraph) -> bool:
+        last, first = cut[-1], piece[0]
+        if first.level or first.is_code or first.text.startswith(BULLETS) or last.is_above(first):
+            return False
+        if any(aside[0].page not in (cut[0].page, first.page) for aside in between):
+            return False  # it could not stay on its page
+        return first.text[0].islower() or bool(HAN.match(first.text)) or first.width > 0.75 * self.width

@@ -1,0 +1,70 @@
+"""SubRip and WebVTT subtitles, as running text without times."""
+
+import html
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from copydesk.domain.text import HAN, one_line
+from copydesk.sources.formats.document import Document, text_of
+
+TIMES = re.compile(r"\s*([\d:]+)[.,]\d+ *--> *([\d:]+)")
+VOICE = re.compile(r"<v(?:\.[^ <>]*)? ([^<>]+)>")
+STYLING = re.compile(r"</?[a-z\d][^<>]*>|\{\\[^{}]*\}", re.I)
+PAUSE = 3  # seconds of silence that start a new paragraph
+LONGEST_PARAGRAPH = 600  # characters, after which the end of a sentence does
+
+
+class Caption(NamedTuple):
+    line: int
+    text: str
+    follows_pause: bool
+
+
+def read_subtitles(data: bytes) -> Document:
+    parts: list[str] = []
+    lines = []
+    length = paragraph_start = 0
+    speaker = said = ""
+    for caption in _captions(text_of(data)):
+        words = one_line(html.unescape(STYLING.sub("", caption.text)))
+        if not words or (words == said and not caption.follows_pause):  # rolling captions show each line twice
+            continue
+        voice = VOICE.search(caption.text)
+        is_new_speaker = voice and voice[1] != speaker
+        is_long = length - paragraph_start > LONGEST_PARAGRAPH and said.endswith(tuple(".?!。？！"))
+        joint = "" if not said or (HAN.match(said[-1]) and HAN.match(words)) else " "
+        if said and (is_new_speaker or is_long or caption.follows_pause):
+            joint, paragraph_start = "\n\n", length
+        label = ""
+        if voice and is_new_speaker:
+            speaker = voice[1]
+            label = f"{speaker}: "
+        lines.append((length + len(joint), caption.line))
+        parts.append(joint + label + words)
+        length += len(parts[-1])
+        said = words
+    return Document("".join(parts), lines=lines)
+
+
+def _captions(text: str) -> Iterator[Caption]:
+    """Each line of each cue. A cue's number, a note and a style sheet stand outside the cues."""
+    is_in_cue = follows_pause = False
+    ended = 0
+    for number, line in enumerate(text.split("\n"), 1):
+        times = TIMES.match(line)
+        if times:
+            is_in_cue, follows_pause = True, _seconds(times[1]) - ended >= PAUSE
+            ended = _seconds(times[2])
+        elif not line:
+            is_in_cue = False
+        elif is_in_cue:
+            yield Caption(number, line, follows_pause)
+            follows_pause = False
+
+
+def _seconds(time: str) -> int:
+    seconds = 0
+    for part in time.split(":"):
+        seconds = 60 * seconds + int(part)
+    return seconds
