@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import Literal
@@ -17,6 +18,9 @@ CONTROL = re.compile(
     r"\x1b\[[0-9;?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe]"
 )
 CLOSERS = re.compile(r"(?:[*_”’」』）)]|\s*</\w+>)*")
+DOTTED_NAME = re.compile(r"(?<=[A-Za-z\d_)])\.[A-Za-z_]")  # the library ends a sentence inside time.Timer
+STOP_BEFORE_LATIN = re.compile(r"[。！？](?=[A-Za-z\d])")  # and misses these ends
+WINDOW = 3000  # characters
 
 
 def decode(data: bytes) -> str | None:
@@ -59,28 +63,42 @@ def tokens_in(text: str) -> int:
 
 def sentence_ranges(paragraph: str) -> list[tuple[int, int]]:
     """Where each sentence starts and ends, without the space around it."""
-    ranges, start = [], 0
-    ends = [found["start_index"] + len(found["text"].rstrip()) for found in _boundaries(paragraph)]
-    missed = [found.end() for found in re.finditer(r"[。！？](?=[A-Za-z\d])", paragraph)]  # by the library
-    for end in sorted({*ends[:-1], *missed, len(paragraph)}):
-        if closers := CLOSERS.match(paragraph, end):  # **Bold.** keeps its stars
-            end = closers.end()
-        if sentence := paragraph[start:end].strip():
+    ends = {end for end in _library_ends(paragraph) if not DOTTED_NAME.match(paragraph, max(end - 1, 0))}
+    ends.update(stop.end() for stop in STOP_BEFORE_LATIN.finditer(paragraph))
+    ends.add(len(paragraph))
+    ranges = []
+    start = 0
+    for end in sorted(ends):
+        closers = CLOSERS.match(paragraph, max(start, end))  # **Bold.** keeps its stars
+        end = closers.end() if closers else end
+        sentence = paragraph[start:end].strip()
+        if sentence:
             begin = paragraph.index(sentence, start)
             ranges.append((begin, begin + len(sentence)))
-        start = max(start, end)
+        start = end
     return ranges
 
 
-def _boundaries(paragraph: str) -> list:
-    return sentencex.get_sentence_boundaries("en", paragraph.replace("\n", " "))  # these rules cover 。！？ too
+def _library_ends(paragraph: str) -> Iterator[int]:
+    """The end of each sentence but the last. The library takes quadratic time, so it reads a window at a time."""
+    text = paragraph.replace("\n", " ")
+    start = 0
+    while True:
+        sentences = sentencex.get_sentence_boundaries("en", text[start : start + WINDOW])  # these cover 。！？ too
+        ends = [start + found["start_index"] + len(found["text"].rstrip()) for found in sentences[:-1]]
+        yield from ends
+        if start + WINDOW >= len(text):
+            return
+        start = max([start + WINDOW // 10, *ends])
 
 
 def similarity(one: str, other: str) -> float:
     """From 0 to 1: how much of two sentences is the same words in the same order."""
     words, others = words_of(one), words_of(other)
     shared = 2 * len(set(words) & set(others)) / (len(set(words)) + len(set(others)) or 1)
-    return shared if shared < 0.3 else SequenceMatcher(None, words, others, autojunk=False).ratio()  # the slow part
+    if shared < 0.3:  # too unlike to be worth the slow comparison
+        return shared
+    return SequenceMatcher(None, words, others, autojunk=False).ratio()
 
 
 def chinese_punctuation(text: str) -> str:
@@ -93,7 +111,11 @@ def chinese_punctuation(text: str) -> str:
 
 
 def slugify(text: str, limit: int = 48) -> str:
-    return "-".join(re.findall(r"[^\W_]+", text.lower()))[:limit].strip("-") or "post"
+    """Ends on a whole word, unless the first is longer than `limit`."""
+    slug = "-".join(re.findall(r"[^\W_]+", text.lower()))
+    if len(slug) > limit and not HAN.match(slug, limit - 1):  # a Chinese text may end at any character
+        slug = slug[: limit + 1].rpartition("-")[0] or slug
+    return slug[:limit].strip("-") or "post"
 
 
 def digest(*parts: object) -> str:

@@ -14,13 +14,13 @@ ATTRIBUTE_VALUE = r"""(?:"[^"]*+"|'[^']*+'|\{(?:[^{}]|\{[^{}]*+\})*+\}|[^\s"'=<>
 TAG = re.compile(rf"</?(?P<name>[A-Za-z][\w.-]*+)(?:\s++[A-Za-z_:@][\w.:-]*+(?:\s*+=\s*+{ATTRIBUTE_VALUE})?)*+\s*+/?>")
 AUTOLINK = re.compile(r"<(?P<target>[A-Za-z][A-Za-z\d+.-]{1,31}:[^\s<>]*+)>")
 BARE_URL = re.compile(r"https?://(?:[!#-&*-;=?-Z^_a-z~]|\([!#-&*-;=?-Z^_a-z~]*+\))+(?<![.,;:!?*_])")
-FOOTNOTE_MARK = re.compile(r"\[\^(?P<name>[^\s\[\]]++)\]")
+FOOTNOTE_MARK = re.compile(r"\[\^(?P<name>[^\s\[\]`]++)\]")
 DOLLAR_MATHS = re.compile(r"\$(?!\s)[^$`\n]++(?<![\s\\])\$(?!\d)")  # Pandoc's rule: "$5 or $6" is no maths
 DESTINATION = re.compile(
     r"\(\s*+(?P<target><[^<>\n]*+>|(?:\{[{%][^{}]*+\}\}?|[^\s()]|\([^\s()]*+\))*+)"
     r"""(?:\s++(?:"[^"]*+"|'[^']*+'|\([^()]*+\)))?\s*+\)"""
 )
-LINK_NAME = re.compile(r"\[(?!\^)(?P<name>[^\[\]]*+)\]")
+LINK_NAME = re.compile(r"\[(?!\^)(?P<name>[^\[\]`]*+)\]")
 SHORTCODE_NAME = re.compile(r"\{[{%][<%-]?\s*+(?P<name>/?\s*+[\w./-]*+)")
 PATTERNS: dict[str, list[tuple[InlineKind, re.Pattern[str]]]] = {
     "<": [("url", AUTOLINK), ("html", TAG)],

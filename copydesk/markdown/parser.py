@@ -40,7 +40,7 @@ def _push(state: StateBlock, kind: str, first: int, last: int) -> None:
 
 def _front_matter(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
     """YAML or TOML. The plugin for it knows YAML alone."""
-    if state.tokens or not state.env["front_matter"]:
+    if state.tokens or not state.env.get("front_matter"):
         return False
     ends = FRONT_MATTER_ENDS.get(_line(state, first))
     if not ends:
@@ -116,8 +116,14 @@ def _tab(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
     return True
 
 
+class _Reader(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        """Nothing is rendered here, and a definition with a harmful address must be found like any other."""
+        return True
+
+
 def _commonmark() -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table")
+    parser = _Reader("commonmark", {"inline_definitions": True}).enable("table")
     return parser.disable(["inline", "html_block"])  # prose inside a tag is still prose
 
 

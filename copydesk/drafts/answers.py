@@ -1,0 +1,129 @@
+"""A model's answer, cleared of chatter and of all that is code's to set: citations, references, links."""
+
+import re
+
+from copydesk.domain.post import Post, PostLayout, Span
+from copydesk.domain.render import FLAG
+from copydesk.domain.section import HeadingLayout
+from copydesk.domain.text import printable
+from copydesk.drafts.bibliography import bibliographies
+from copydesk.drafts.chatter import without_chatter
+from copydesk.drafts.inert import comments_in, tags_in, unknown_addresses_in, unknown_links_in, with_space_before
+from copydesk.drafts.keys import KeyedText, without_marks
+from copydesk.drafts.parsing import post_of, spans_of
+from copydesk.markdown import Block, Splice, inlines_in, parse_blocks, splice, walk
+
+MORE_KEYS = r"(?: ?[,，、;；\-–] ?[Fp]?\d+)*"
+KEYS = rf"[\[【] ?\^?[Fp]\d+{MORE_KEYS} ?[\]】]|[(（] ?F\d+{MORE_KEYS} ?[)）]"  # "(p99)" is a percentile
+OWN_NUMBER = r"\[[1-9]\d?\](?![(:])"
+OWN_FOOTNOTE = r"\[\^[\w-]+\]"
+MARKS = rf"(?:{KEYS}|{OWN_FOOTNOTE}|(?<![A-Za-z_\]]){OWN_NUMBER}|{FLAG})(?:{OWN_NUMBER})*"  # but not a[3] or a[0][1]
+KEYS_AFTER_FENCE = re.compile(rf"^( *+)(`{{3,}}+) *+((?:(?:{KEYS}) *)+)$", re.M)
+WRAPPER = re.compile(r"(`{3,}+)(?:markdown|md)\n(?P<fenced>.*)\n\1|<(draft|post)>(?P<tagged>.*)</\3>", re.S)
+OWN_HEADING = re.compile(r"(?:(?:#+ .*|\*\*[^*\n]+\*\*:?|Title: .*)\n+)+")
+
+
+def read_draft(text: str, known: str, keep_heading: bool = False) -> list[Span]:
+    """A section, or with `keep_heading` a part of one, which may open on a subheading.
+
+    A link stays only if its address is in `known`: what the sources and the author have said.
+    Raises ValueError, with the reason, for a refusal or for chatter alone.
+    """
+    text = _unwrapped(text)
+    heading = OWN_HEADING.match(text)
+    if heading and not keep_heading:
+        text = without_chatter(text[heading.end() :])
+    return spans_of(_cleaned(text, known, top_level=3))
+
+
+def read_post(text: str, known: str) -> Post:
+    """A whole post, with its `#` title (which may be missing) and `##` sections. Otherwise as `read_draft`."""
+    post = post_of(_cleaned(_from_title_on(_unwrapped(text)), known, top_level=2))
+    if not post.sentences:
+        raise ValueError("there is no prose in it")
+    without_chatter(" ".join(span.text for span in post.sentences))  # a refusal may stand below a title
+    post.layout = PostLayout()
+    for section in post.sections:
+        section.layout = HeadingLayout()
+    return post
+
+
+def _unwrapped(answer: str) -> str:
+    text = without_chatter(printable(answer))
+    wrapped = WRAPPER.fullmatch(text)
+    return without_chatter(wrapped["fenced"] or wrapped["tagged"] or "") if wrapped else text
+
+
+def _from_title_on(text: str) -> str:
+    """Front matter is not the model's to write, and a remark above the one title is not part of the post."""
+    blocks = [block for block in parse_blocks(text) if block.kind != "front_matter"]
+    titles = [block for block in blocks if block.level == 1]
+    if len(titles) == 1 and titles[0] in blocks[:3] and not any(b.level for b in blocks[: blocks.index(titles[0])]):
+        return text[titles[0].start :]
+    return text[blocks[0].start :] if blocks else ""
+
+
+def _cleaned(text: str, known: str, top_level: int) -> KeyedText:
+    """Each step parses what the last one left, since taking a thing out can make another."""
+    text = _with_fence_closed(KEYS_AFTER_FENCE.sub(r"\1\2\n\1\3", text))
+    text = splice(text, comments_in(text))
+    text = splice(text, _own_references(text))
+    text = splice(text, _headings_above(text, top_level))
+    source = without_marks(text, MARKS)
+    source.anchors = [anchor._replace(keys=_spelled_out(anchor.keys)) for anchor in source.anchors]
+    links = unknown_links_in(source.text, known)
+    while links:
+        source = source.changed(links)
+        links = unknown_links_in(source.text, known)
+    source = source.changed(unknown_addresses_in(source.text, known))
+    source = source.changed([Splice(0, len(source.text) - len(source.text.lstrip("\n")))])
+    return source.changed(tags_in(source.text))
+
+
+def _with_fence_closed(text: str) -> str:
+    last = list(walk(parse_blocks(text, front_matter=False)))[-1:]
+    if not last or not last[0].is_unclosed:
+        return text
+    prefix = last[0].text.partition(last[0].marker)[0]
+    indent = re.sub("[^>]", " ", prefix)
+    return f"{text}\n{indent}{last[0].marker}"
+
+
+def _own_references(text: str) -> list[Splice]:
+    """Bibliographies, footnotes and link definitions go. A link that used a definition gets its address."""
+    blocks = parse_blocks(text, front_matter=False)
+    changes = [with_space_before(text, found[0].start, found[-1].end) for found in bibliographies(blocks)]
+    addresses = {}
+    for block in walk(blocks):
+        if block.kind in ("footnote", "definition"):
+            changes.append(with_space_before(text, block.start, block.end))
+        if block.kind == "definition" and not re.fullmatch(KEYS, f"[{block.info}]"):
+            addresses[block.info.lower()] = block.content
+    for link in inlines_in(blocks):
+        if link.kind in ("link", "image") and link.name.lower() in addresses:
+            changes.append(Splice(link.start + link.text.rindex("["), link.end, f"({addresses[link.name.lower()]})"))
+    return changes
+
+
+def _headings_above(text: str, top_level: int) -> list[Splice]:
+    """Lowers each heading to `top_level`, but for a post's title."""
+
+    def is_too_high(block: Block) -> bool:
+        is_title = top_level == 2 and block.start == 0
+        return 0 < block.level < top_level and not is_title
+
+    headings = filter(is_too_high, parse_blocks(text, front_matter=False))
+    hashes = "#" * top_level
+    return [Splice(block.start, block.end, f"{hashes} {' '.join(block.content.split())}") for block in headings]
+
+
+def _spelled_out(keys: list[str]) -> list[str]:
+    """The 13 of `[p12, 13]` is p13. A number of the model's own is no key."""
+    spelled: list[str] = []
+    for key in keys:
+        key = key.lstrip("^")
+        if re.fullmatch(r"[Fp]\d+", key):
+            spelled.append(key)
+        elif key.isdigit() and spelled:
+            spelled.append(spelled[-1][0] + key)
+    return spelled

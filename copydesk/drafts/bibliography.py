@@ -1,0 +1,62 @@
+"""Tells a list of references from prose that happens to stand under "Sources"."""
+
+import re
+from collections.abc import Iterator
+
+from copydesk.domain.text import length_of
+from copydesk.markdown import Block, Splice, find_inlines, plain_text, splice
+
+TITLES = {"references", "bibliography", "works cited", "citations", "参考资料", "参考文献", "参考", "引用"}
+AMBIGUOUS_TITLES = {"sources", "source", "来源", "资料来源"}  # of noise, of error
+NUMBERED = re.compile(r"\[\^?[Fp]?\d+\]:? ")
+CITATION = re.compile(r"[(（](?:19|20)\d\d[)）]|[,，.] ?(?:19|20)\d\d[.。]?$|\bet al\.|\bdoi:|\barXiv:|^《")
+NAMES_A_WORK = re.compile(r"(?i)\b(?:documentation|docs|manual|wikipedia|paper|RFC|PEP)\b|\.(?:md|pdf|rst)\b|文档|《")
+STOPS = tuple(".!?。！？")
+
+
+def bibliographies(blocks: list[Block]) -> Iterator[list[Block]]:
+    """Each list of references among `blocks`: its title, and then its entries."""
+    for at, block in enumerate(blocks):
+        if block.kind not in ("heading", "paragraph"):
+            continue
+        first_line, _, rest = block.content.partition("\n")
+        title = plain_text(first_line).strip(":： ").lower()
+        if title not in TITLES | AMBIGUOUS_TITLES:
+            continue
+        if rest and not is_citation(rest.partition("\n")[0]):
+            continue
+        end = at + 1
+        while end < len(blocks) and _holds_entries(blocks[end], is_sure=title in TITLES):
+            end += 1
+        if rest or end > at + 1:
+            yield blocks[at:end]
+
+
+def is_citation(text: str) -> bool:
+    """Whether it names a work, and says nothing of its own."""
+    plain = plain_text(text)
+    if NUMBERED.match(text) or CITATION.search(plain):
+        return True
+    links = [Splice(link.start, link.end) for link in find_inlines(text) if link.kind in ("link", "url")]
+    if ends_as_sentence(plain):
+        return bool(links) and length_of(splice(text, links)) <= 3
+    return bool(links or NAMES_A_WORK.search(plain)) and not plain.endswith((":", "："))
+
+
+def is_entry(text: str) -> bool:
+    """For a place where a reference is expected: there, whatever is no sentence is one."""
+    return is_citation(text) or not ends_as_sentence(plain_text(text))
+
+
+def ends_as_sentence(plain: str) -> bool:
+    return plain.rstrip("\"'”’)）」").endswith(STOPS)
+
+
+def _holds_entries(block: Block, is_sure: bool) -> bool:
+    if block.kind == "paragraph":
+        return is_citation(block.content.partition("\n")[0])
+    if block.kind != "list":
+        return block.kind in ("footnote", "definition")
+    test = is_entry if is_sure else is_citation
+    entries = [item for item in block.children if item.children and test(item.children[0].content)]
+    return 2 * len(entries) > len(block.children)
