@@ -50,11 +50,20 @@ class Post(BaseModel):
 
     @property
     def sentences(self) -> list[Span]:
-        return [span for section in self.all_sections for span in section.sentences]
+        return [span for span in self.spans if not span.literal]
+
+    @property
+    def spans(self) -> list[Span]:
+        return [span for section in self.all_sections for span in section.spans]
+
+    @property
+    def examples(self) -> list[Span]:
+        return [span for span in self.spans if span.example]
 
     @property
     def failing(self) -> list[Span]:
-        return [span for span in self.sentences if span.fails]
+        """Sentences and examples."""
+        return [span for span in self.spans if span.fails]
 
     @property
     def length(self) -> int:
@@ -91,10 +100,17 @@ class Post(BaseModel):
 
     def sentence_lines(self) -> list[int]:
         """The line on which each of `sentences` starts: for a post that was parsed, its line in that text."""
-        pieces = self.join(lambda span: "" if span.literal else SENTINEL).split(SENTINEL)
+        return self._lines(self.sentences)
+
+    def example_lines(self) -> list[int]:
+        return self._lines(self.examples)
+
+    def _lines(self, spans: list[Span]) -> list[int]:
+        wanted = {id(span) for span in spans}
+        pieces = self.join(lambda span: SENTINEL if id(span) in wanted else "").split(SENTINEL)
         lines = []
         last_line = 1
-        for span, piece in zip(self.sentences, pieces, strict=False):
+        for span, piece in zip(spans, pieces, strict=False):
             last_line += piece.count("\n")
             lines.append(last_line - span.text.count("\n"))
         return lines

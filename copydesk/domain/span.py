@@ -34,6 +34,8 @@ class Span(BaseModel):
 
     @property
     def fails(self) -> bool:
+        if self.example:
+            return self.example.status == "failed" and self.verdict != "vouched"
         return self.verdict in ("unsupported", "contradicted")
 
     @property
@@ -48,12 +50,15 @@ class Span(BaseModel):
     @property
     def is_vouched(self) -> bool:
         """Whether the author has put the accept mark after these words."""
-        return not self.literal and without_accept_mark(self.text) != self.text
+        words = self.text.rpartition("\n")[2] if self.literal else self.text  # code has it on the line below
+        return without_accept_mark(words) != words
 
     def vouch(self) -> None:
-        """The author answers for this sentence, until its words change."""
+        """The author answers for this sentence or example, until its words change."""
         if not self.is_vouched:
-            self.text = self.text_with(f" {ACCEPT_MARK}")
+            last_line = self.text.rpartition("\n")[2]
+            indent = last_line.removesuffix(last_line.lstrip("> "))
+            self.text = self.text_with(f"\n{indent}{ACCEPT_MARK}" if self.literal else f" {ACCEPT_MARK}")
         self.verdict, self.pinned = "vouched", True
         self.receipts, self.nearest, self.reason, self.basis = [], [], "", ""
 

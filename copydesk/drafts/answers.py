@@ -71,11 +71,11 @@ def _cleaned(text: str, known: str, top_level: int) -> KeyedText:
     text = splice(text, _headings_above(text, top_level))
     source = without_marks(text, MARKS)
     source.anchors = [anchor._replace(keys=_spelled_out(anchor.keys)) for anchor in source.anchors]
+    source = source.changed(unknown_addresses_in(source.text, known))
     links = unknown_links_in(source.text, known)
     while links:
         source = source.changed(links)
         links = unknown_links_in(source.text, known)
-    source = source.changed(unknown_addresses_in(source.text, known))
     source = source.changed([Splice(0, len(source.text) - len(source.text.lstrip("\n")))])
     return source.changed(tags_in(source.text))
 

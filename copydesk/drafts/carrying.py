@@ -11,9 +11,9 @@ def closest(span: Span, others: list[Span], least: float = 0.5) -> Span | None:
 
 def carry_over(old: Section, new: Section) -> Section:
     """`new` with the verdicts of the sentences that stayed, and with every span that the author pinned."""
-    known = {one_line(span.text): span for span in old.spans}
+    known = {span.text if span.literal else one_line(span.text): span for span in old.spans}
     for at, span in enumerate(new.spans):
-        if same := known.get(one_line(span.text)):
+        if same := known.get(span.text if span.literal else one_line(span.text)):
             new.spans[at] = same.model_copy(update={"lead": span.lead})
     for at, span in enumerate(old.spans):
         is_kept = one_line(span.text) in (one_line(new.text) if span.literal else [one_line(s.text) for s in new.spans])

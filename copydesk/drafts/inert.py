@@ -38,7 +38,7 @@ def unknown_links_in(markdown: str, known: str) -> list[Splice]:
 
 
 def unknown_addresses_in(markdown: str, known: str) -> list[Splice]:
-    """In brackets, an address is a citation, and goes. A sentence needs any other, so it becomes code."""
+    """In brackets, or after a link or a stop, an address is a citation, and goes. Any other becomes code."""
     changes = []
     for inline in inlines_in(parse_blocks(markdown, front_matter=False)):
         if inline.kind != "url" or _is_known(inline.target, known):
@@ -46,6 +46,8 @@ def unknown_addresses_in(markdown: str, known: str) -> list[Splice]:
         around = markdown[inline.start - 1 : inline.start] + markdown[inline.end : inline.end + 1]
         if around in ("()", "（）"):
             changes.append(with_space_before(markdown, inline.start - 1, inline.end + 1))
+        elif markdown.endswith((") ", ". ", "。"), 0, inline.start) and around[1:] in ("", "\n", ".", "。"):
+            changes.append(with_space_before(markdown, inline.start, inline.end))
         else:
             changes.append(Splice(inline.start, inline.end, f"`{inline.target}`"))
     return changes

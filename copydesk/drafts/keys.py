@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from copydesk.markdown import Block, Splice, inlines_in, parse_blocks, splice, walk
+from copydesk.markdown.splice import in_order
 
 KEY = re.compile(r"https?://[^\s)>]+|\^[^\]]+|[Fp]?\d+")
 BULLET = re.compile(r"^[> \t]*+(?:(?:[-*+]|\d\d?[.)]) ++)?\Z", re.M)
@@ -28,9 +29,8 @@ class KeyedText:
 
     def changed(self, changes: list[Splice]) -> "KeyedText":
         """With `changes` made, and each anchor still between the same words."""
-        changes = sorted(changes, key=lambda change: (change.start, -change.end))
         starts, ends, shifts = [0], [0], [0]
-        for change in changes:
+        for change in in_order(changes):
             added = len(change.text) if change.start >= ends[-1] else 0
             removed = max(change.end - max(change.start, ends[-1]), 0)
             starts.append(change.start)

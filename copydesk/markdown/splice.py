@@ -10,11 +10,16 @@ class Splice(NamedTuple):
     text: str = ""
 
 
+def in_order(changes: Iterable[Splice]) -> list[Splice]:
+    """Of those that start at one offset, insertions come first, and then the longest."""
+    return sorted(changes, key=lambda change: (change.start, change.end > change.start, -change.end))
+
+
 def splice(text: str, changes: Iterable[Splice]) -> str:
     """`text` with each range replaced. Of two ranges that overlap, the one that starts first wins."""
     pieces = []
     done = 0
-    for change in sorted(changes, key=lambda change: (change.start, -change.end)):
+    for change in in_order(changes):
         if change.start >= done:
             pieces += [text[done : change.start], change.text]
         done = max(done, change.end)
