@@ -14,6 +14,9 @@ from copydesk.listings.trees import nodes_in, text_of, tree_of
 
 WORD = re.compile(r"[A-Za-z_]\w*", re.A)
 MEMBER = re.compile(r"(?<![\w./@-])([A-Za-z_]\w*)\.([A-Za-z_]\w*)", re.A)
+MISSING_MEMBER = re.compile(
+    r"module '(\w+)' has no attribute '(\w+)'|undefined: (\w+)\.(\w+)|(\w+)\.(\w+) is not a function"
+)
 FLAG = re.compile(r"(?<![\w-])--[a-z][a-z0-9-]*", re.A)
 VARIABLE = re.compile(r"\b([A-Z][A-Z0-9]+)_[A-Z0-9_]+(?==)")
 SETTING = re.compile(r"^[ \t-]*([a-z][a-z0-9]*(?:[_-][a-z0-9]+)+) *[=:]", re.M)
@@ -48,6 +51,14 @@ class Subject:
         else:
             names = []
         return list(dict.fromkeys(names))
+
+    def has_what_was_missing(self, error: str) -> bool:
+        """Whether the sources document the very name that a runtime lacked, as a newer version's would."""
+        missing = MISSING_MEMBER.search(error)
+        if not missing:
+            return False
+        owner, member = filter(None, missing.groups())
+        return member in self.members.get(owner, ())
 
     @cached_property
     def words(self) -> set[str]:

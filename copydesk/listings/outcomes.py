@@ -11,6 +11,7 @@ from copydesk.listings.sandbox import Execution, Limits
 # Signs that an example needs something from outside it, and what that is.
 NEEDS = {
     "a name that the post does not define": r"NameError|ReferenceError|undefined: \w+$|unbound variable",
+    "a newer Python": r"^\s*(?:type \w+|(?:async )?def \w+\[|class \w+\[).*\n.*\nSyntaxError|SyntaxError: f-string",
     "code around it": r"outside (?:async )?function|outside loop|not properly in loop|Illegal return|relative import",
     "a package or program that is not installed": (
         r"No module named|Cannot find (?:module|package)|no required module|cannot find package|command not found"

@@ -22,6 +22,8 @@ def find_quote(text: str, sources: list[Source]) -> list[Receipt]:
 
 def _pattern(stretch: str, is_telling: bool) -> re.Pattern[str]:
     words = r"\s+".join(re.escape(word) for word in stretch.split())
+    if is_telling and "\n" in stretch.strip():
+        return re.compile(rf"(?<!\w)({words})(?![ \t]*\w|\.\d)")  # its last line is not cut short
     if is_telling:
         return re.compile(rf"(?<!\w)({words})(?!\w|\.\d)")
     return re.compile(rf"(?:^[ \t]*(?:\$ |>>> )?|`)({words})(?:[ \t]*$|`)", re.M)

@@ -1,0 +1,49 @@
+"""How many planted faults in code examples are caught, and how many sound examples fail. It needs no model.
+
+python -m benchmarks.examples
+"""
+
+import asyncio
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from copydesk.domain.evidence import Source
+from copydesk.domain.post import Post
+from copydesk.drafts import parse_post
+from copydesk.listings.runner import Runner
+from copydesk.listings.sandbox import open_sandbox
+from copydesk.listings.status import examine
+from copydesk.store.journal import Journal
+
+CASES = Path(__file__).parent / "listings"  # Markdown in .txt files, so that no formatter mends the faults
+
+
+async def reasons_in(cases: str, runner: Runner | None) -> dict[str, str]:
+    """Each section is a case, examined as a post of its own. For each: why it failed, or ""."""
+    source = Source.of((CASES / "source.md").read_text("utf-8"), "Skua handbook", "source.md")
+    reasons = {}
+    for section in parse_post((CASES / f"{cases}.txt").read_text("utf-8")).sections[1:]:
+        post = Post(title="Skua", sections=[section])
+        await examine(post, [source], runner)
+        reasons[section.heading] = " ".join(span.reason for span in post.failing)
+    return reasons
+
+
+async def main() -> None:
+    with TemporaryDirectory() as folder:
+        runner = Runner(await open_sandbox({}), Journal(Path(folder), "benchmark"))
+        for mode, chosen in (("With --run-code", runner), ("Without", None)):
+            faulty = await reasons_in("faulty", chosen)
+            sound = await reasons_in("sound", chosen)
+            missed = [case for case, reason in faulty.items() if not reason]
+            alarms = [f"{case}: {reason}" for case, reason in sound.items() if reason]
+            caught = len(faulty) - len(missed)
+            print(f"{mode}: {caught} of {len(faulty)} faults caught; {len(alarms)} of {len(sound)} sound examples fail")
+            for case in missed:
+                print(f"  missed: {case}")
+            for alarm in alarms:
+                print(f"  failed: {alarm}")
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

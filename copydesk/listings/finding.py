@@ -1,0 +1,79 @@
+"""Finds a post's examples, and the output that belongs to each."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from copydesk.domain.post import Post, Section, Span
+from copydesk.domain.span import without_accept_mark
+from copydesk.domain.span_blocks import ranges_of
+from copydesk.listings.listing import Listing
+from copydesk.markdown import Block, parse_blocks, walk
+
+PLAIN_TAGS = ("text", "txt", "plaintext", "plain")
+TAG = re.compile(r"[\w+#-]*")  # `python` in `python title="a.py"` and in `{.python}`
+ANNOUNCES_OUTPUT = re.compile(
+    r"(?:\bprints?|\boutputs?|\boutput is|输出|打印|运行结果)(?:如下|为|是)?\W*[:：]\W*$", re.I
+)
+
+
+@dataclass
+class Exhibit:
+    """A listing in its place in a post."""
+
+    listing: Listing
+    span: Span
+    output_span: Span | None = None  # the fence that shows its output, if that has one of its own
+    is_vouched: bool = False
+
+
+def find_exhibits(post: Post, runnable: Collection[str]) -> list[Exhibit]:
+    """In order. Only a `runnable` language can have output: text below a JSON file is something else."""
+    return [exhibit for section in post.all_sections for exhibit in _exhibits_in(section, runnable)]
+
+
+def _exhibits_in(section: Section, runnable: Collection[str]) -> Iterator[Exhibit]:
+    leaves = [block for block in walk(parse_blocks(section.text, front_matter=False)) if not block.children]
+    outputs: list[Block] = []
+    for at, block in enumerate(leaves):
+        if block.kind != "code" or block in outputs or _tag(block) in PLAIN_TAGS:
+            continue
+        span = _span_of(block, section)
+        exhibit = Exhibit(Listing.of(_tag(block), block.content), span)
+        following = [later for later in leaves[at + 1 : at + 5] if not _is_accept_mark(later)]
+        last = block
+        output = _output_among(following)
+        if output and exhibit.listing.language in runnable and not exhibit.listing.shown:
+            exhibit.listing.shown = output.content.strip()
+            exhibit.output_span = _span_of(output, section)
+            outputs.append(output)
+            last = output
+        exhibit.is_vouched = any(map(_is_accept_mark, leaves[at + 1 : leaves.index(last) + 2]))
+        if span.literal and block.content.strip():
+            yield exhibit
+
+
+def _output_among(following: list[Block]) -> Block | None:
+    """A fence directly after the example, or after one paragraph that ends as "It prints:" does."""
+    if following and following[0].kind == "paragraph":
+        is_announced = ANNOUNCES_OUTPUT.search(following[0].content[-80:])
+        following = following[1:]
+        if not is_announced and following and _tag(following[0]) != "output":
+            return None
+    if following and following[0].kind == "code" and _tag(following[0]) in (*PLAIN_TAGS, "output"):
+        return following[0]
+    return None
+
+
+def _tag(block: Block) -> str:
+    tag = TAG.match(block.info.lstrip("{. "))
+    return tag[0].lower() if tag else ""
+
+
+def _is_accept_mark(block: Block) -> bool:
+    return block.kind == "comment" and not without_accept_mark(block.text).strip()
+
+
+def _span_of(block: Block, section: Section) -> Span:
+    ends = [end for _, end in ranges_of(section.spans)]
+    return next(span for span, end in zip(section.spans, ends, strict=True) if end >= block.end)

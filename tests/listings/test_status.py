@@ -1,0 +1,146 @@
+import asyncio
+import shutil
+
+import pytest
+
+from benchmarks.examples import reasons_in
+from copydesk.domain.evidence import Source
+from copydesk.drafts import parse_post
+from copydesk.listings.runner import Runner
+from copydesk.listings.sandbox import Limits, open_sandbox
+from copydesk.listings.status import examine
+from copydesk.store.journal import Journal
+
+HANDBOOK = """The client has `queue.Pull` and `queue.Peek`. Set `TERN_PORT`.
+
+    for message in queue.Pull():
+        log(message)
+        message.ack()
+
+    $ tern stats
+    waiting: 12 messages in 3 queues
+"""
+SOURCE = Source.of(HANDBOOK, "Tern handbook", "tern.md")
+
+
+def fence(tag, code):
+    return f"```{tag}\n{code}\n```\n\n"
+
+
+def examined(markdown, runner=None, sources=(SOURCE,)):
+    post = parse_post(f"# Tern\n\n{markdown}")
+    asyncio.run(examine(post, list(sources), runner))
+    return post
+
+
+def statuses(markdown, runner=None, **options):
+    return [span.example.status for span in examined(markdown, runner, **options).examples]
+
+
+@pytest.fixture
+def runner(tmp_path):
+    if not shutil.which("bwrap"):
+        pytest.skip("bubblewrap is not installed")
+    return Runner(asyncio.run(open_sandbox({"awk": "awk -f {file}"}, Limits(seconds=20))), Journal(tmp_path, "trace"))
+
+
+def test_a_quote_is_found_whatever_its_indentation():
+    [span] = examined("1. Read:\n\n   ```python\n   for message in queue.Pull():\n     log(message)\n   ```").examples
+    assert span.example.status == "quoted"
+    assert [receipt.quote for receipt in span.receipts] == ["for message in queue.Pull():\n        log(message)"]
+
+
+def test_a_quote_may_have_gaps_but_not_changes():
+    assert statuses(fence("python", "for message in queue.Pull():\n    ...\n    message.ack()")) == ["quoted"]
+    assert statuses(fence("console", "$ tern stats\nwaiting: 12 messages in 3 queues")) == ["quoted"]
+    assert statuses(fence("console", "$ tern stats\nwaiting: 12 messages in 3")) == ["failed"]
+
+
+@pytest.mark.parametrize(
+    "tag, code, name",
+    [
+        ("go", "messages := queue.PullAll()", "queue.PullAll"),
+        ("Bash", "TERN_DEBUG=1 tern stats", "TERN_DEBUG"),
+        ("sh", "tern stats --all", "tern --all"),
+    ],
+)
+def test_what_no_source_has_is_named(tag, code, name):
+    [span] = examined(fence(tag, code)).failing
+    assert f"`{name}`" in span.reason
+
+
+@pytest.mark.parametrize(
+    "tag, code",
+    [
+        ("python", "import queue\nqueue.SimpleQueue().put_nowait(1)"),
+        ("go", "queue := NewLocal()\nqueue.Drain()"),
+        ("go", "func (q *Q) Drain() {}\nfunc f() { queue.Drain() }"),
+        ("js", "function drain(queue) { return queue.takeAll(); }"),
+        ("python", "%timeit f()"),
+        ("python", "def pull(count: int) -> list"),
+        ("sh", "git log --oneline"),
+        ("rust", "fn main( {"),
+    ],
+)
+def test_standard_own_and_partial_code_raises_no_alarm(tag, code):
+    assert statuses(fence(tag, code)) == ["unchecked"]
+
+
+def test_output_needs_a_source_or_a_run():
+    code = fence("python", "print(12)")
+    assert statuses(code + fence("text", "12")) == ["failed"]
+    assert statuses(code + "It prints:\n\n" + fence("text", "12")) == ["failed"]
+    assert statuses(code + "Give the model this prompt:\n\n" + fence("text", "Count to 12")) == ["unchecked"]
+    assert statuses(code + fence("text", "12"), sources=[]) == ["unchecked"]
+    assert statuses(fence("output", "waiting: 99 messages")) == ["failed"]
+    assert statuses(fence("text", "A made-up input")) == []
+
+
+def test_the_author_can_vouch_for_an_example():
+    post = examined(fence("python", "print(12)") + fence("text", "12") + "<!-- copydesk: accept -->")
+    assert [span.verdict for span in post.examples] == ["vouched"] and not post.failing
+
+
+def test_without_a_runner_no_process_is_started(monkeypatch):
+    monkeypatch.setattr("subprocess.Popen.__init__", lambda *args, **options: pytest.fail("a process was started"))
+    reasons = asyncio.run(reasons_in("faulty", None))
+    assert "does not parse" in reasons["An open brace"]
+
+
+def test_a_run_is_recorded_and_never_repeated(runner, tmp_path):
+    markdown = fence("python", "import os; print(os.urandom(8).hex())")
+    [first] = examined(markdown, runner).examples
+    [second] = examined(markdown, Runner(runner.sandbox, Journal(tmp_path, "trace"))).examples
+    assert (first.example.status, len(first.example.output)) == ("ran", 16)
+    assert first.example.runtime.startswith("Python 3")
+    assert second.example == first.example
+
+
+def test_a_setting_adds_a_language(runner):
+    assert statuses(fence("awk", "BEGIN { print 6 * 7 }") + fence("output", "42"), runner) == ["ran"]
+
+
+def test_a_wrong_line_is_shown_beside_the_real_one(runner):
+    [span] = examined(fence("python", "print(1)\nprint(2)") + fence("text", "1\n3"), runner).failing
+    assert span.reason == "When run, it prints `2` where the post shows `3`."
+
+
+def test_shell_examples_build_on_each_other(runner):
+    assert statuses(fence("sh", "echo kept > note") + fence("console", "$ cat note\nkept"), runner) == ["ran", "ran"]
+
+
+def test_the_post_goes_on_after_an_example_that_reaches_a_cap(runner):
+    assert statuses(fence("sh", "seq 1000000") + fence("python", "print(1)"), runner) == ["failed", "ran"]
+
+
+@pytest.mark.skipif(not (shutil.which("go") and shutil.which("node")), reason="needs Go and Node")
+def test_planted_faults_are_caught_and_sound_examples_pass(runner):
+    assert all(asyncio.run(reasons_in("faulty", runner)).values())
+    assert not any(asyncio.run(reasons_in("sound", runner)).values())
+
+
+def test_a_call_that_the_sources_have_and_this_runtime_lacks_is_no_fault(runner):
+    code = fence("python", "import sys\nprint(sys.from_next_year())")
+    newer = Source.of("The next version adds `sys.from_next_year`.", "News", "news.md")
+    assert statuses(code, runner) == ["failed"]
+    assert statuses(code, runner, sources=[newer]) == ["unchecked"]
