@@ -42,7 +42,7 @@ def outcome_of(listing: Listing, execution: Execution, involved: str, limits: Li
     """`involved` is all the code that took part."""
     output = execution.output
     if execution.cap:
-        return Outcome(execution, "failed", _cap_reached(execution, limits))
+        return Outcome(execution, "failed", fault_of(execution, limits))
     if listing.shown and is_same_output(listing.shown, execution, involved):
         return Outcome(execution, "ran")
     if not execution.succeeded and _is_announced(listing, execution):
@@ -53,7 +53,7 @@ def outcome_of(listing: Listing, execution: Execution, involved: str, limits: Li
             if re.search(signs, output, re.M):
                 return Outcome(execution, "unchecked", f"It needs {need}: {_error_line(output)}")
     if not execution.succeeded:
-        return Outcome(execution, "failed", f"It ends with exit code {execution.exit_code}: {_error_line(output)}")
+        return Outcome(execution, "failed", fault_of(execution, limits))
     if not listing.shown:
         return Outcome(execution, "ran")
     if can_vary(involved):
@@ -61,12 +61,17 @@ def outcome_of(listing: Listing, execution: Execution, involved: str, limits: Li
     return Outcome(execution, "failed", f"When run, {first_difference(listing.shown, execution, involved)}.")
 
 
-def _cap_reached(execution: Execution, limits: Limits) -> str:
+def fault_of(execution: Execution, limits: Limits) -> str:
+    """Why it did not end well, if it did not."""
     if execution.cap == "time":
         return f"It did not end within {limits.seconds:g} seconds."
     if execution.cap == "memory":
         return f"It used more than {limits.memory // 2**20:,} MB of memory."
-    return f"It printed more than {limits.output:,} bytes."
+    if execution.cap == "output":
+        return f"It printed more than {limits.output:,} bytes."
+    if execution.exit_code:
+        return f"It ends with exit code {execution.exit_code}: {_error_line(execution.output)}"
+    return ""
 
 
 def _is_announced(listing: Listing, execution: Execution) -> bool:
