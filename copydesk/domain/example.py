@@ -12,6 +12,7 @@ class Example(BaseModel):
     language: str
     code: str
     status: Status = "unchecked"
+    shown: str = ""  # its output, according to the post
     output: str = ""  # what it really printed
     runtime: str = ""  # what it ran on
     reason: str = ""  # why it failed, or was not run

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from copydesk.domain.post import Post, Section, Span
 from copydesk.domain.span import without_accept_mark
 from copydesk.domain.span_blocks import ranges_of
+from copydesk.listings.languages import RUNNABLE
 from copydesk.listings.listing import Listing
 from copydesk.markdown import Block, parse_blocks, walk
 
@@ -27,8 +28,9 @@ class Exhibit:
     is_vouched: bool = False
 
 
-def find_exhibits(post: Post, runnable: Collection[str]) -> list[Exhibit]:
-    """In order. Only a `runnable` language can have output: text below a JSON file is something else."""
+def find_exhibits(post: Post, added: Collection[str] = ()) -> list[Exhibit]:
+    """In order. Only a language that can be run, such as one `added` by a setting, can have output."""
+    runnable = {*added, *(language.name for language in RUNNABLE)}
     return [exhibit for section in post.all_sections for exhibit in _exhibits_in(section, runnable)]
 
 
@@ -77,3 +79,17 @@ def _is_accept_mark(block: Block) -> bool:
 def _span_of(block: Block, section: Section) -> Span:
     ends = [end for _, end in ranges_of(section.spans)]
     return next(span for span, end in zip(section.spans, ends, strict=True) if end >= block.end)
+
+
+def has_unexamined(post: Post) -> bool:
+    """Whether an example has no status yet, or has had its output changed or been vouched for since."""
+    for exhibit in find_exhibits(post):
+        example = exhibit.span.example
+        if example is None:
+            return True
+        is_built_in = any(example.language == language.name for language in RUNNABLE)
+        is_its_own = example.code == exhibit.listing.code.rstrip("\n")  # a span of an old run can hold several fences
+        is_same = example.shown == exhibit.listing.shown and exhibit.is_vouched == (exhibit.span.verdict == "vouched")
+        if is_its_own and is_built_in and not is_same:
+            return True
+    return False

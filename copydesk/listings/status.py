@@ -20,13 +20,10 @@ UNREAL_OUTPUT = "The output shown is in no source, and no run has printed it."
 
 async def examine(post: Post, sources: list[Source], runner: Runner | None = None) -> None:
     """Sets `example` on the span of each. Without a runner, nothing is run."""
-    runnable = {language.name for language in RUNNABLE}
-    if runner:
-        runnable.update(runner.sandbox.runtimes)
     for section in post.all_sections:
         for span in section.spans:
             span.example = None
-    exhibits = find_exhibits(post, runnable)
+    exhibits = find_exhibits(post, added=runner.sandbox.runtimes if runner else ())
     listings = [exhibit.listing for exhibit in exhibits if len(exhibit.listing.code) <= MOST_CHARACTERS]
     examiner = Examiner(sources, Subject(sources, post.title, listings), runner)
     for exhibit in exhibits:
@@ -42,7 +39,7 @@ class Examiner:
 
     async def examine(self, exhibit: Exhibit) -> None:
         listing, span = exhibit.listing, exhibit.span
-        example = Example(language=listing.language, code=listing.code.rstrip("\n"))
+        example = Example(language=listing.language, code=listing.code.rstrip("\n"), shown=listing.shown)
         receipts: list[Receipt] = []
         if exhibit.is_vouched:
             example.reason = "The author vouches for it."
