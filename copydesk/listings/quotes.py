@@ -22,10 +22,10 @@ def find_quote(text: str, sources: list[Source]) -> list[Receipt]:
 
 def _pattern(stretch: str, is_telling: bool) -> re.Pattern[str]:
     words = r"\s+".join(re.escape(word) for word in stretch.split())
-    if is_telling and "\n" in stretch.strip():
+    if is_telling and stretch.rstrip()[-1].isalnum():
         return re.compile(rf"(?<!\w)({words})(?![ \t]*\w|\.\d)")  # its last line is not cut short
     if is_telling:
-        return re.compile(rf"(?<!\w)({words})(?!\w|\.\d)")
+        return re.compile(rf"(?<!\w)({words})")
     return re.compile(rf"(?:^[ \t]*(?:\$ |>>> )?|`)({words})(?:[ \t]*$|`)", re.M)
 
 
