@@ -24,7 +24,8 @@ def draw_svg(mermaid: str) -> str | None:
         drawn = merman.Merman().render_svg(mermaid, json.dumps(options))
     except merman.MermanError:
         return None
-    picture = etree.fromstring(drawn)
+    # Merman names a shadow that it never defines, and resvg hides whatever has such a filter.
+    picture = etree.fromstring(drawn.replace("filter:url(#drop-shadow)", "filter:none"))
     etree.strip_tags(picture, f"{SVG}a")
     etree.strip_elements(picture, f"{SVG}image")  # it could name one of the author's files
     _, _, width, height = picture.attrib["viewBox"].split()

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from copydesk.exports.drawing import draw_png, draw_svg
@@ -52,3 +54,9 @@ def test_a_picture_has_the_labels_and_points_nowhere():
     assert "Producer" in svg and "Broker" in svg
     assert "example.com" not in svg and "<script" not in svg
     assert draw_png(mermaid).startswith(b"\x89PNG")
+
+
+def test_every_filter_of_a_picture_is_defined():
+    svg = draw_svg("sequenceDiagram\n A->>B: acquire\n Note over A: works")
+    named = set(re.findall(r"url\(#([\w-]*shadow)\)", svg))
+    assert named and all(f'id="{name}"' in svg for name in named)
