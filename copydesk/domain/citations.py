@@ -41,11 +41,21 @@ class Note:
         return "\n".join(sorted(f"{place.source} {place.page or place.heading}" for place in self.places))
 
 
+@dataclass
+class Mark:
+    """One use of a note."""
+
+    note: Note
+    bearer: Span  # the sentence that it follows
+    spans: list[Span]  # those that it serves
+
+
 class Citations:
     """The notes of a post, and the sentences that bear their marks."""
 
     def __init__(self, post: Post, sources: list[Source], lang: Lang) -> None:
         self.notes: list[Note] = []
+        self.all_marks: list[Mark] = []
         self._post = post
         self._lang = lang
         self._sources = {source.id: source for source in sources}
@@ -65,7 +75,7 @@ class Citations:
 
     def marks(self, span: Span) -> str:
         """What follows `span` in final.md."""
-        if span.example and span.example.status == "failed":
+        if span.example and span.fails:
             last_line = span.text.rsplit("\n", 1)[-1]
             indent = last_line.removesuffix(last_line.lstrip(" >"))
             return f"\n{indent}⚠[{FLAGS[self._lang]['failed']}]"
@@ -96,17 +106,19 @@ class Citations:
             note.text = self._whole_entry(source)
             for span in self._post.sentences:
                 if any(receipt.source == source_id for receipt in span.receipts):
-                    note.sentences.append(span)
-                    self._borne.setdefault(id(span), []).append(note)
+                    self._add(Mark(note, span, [span]))
+
+    def _add(self, mark: Mark) -> None:
+        self.all_marks.append(mark)
+        mark.note.sentences += mark.spans
+        self._borne.setdefault(id(mark.bearer), []).append(mark.note)
 
     def _whole_entry(self, source: Source) -> str:
         return self._post.references.get(source.id) or reference(source)
 
     def _cite_places(self) -> None:
         for stretch in stretches_of(self._post, self._places_of, self._lang):
-            note = self._note_for(stretch.places)
-            note.sentences += stretch.spans
-            self._borne[id(stretch.bearer)] = [note]
+            self._add(Mark(self._note_for(stretch.places), stretch.bearer, stretch.spans))
         wording = Wording(list(self._sources.values()), self._lang, self._post.references)
         reworded = self._rewordings()
         for note in self.notes:

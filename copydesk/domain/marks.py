@@ -30,7 +30,9 @@ class Stretch:
     @property
     def places(self) -> list[Place]:
         """The places to name: one in each source, then those that bear the most."""
+        pinpointed = {place.source for place in self.uses if not place.is_whole_source}
         ranked = [place for place, _ in self.uses.most_common()]
+        ranked = [place for place in ranked if not (place.is_whole_source and place.source in pinpointed)]
         best_by_source: dict[str, Place] = {}
         for place in ranked:
             best_by_source.setdefault(place.source, place)
@@ -55,7 +57,7 @@ class Stretch:
 def stretches_of(post: Post, places_of: PlacesOf, lang: Lang) -> list[Stretch]:
     """In reading order. Each paragraph starts with a mark of its own, and neighbours share one if marks crowd."""
     finder = _Finder(places_of)
-    for section in post.sections:
+    for section in post.all_sections:
         finder.read(section)
     stretches = finder.stretches
     thousands = post.length / WORD[lang] / 1000
@@ -81,10 +83,10 @@ class _Finder:
     def read(self, section: Section) -> None:
         self.region += 1
         above: list[Span] = []  # the paragraph just above, which may introduce an exhibit
-        for block in _blocks_of(section):
-            if block.kind == "heading":
+        for block in section.blocks:
+            if block.kind in ("heading", "footnote"):  # neither can bear a mark
                 self.region += 1
-            if block.kind == "paragraph":
+            elif block.kind == "paragraph":
                 self._mark_within(block.spans, is_exhibit=False)
             elif self._introduces(above, block.spans):
                 self._mark_above(block.spans, above)
@@ -131,28 +133,6 @@ class _Finder:
             return True
         is_above = last.region == self.region and any(span is last.bearer for span in above)
         return is_above and len(last.uses + exhibit.uses) <= MOST_PLACES
-
-
-@dataclass
-class _Block:
-    kind: str
-    spans: list[Span]
-
-
-def _blocks_of(section: Section) -> list[_Block]:
-    blocks: list[_Block] = []
-    for span in section.spans:
-        margin = span.lead.rpartition("\n")[2]
-        if span.literal:
-            kind = "heading" if span.text.startswith("#") else "other"
-        else:
-            kind = "list" if margin.strip("> ") else "paragraph"
-        goes_on = blocks and ("\n\n" not in span.lead or (margin and blocks[-1].kind == "list"))
-        if goes_on:
-            blocks[-1].spans.append(span)
-        else:
-            blocks.append(_Block(kind, [span]))
-    return blocks
 
 
 def _thin(stretches: list[Stretch], most: float, may_join: Callable[[Stretch, Stretch], bool]) -> None:

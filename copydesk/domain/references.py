@@ -11,26 +11,41 @@ from copydesk.domain.text import Lang, length_of, one_line
 SHORT_TITLE = {"en": 6, "zh": 14}  # words, or 字
 SUBTITLE = re.compile(r"：|: | [–—|-] |｜")
 BETWEEN_AUTHORS = re.compile(r", and |, | and | & |; |，|、")
+YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d")
 MARKUP = re.compile(r"[\\`*_\[\]<>{}&]")
 
 
 @dataclass(frozen=True)
 class Punctuation:
-    comma: str
-    between_places: str
-    between_sources: str
-    stop: str
-    title: str
-    heading: str
-    page: str
-    pages: str
-    many_authors: str
+    """English, unless a sign is given."""
+
+    comma: str = ", "
+    between_headings: str = ", "
+    between_pages: str = ", "
+    between_sources: str = "; "
+    stop: str = "."
+    title: str = "{}"
+    long_title: str = "*{}*"  # with no link to set it apart
+    year: str = " ({})"
+    page: str = "p. {}"
+    pages: str = "pp. {}"
+    many_authors: str = "{} et al."
 
 
-PUNCTUATION = {
-    "en": Punctuation(", ", ", ", "; ", ".", "{}", "“{}”", "p. {}", "pp. {}", "{} et al."),
-    "zh": Punctuation("，", "、", "；", "。", "《{}》", "“{}”", "第 {} 页", "第 {} 页", "{} 等"),
-}
+CHINESE = Punctuation(
+    comma="，",
+    between_headings="",
+    between_pages="、",
+    between_sources="；",
+    stop="。",
+    title="《{}》",
+    long_title="《{}》",
+    year="（{}）",
+    page="第 {} 页",
+    pages="第 {} 页",
+    many_authors="{} 等",
+)
+PUNCTUATION = {"en": Punctuation(), "zh": CHINESE}
 
 
 @dataclass(frozen=True)
@@ -82,18 +97,25 @@ class Wording:
         is_first = source.id not in self.named
         self.named.add(source.id)
         if source.id in self.renamed:
-            parts = [self.renamed[source.id], self._spots(spots, linked=None)]
+            parts = [self.renamed[source.id], self._spots(spots, link)]
         elif is_first:
-            title = self._title(source.title, link)
-            parts = [self._authors(source.author), title, escape(source.date), self._spots(spots, linked=link)]
+            title = self._title(source.title, link) + self._year(source.date)
+            parts = [self._authors(source.author), title, self._spots(spots, None)]
         elif spots:
-            parts = [self._title(self.short_titles[source.id], None), self._spots(spots, linked=None)]
+            parts = [self._title(self.short_titles[source.id], None), self._spots(spots, link)]
         else:
             parts = [self._title(self.short_titles[source.id], link)]
         return self.signs.comma.join(part for part in parts if part)
 
     def _title(self, title: str, link: str | None) -> str:
-        return self.signs.title.format(linked_to(escape(title), link))
+        is_long = not link and len(title.split()) > 2
+        form = self.signs.long_title if is_long else self.signs.title
+        return form.format(linked_to(escape(title), link))
+
+    def _year(self, date: str) -> str:
+        """Sources print their dates in many ways, and a reference needs only the year."""
+        year = YEAR.search(date)
+        return self.signs.year.format(year[0]) if year else ""
 
     def _authors(self, authors: str) -> str:
         names = [escape(name) for name in BETWEEN_AUTHORS.split(one_line(authors)) if name]
@@ -101,20 +123,16 @@ class Wording:
             return self.signs.many_authors.format(names[0])
         return escape(one_line(authors))
 
-    def _spots(self, spots: list[Place], linked: str | None) -> str:
-        """The pages or sections. No address is given twice in one entry."""
-        if spots and spots[0].page:
+    def _spots(self, spots: list[Place], link: str | None) -> str:
+        """The pages or sections, with `link` on the first."""
+        if not spots:
+            return ""
+        if spots[0].page:
             form = self.signs.pages if len(spots) > 1 else self.signs.page
             numbers = sorted(spot.page or 0 for spot in spots)
-            pages = form.format(self.signs.between_places.join(map(str, numbers)))
-            return linked_to(pages, None if linked else spots[0].link)
-        seen = {linked}
-        headings = []
-        for spot in spots:
-            heading = linked_to(escape(spot.heading), None if spot.link in seen else spot.link)
-            headings.append(self.signs.heading.format(heading))
-            seen.add(spot.link)
-        return self.signs.between_places.join(headings)
+            return linked_to(form.format(self.signs.between_pages.join(map(str, numbers))), link)
+        first, *others = [escape(spot.heading) for spot in spots]
+        return self.signs.between_headings.join(f"“{heading}”" for heading in [linked_to(first, link), *others])
 
 
 def _short_titles(sources: list[Source], lang: Lang) -> dict[str, str]:

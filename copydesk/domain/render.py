@@ -1,6 +1,5 @@
 """A post as the Markdown of final.md."""
 
-import re
 from collections.abc import Callable
 
 from copydesk.domain.citations import FLAGS, Citations
@@ -16,7 +15,9 @@ __all__ = [
     "REFERENCES",
     "escape",
     "footnote_marks",
+    "notice_for",
     "reference",
+    "references_heading",
     "render_body",
     "render_post",
     "render_references",
@@ -35,15 +36,15 @@ NO_SOURCES = {
 def render_post(post: Post, sources: list[Source], lang: Lang) -> str:
     """The text of final.md."""
     citations = Citations(post, sources, lang)
-    parts = [
-        post.front_matter,
-        f"# {post.title}" if post.title else "",
-        "" if sources else NO_SOURCES[lang],
-        render_body(post, citations.marks),
-        _references(post, citations, lang),
-        post.afterword,
-    ]
-    return "\n\n".join(filter(None, parts)) + "\n"
+    return post.join(citations.marks, notice_for(post, sources, lang), _references(post, citations, lang))
+
+
+def notice_for(post: Post, sources: list[Source], lang: Lang) -> str:
+    return "" if sources or post.adopted else NO_SOURCES[lang]
+
+
+def references_heading(post: Post, lang: Lang) -> str:
+    return post.references.get("heading", REFERENCES[lang])
 
 
 def render_body(post: Post, marks: Callable[[Span], str]) -> str:
@@ -57,14 +58,7 @@ def render_body(post: Post, marks: Callable[[Span], str]) -> str:
 
 
 def render_section(section: Section, marks: Callable[[Span], str]) -> str:
-    return "".join(span.lead + _marked(span, marks) for span in section.spans)
-
-
-def _marked(span: Span, marks: Callable[[Span], str]) -> str:
-    if span.literal:
-        return span.text + marks(span) if span.example else span.text
-    words = re.sub(r"\s*(?<!\\)\|$", "", span.text)  # a table row's marks go in its last cell
-    return words + marks(span) + span.text.removeprefix(words)
+    return section.join(marks)
 
 
 def footnote_marks(post: Post, lang: Lang) -> Callable[[Span], str]:
@@ -81,6 +75,5 @@ def render_references(post: Post, sources: list[Source], lang: Lang) -> str:
 def _references(post: Post, citations: Citations, lang: Lang) -> str:
     if not citations.notes:
         return ""
-    heading = post.references.get("heading", REFERENCES[lang])
     entries = [f"[^{note.label}]: {note.text}" for note in citations.notes]
-    return "\n".join([f"## {heading}", "", *entries])
+    return "\n".join([f"## {references_heading(post, lang)}", "", *entries])

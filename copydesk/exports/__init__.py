@@ -1,18 +1,35 @@
 """A finished post, in the form that a publishing platform wants."""
 
 from copydesk.domain.errors import BadInput
-from copydesk.exports import devto, html, hugo, wechat
-from copydesk.exports.article import Article, Exported, completed
+from copydesk.exports import devto, html, hugo, plain, wechat
+from copydesk.exports.article import CITATION_FORMS, Article, Exported
+from copydesk.exports.metadata import completed
+from copydesk.exports.original import encoded_like
 
-__all__ = ["FORMATS", "Article", "Exported", "export"]
+__all__ = ["FORMATS", "Article", "Exported", "encoded", "export"]
 
-TARGETS = {"hugo": hugo.render, "devto": devto.render, "wechat": wechat.render, "html": html.render}
+TARGETS = {
+    "hugo": hugo.render,
+    "devto": devto.render,
+    "wechat": wechat.render,
+    "html": html.render,
+    "markdown": plain.render,
+}
 FORMATS: tuple[str, ...] = tuple(TARGETS)
 
 
 def export(article: Article, to: str) -> Exported:
     if to not in TARGETS:
         raise BadInput(f"Unknown format {to!r}. Choose one of: {', '.join(FORMATS)}.")
-    warnings = [f"Still {span.verdict}: {span.plain}" for span in article.post.failing]
-    meta = completed(article, warnings)
+    if article.citations not in (None, *CITATION_FORMS):
+        raise BadInput(f"Unknown citations {article.citations!r}. Choose one of: {', '.join(CITATION_FORMS)}.")
+    warnings = article.failures
+    meta = {} if to == "markdown" else completed(article, warnings)
     return Exported(TARGETS[to](article, meta, warnings), warnings)
+
+
+def encoded(article: Article, to: str, text: str) -> bytes:
+    """The bytes to save: UTF-8, but an adopted post goes back to Markdown the way that its file was saved."""
+    if to == "markdown" and article.original is not None:
+        return encoded_like(text, article.original)
+    return text.encode()

@@ -1,119 +1,132 @@
-"""The post as Markdown that is safe to publish, with a slot around each sentence for a target to fill."""
+"""A post's Markdown, with where each span lies in it and who typed it."""
 
-import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import groupby
 
-from jinja2 import Environment, PackageLoader
-from markdown_it import MarkdownIt
-from markdown_it.common.utils import escapeHtml, unescapeAll
-from markdown_it.token import Token
-from mdit_py_plugins.footnote import footnote_plugin
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import TextLexer, get_lexer_by_name
-from pygments.util import ClassNotFound
-
-from copydesk.domain.post import Span
-from copydesk.domain.render import NO_SOURCES, REFERENCES, footnote_marks, reference, render_body
-from copydesk.exports.article import INLINE, Article, Meta, plain
-
-TEMPLATES = Environment(loader=PackageLoader("copydesk.exports"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
-# Slots are rare punctuation, because a letter next to ** would stop it being emphasis.
-SLOT = re.compile(r"⸠(/?)(\d+)⸡")
-CODE_OR_PROSE = re.compile(r"(?P<code>(`+)(?!`)(?:(?!\n\s*\n).)+?(?<!`)\2(?!`))|(?:\\.|[^`])+|`+", re.S)
-LINK_TARGET = re.compile(r"(\]\(\s*|\[(?!\^)[^\[\]]*\]:\s*)<?((?:[^\s()⸠]|\([^\s()]*\))+)")
-TAG_OPENING = re.compile(r"(\\.|<https?://[^\s<>]*>)|<(?=[a-z/!?])", re.I)
+from copydesk.domain.citations import AUTHORS_NOTES, Citations
+from copydesk.domain.post import Post, PostLayout, Span
+from copydesk.domain.render import notice_for
+from copydesk.domain.span import is_accept_mark
+from copydesk.domain.span_blocks import ranges_of
+from copydesk.exports.article import Article, Meta
+from copydesk.exports.metadata import title_of
+from copydesk.markdown import Splice, inlines_in, parse_blocks, splice, walk
 
 
-def body(article: Article, meta: Meta) -> str:
-    post = article.post.model_copy(deep=True)
-    notes = set(re.findall(r"\[\^([^\]\s]+)\]:", render_body(post, lambda _: "") + post.afterword))
-    for span in (span for section in post.sections for span in section.spans):
-        span.text = SLOT.sub("", span.text)
-    slots = {}
-    for at, span in enumerate(post.sentences):
-        span.text = re.sub(r"^(\| *)?", rf"\1⸠{at}⸡", span.text)
-        own = [f"[{key}]" for key in span.keys if key[0] == "^" and key[1:] in notes]  # parsing took them out
-        slots[id(span)] = "".join([*own, f"⸠/{at}⸡"])
-    parts = [
-        "" if article.sources else NO_SOURCES[article.lang],
-        f"## {post.title}" if plain(post.title) not in ("", meta["title"]) else "",
-        render_body(post, lambda span: slots[id(span)]),
-        post.afterword,  # before the references, since platforms put footnotes last
-    ]
-    return _safe("\n\n".join(filter(None, parts)), notes)
+@dataclass(frozen=True)
+class Located:
+    span: Span
+    start: int
+    end: int
+
+    @property
+    def words_start(self) -> int:
+        """In a table's row, this is inside the first cell."""
+        return self.end - len(self.span.text.lstrip("\n| "))
+
+    @property
+    def words_end(self) -> int:
+        """Where a mark goes."""
+        _, _, after_mark = self.span.text_with("\0").rpartition("\0")
+        return self.end - len(after_mark)
 
 
-def filled(text: str, article: Article, end: Callable[[Span], str], start: Callable[[Span], str] = lambda _: "") -> str:
-    sentences = dict(enumerate(article.post.sentences))
-    return SLOT.sub(lambda slot: (end if slot[1] else start)(s) if (s := sentences.get(int(slot[2]))) else "", text)
+class Body:
+    """Every change to `text` is a splice, so what no change touches stays as it was typed."""
+
+    def __init__(self, article: Article, meta: Meta | None = None) -> None:
+        """With `meta`, the platform shows the title and front matter itself."""
+        self.article = article
+        self.post = article.post.model_copy(deep=True)
+        self.post.layout = self.post.layout.model_copy(update={"line_end": "\n"})
+        if meta:
+            self.post.layout = PostLayout(title=self.post.layout.title)
+            self.post.front_matter = ""
+            if title_of(self.post) == meta["title"]:
+                self.post.title = ""
+        notice = notice_for(self.post, article.sources, article.lang)
+        self.text = self.post.join(notice=notice)
+        self.blocks = parse_blocks(self.text, front_matter=bool(self.post.front_matter))
+        self.inlines = list(inlines_in(self.blocks))
+        self.located = _locate(self.post, self.text, notice)
+        self._by_author = self._authorship()
+
+    def is_authors(self, offset: int) -> bool:
+        return bool(self._by_author[min(offset, len(self.text) - 1)])
+
+    def where(self, span: Span) -> Located:
+        return next(located for located in self.located if located.span is span)
+
+    def citations(self, for_readers: bool = True) -> Citations:
+        """For readers, nothing cites the author's notes, and an adopted post's own words are cited only if asked."""
+        own_words_stay = for_readers and self.post.adopted and not self.article.citations
+        notes = [source.id for source in self.article.sources if source.location == AUTHORS_NOTES]
+        for span in self.post.spans:
+            if self.article.citations == "none" or (own_words_stay and span.pinned):
+                span.receipts = []
+            elif for_readers:
+                span.receipts = [receipt for receipt in span.receipts if receipt.source not in notes]
+        return Citations(self.post, list(self.article.by_id.values()), self.article.lang)
+
+    def without_accept_marks(self) -> list[Splice]:
+        marks = [inline for inline in self.inlines if is_accept_mark(inline)]
+        return [Splice(len(self.text[: mark.start].rstrip(" \t")), mark.end) for mark in marks]
+
+    def below_the_title(self) -> list[Splice]:
+        """Makes each top-level heading one of the second level."""
+        changes = []
+        for heading in walk(self.blocks):
+            if heading.kind != "heading" or heading.level != 1:
+                continue
+            if heading.marker == "#":
+                at = heading.start + heading.text.index("#")
+                changes.append(Splice(at, at, "#"))
+            else:
+                changes.append(Splice(heading.start + len(heading.text.rstrip("=")), heading.end, "---"))
+        return changes
+
+    def changed(self, changes: list[Splice], escape: Callable[[str], str] = str) -> str:
+        """The text with `changes` made, and then `escape` applied to all that the author did not type."""
+        pieces = []
+        start = 0
+        for is_authors, run in groupby(self._by_author):
+            end = start + len(list(run))
+            own = [change for change in changes if start <= _owner_of(change) < end]
+            shifted = [Splice(change.start - start, change.end - start, change.text) for change in own]
+            piece = splice(self.text[start:end], shifted)
+            pieces.append(piece if is_authors else escape(piece))
+            start = end
+        return "".join(pieces)
+
+    def _authorship(self) -> bytearray:
+        """A 1 for each character that is the author's. Between spans lie the headings, theirs only if adopted."""
+        by_author = bytearray([self.post.adopted]) * len(self.text)
+        front_matter_end = len(self.post.layout.top + self.post.front_matter)
+        by_author[:front_matter_end] = b"\1" * front_matter_end
+        afterword_start = len(self.text) - len(self.post.afterword + self.post.layout.bottom)
+        for located in self.located:
+            start = located.start - len(located.span.lead)
+            is_theirs = located.span.pinned or located.start >= afterword_start
+            by_author[start : located.end] = bytes([is_theirs]) * (located.end - start)
+        return by_author
 
 
-def footnoted(article: Article, meta: Meta) -> str:
-    """The body and its references, for a platform that takes Markdown."""
-    text = filled(body(article, meta), article, footnote_marks(article.post, article.lang))
-    entries = "".join(f"[^{n}]: {entry}\n" for n, entry in enumerate(references(article).values(), 1))
-    return f"{text}\n\n## {REFERENCES[article.lang]}\n\n{entries}" if entries else f"{text}\n"
+def _owner_of(change: Splice) -> int:
+    """The character that a change belongs to. An insertion goes with the one before it."""
+    return max(change.start - 1, 0) if change.start == change.end else change.start
 
 
-def references(article: Article) -> dict[str, str]:
-    """The Markdown of each cited source's entry, by id, in the order of their numbers."""
-    sources = article.by_id
-    return {id: _safe(article.post.references.get(id) or reference(sources[id]), set()) for id in article.post.numbers}
-
-
-def cited(span: Span, article: Article) -> list[tuple[int, str]]:
-    """The number and id of each source that a sentence cites."""
-    return [(n, id) for id, n in article.post.numbers.items() if any(r.source == id for r in span.receipts)]
-
-
-def to_html(markdown: str, formatter: HtmlFormatter) -> str:
-    def coloured(code: str, language: str, _: str) -> str:
-        try:
-            return highlight(code, get_lexer_by_name(language), formatter)
-        except ClassNotFound:
-            return highlight(code, TextLexer(), formatter)
-
-    def note(_: object, tokens: list[Token], at: int, *__: object) -> str:
-        label = f'<sup class="note">{escapeHtml(tokens[at].meta["label"])}</sup>'
-        return label if tokens[at].type == "footnote_ref" else f'<section class="note">{label}'
-
-    parser = _parser()
-    parser.options.highlight = coloured
-    parser.add_render_rule("footnote_ref", note)  # the author's own notes stay where they were written
-    parser.add_render_rule("footnote_reference_open", note)
-    parser.add_render_rule("footnote_reference_close", lambda *_: "</section>\n")
-    html = re.sub(r"<[^>]*>", lambda tag: SLOT.sub("", tag[0]), parser.render(markdown))  # no marks in attributes
-    return html.replace("<table>", '<section class="wide"><table>').replace("</table>", "</table></section>")
-
-
-def _parser() -> MarkdownIt:
-    return MarkdownIt("js-default").use(footnote_plugin, inline=False, move_to_end=False)
-
-
-def _safe(markdown: str, notes: set[str]) -> str:
-    """Outside code: raw HTML becomes text, script links go, and headings start at H2."""
-
-    def prose(piece: re.Match[str]) -> str:
-        if piece["code"]:
-            return piece[0]
-        text = re.sub(r"(?s)<!--[^⸠]*?-->", "", piece[0])
-        text = LINK_TARGET.sub(lambda to: to[0] if _is_harmless(to[2]) else f"{to[1]}#", text)
-        # Plain numbers belong to the sources.
-        text = re.sub(r"\[\^(\d+)\]", lambda n: f"[^n{n[1]}]" if n[1] in notes else n[0], text)
-        return TAG_OPENING.sub(lambda found: found[1] or "&lt;", text)
-
-    lines, code = markdown.split("\n"), set[int]()
-    for token in _parser().disable("inline").parse(markdown):
-        if token.map and token.type in ("fence", "code_block"):
-            code.update(range(*token.map))
-        elif token.map and token.tag == "h1":
-            last = lines[token.map[1] - 1]
-            lines[token.map[1] - 1] = last.replace("#", "##", 1) if token.markup == "#" else last.replace("=", "-")
-    runs = [(key, "\n".join(lines[at] for at in run)) for key, run in groupby(range(len(lines)), code.__contains__)]
-    return "\n".join(text if is_code else CODE_OR_PROSE.sub(prose, text) for is_code, text in runs)
-
-
-def _is_harmless(target: str) -> bool:
-    return INLINE.validateLink(re.sub(r"[\x00- ]", "", unescapeAll(target)))
+def _locate(post: Post, text: str, notice: str) -> list[Located]:
+    """The parts of a post stand in its text in order, so each is found after the one before it."""
+    located = []
+    at = 0
+    for part in (post.front_matter, post.title, notice):
+        at = text.find(part, at) + len(part)
+    for section in post.all_sections:
+        at = text.find(section.heading, at) + len(section.heading)
+        at = text.find(section.text, at)
+        for span, (start, end) in zip(section.spans, ranges_of(section.spans), strict=True):
+            located.append(Located(span, at + start, at + end))
+        at += len(section.text)
+    return located

@@ -1,31 +1,60 @@
-"""Markdown for dev.to, with citations as footnotes."""
+"""Markdown for dev.to, which draws Mermaid itself."""
 
 import re
 
-from copydesk.exports.article import Article, Meta, front_matter
-from copydesk.exports.body import footnoted
+from copydesk.exports.article import Article, Meta
+from copydesk.exports.body import Body
+from copydesk.exports.front_matter import YAML, fields_of, front_matter
+from copydesk.exports.plain import published
 
 TITLE, TAGS, TAG_LENGTH = 128, 4, 30
+WORD_JOINER = "\u2060"
 # dev.to shields whatever lies between backticks from Liquid. Elsewhere it runs Liquid after Markdown has undone
 # every escape and entity, so only a character between the braces keeps them text.
-LIQUID = re.compile(
-    r"((~~~|```|``|`).+?\2)|(?:\{|&(?:#0*123|#x0*7b|lbrace|lcub);)(?=\\?[{%]|&(?!lt)#?\w+;)", re.S | re.I
-)
+SHIELDED = r"(?P<shielded>(?P<fence>~~~|```|``|`).+?(?P=fence))"
+BRACE = r"(?:\{|&(?:#0*123|#x0*7b|lbrace|lcub);)"
+LIQUID = re.compile(rf"{SHIELDED}|{BRACE}(?=\\?[{{%]|&(?!lt)#?\w+;)", re.S | re.I)
 ENDS_THE_SHIELD = re.compile(r"\{(?!% endraw %\})(?=%-?\s*endraw)")
+# dev.to re-quotes whatever follows these words, even in the middle of a value.
+REQUOTED = re.compile(r"(?<=.)(title|description):")
 
 
 def render(article: Article, meta: Meta, warnings: list[str]) -> str:
-    text = footnoted(article, meta)
-    inert = LIQUID.sub(lambda found: ENDS_THE_SHIELD.sub("{\u2060", found[1] or "") or f"{found[0]}\u2060", text)
-    if inert != text:
+    body = Body(article, meta)
+    text = published(body, body.below_the_title(), warnings, _without_liquid)
+    if text.count(WORD_JOINER) > body.text.count(WORD_JOINER):
         warnings.append("Liquid syntax is kept as text, with an invisible U+2060 after its opening brace.")
     if len(meta["title"]) > TITLE:
         warnings.append(f"The title has {len(meta['title'])} characters; dev.to takes {TITLE}.")
-    names = {tag: re.sub("[^a-z0-9]", "", tag.lower()) for tag in meta["tags"]}
-    tags = list(dict.fromkeys(name for name in names.values() if 0 < len(name) <= TAG_LENGTH))[:TAGS]
-    if lost := [tag for tag, name in names.items() if name not in tags]:
+    return _head(article, meta, warnings) + text
+
+
+def _head(article: Article, meta: Meta, warnings: list[str]) -> str:
+    typed = article.post.front_matter
+    own = fields_of(typed) or {}
+    tags = _tags(meta["tags"], warnings)
+    fields = own | {key: meta[key] for key in ("title", "description", "canonical_url")}
+    fields["tags"] = tags if own.get("tags") == tags else ", ".join(tags)
+    fields["published"] = meta.get("published") is True and not article.failures
+    head = front_matter(fields, typed if typed.startswith(YAML) else "")
+    lines = [line if line in typed else REQUOTED.sub(r"\1\\u003a", line) for line in head.split("\n")]
+    return "\n".join(lines)
+
+
+def _tags(given: list[str], warnings: list[str]) -> list[str]:
+    names = {tag: re.sub("[^a-z0-9]", "", tag.lower()) for tag in given}
+    usable = dict.fromkeys(name for name in names.values() if 0 < len(name) <= TAG_LENGTH)
+    tags = list(usable)[:TAGS]
+    lost = [tag for tag, name in names.items() if name not in tags]
+    if lost:
         warnings.append(f"dev.to takes {TAGS} tags of 1-{TAG_LENGTH} ASCII letters or digits, not: {', '.join(lost)}")
-    fields = {key: meta.get(key) for key in ("title", "description", "canonical_url", "series", "cover_image")}
-    head = front_matter(fields | {"tags": ", ".join(tags), "published": meta.get("published") is True})
-    # dev.to re-quotes whatever follows these words, even in the middle of a value.
-    return re.sub(r"(?<!\n)(title|description):", r"\1\\u003a", head) + inert
+    return tags
+
+
+def _without_liquid(text: str) -> str:
+    def as_text(found: re.Match[str]) -> str:
+        if found["shielded"]:
+            return ENDS_THE_SHIELD.sub("{" + WORD_JOINER, found["shielded"])
+        return found[0] + WORD_JOINER
+
+    return LIQUID.sub(as_text, text)

@@ -5,55 +5,106 @@ import re
 import css_inline
 from pygments.formatters import HtmlFormatter
 
-from copydesk.domain.post import Span
-from copydesk.domain.render import FLAGS, REFERENCES
-from copydesk.exports.article import INLINE, Article, Meta
-from copydesk.exports.body import TEMPLATES, body, cited, filled, references, to_html
+from copydesk.domain.citations import Citations
+from copydesk.domain.render import references_heading
+from copydesk.exports.article import Article, Meta
+from copydesk.exports.body import Body
+from copydesk.exports.diagrams import CAPTION, picture_of
+from copydesk.exports.markup import CLOSES, SLOT, TAG, TEMPLATES, coloured, html_of, inline_html_of
 
 TITLE, DIGEST, BODY = 32, 128, 19_999  # characters
-OUTSIDE_LINK = re.compile(r'<a href="(?!https://mp\.weixin\.qq\.com/)([^"]*)"[^>]*>(.*?)</a>', re.S)
+OUTSIDE_LINK = r'<a href="(?!https://mp\.weixin\.qq\.com/)(?P<address>[^"]*)"(?:"[^"]*"|[^">])*>(?P<words>.*?)</a>'
+LINK = re.compile(OUTSIDE_LINK, re.S)
+LINK_OR_SLOT = re.compile(f"{OUTSIDE_LINK}|{SLOT.pattern}", re.S)
+PICTURE_DATA = re.compile(r'src="data:[^"]*"')
+WORD_JOINER = "\u2060"  # keeps a mark on the line of the word before it
+CODE_SPACES = str.maketrans({" ": "&nbsp;", "\t": "&nbsp;" * 4, "\n": "<br>"})
 
 
 def render(article: Article, meta: Meta, warnings: list[str]) -> str:
-    # Sources and links are keyed by address, so that a link to a cited source shares its number.
-    keys = {id: INLINE.normalizeLink(source.url or id).replace("&", "&amp;") for id, source in article.by_id.items()}
-    entries = {keys[id]: OUTSIDE_LINK.sub(_spelled, INLINE.renderInline(e)) for id, e in references(article).items()}
-    numbers: dict[str, int] = {}
+    def show_code(code: str, language: str) -> str:
+        picture = picture_of(code, warnings, as_png=True) if language == "mermaid" else None
+        if picture:
+            return f'<p><img src="{picture}" alt="{CAPTION[article.lang]}"></p>'
+        return _code(code, language)
 
-    def marks(span: Span) -> str:
-        if span.fails:
-            return f' <span class="flag">⚠[{FLAGS[article.lang][str(span.verdict)]}]</span>'
-        return "".join(f"<sup>{keys[id]}</sup>" for _, id in cited(span, article))
-
-    def unlinked(link: re.Match[str]) -> str:
-        if not link[1].startswith("http"):
-            return link[2]
-        entries.setdefault(link[1], _spelled(link))
-        return f"{link[2]}<sup>{link[1]}</sup>"
-
-    html = to_html(body(article, meta), HtmlFormatter(nowrap=True, noclasses=True, style="xcode"))
-    html = filled(OUTSIDE_LINK.sub(unlinked, html), article, marks)
-    html = re.sub("<sup>(.*?)</sup>", lambda key: f"<sup>[{numbers.setdefault(key[1], len(numbers) + 1)}]</sup>", html)
-    html = re.sub(r"(?s)(?<=<pre>).*?(?=</pre>)", _with_explicit_space, html)
-    listed = [filled(entries[key], article, lambda _: "") for key in numbers]
-    html = TEMPLATES.get_template("wechat.html").render(body=html, entries=listed, heading=REFERENCES[article.lang])
+    if article.citations == "links":
+        warnings.append("WeChat refuses outside links, so the citations are numbered notes.")
+    body = Body(article, meta)
+    notes = _Notes(body, body.citations())
+    html = notes.numbered(html_of(body, [], show_code))
+    heading = references_heading(article.post, article.lang)
+    html = TEMPLATES.get_template("wechat.html").render(body=html, entries=notes.entries.values(), heading=heading)
     html = css_inline.inline_fragment(html, TEMPLATES.get_template("wechat.css").render())
     html = re.sub(r'(<\w+) class="[^"]*"', r"\1", html)
     html = re.sub(r"\n(?=</?(?:li|ul|ol)\b)", "", html)  # the editor may take a line end for an empty item
-    sized = [("title", meta["title"], TITLE), ("description", meta["description"], DIGEST), ("HTML", html, BODY)]
-    for name, text, limit in sized:
-        if len(text) > limit:
-            warnings.append(f"The {name} has {len(text):,} characters; WeChat takes {limit:,}.")
-    if "<img " in html:
-        warnings.append("WeChat drops images from other hosts: upload them in its editor.")
+    _warn_of_limits(html, meta, warnings)
     return TEMPLATES.get_template("base.html").render(meta=meta, lang=article.lang, body=html)
 
 
+class _Notes:
+    """Citations and outside links, numbered in one sequence."""
+
+    def __init__(self, body: Body, citations: Citations) -> None:
+        self.body = body
+        self.citations = citations
+        self.entries: dict[str, str] = {}  # by what they name, so that a link to a cited page shares its number
+
+    def numbered(self, html: str) -> str:
+        return LINK_OR_SLOT.sub(self._replaced, html)
+
+    def _replaced(self, found: re.Match[str]) -> str:
+        if found["kind"] == CLOSES:
+            return self._marks_after(int(found["number"]))
+        if found["kind"]:
+            return ""
+        words = self.numbered(found["words"])
+        if not found["address"].startswith("http"):
+            return words
+        return words + self._mark(found["address"], _spelled(found))
+
+    def _marks_after(self, number: int) -> str:
+        marks = ""
+        for note in self.citations.notes_after(self.body.located[number].span):
+            is_one_page = len(note.places) == 1 and note.places[0].is_whole_source
+            key = note.link if is_one_page and note.link else note.label
+            marks += self._mark(key, self._entry(note.text))
+        return marks
+
+    def _entry(self, markdown: str) -> str:
+        """Its addresses follow its words, since a reader can only copy them. A page's is given once."""
+        html = inline_html_of(markdown)
+        listed = "".join(self.entries.values())
+        pages = dict.fromkeys(link["address"].partition("#")[0] for link in LINK.finditer(html))
+        return " ".join([LINK.sub(r"\g<words>", html), *(page for page in pages if page not in listed)])
+
+    def _mark(self, key: str, entry: str) -> str:
+        self.entries.setdefault(key, entry)
+        return f"<sup>{WORD_JOINER}[{list(self.entries).index(key) + 1}]</sup>"
+
+
 def _spelled(link: re.Match[str]) -> str:
-    words = re.sub("<[^>]*>", "", link[2])
-    return f"{words}: {link[1]}" if words not in ("", link[1]) else link[1]
+    words = SLOT.sub("", TAG.sub("", link["words"]))
+    address = link["address"].replace("<", "&lt;")
+    return address if words in ("", address) else f"{words}: {address}"
 
 
-def _with_explicit_space(code: re.Match[str]) -> str:
-    spaces = {" ": "&nbsp;", "\t": "&nbsp;" * 4, "\n": "<br>"}
-    return re.sub(r"<[^>]*>|\s", lambda found: spaces.get(found[0], found[0]), code[0].replace("\n</code>", "</code>"))
+def _code(code: str, language: str) -> str:
+    """With explicit breaks and spaces, since the editor drops the others."""
+    html = coloured(code, language, HtmlFormatter(nowrap=True, noclasses=True, style="xcode"))
+    pieces = TAG.split(html.strip().replace("\n</code>", "</code>"))
+    return "".join(piece if piece.startswith("<") else piece.translate(CODE_SPACES) for piece in pieces)
+
+
+def _warn_of_limits(html: str, meta: Meta, warnings: list[str]) -> None:
+    without_data = PICTURE_DATA.sub("", html)
+    sizes = [
+        ("title", meta["title"], TITLE),
+        ("description", meta["description"], DIGEST),
+        ("HTML", without_data, BODY),
+    ]
+    for name, text, limit in sizes:
+        if len(str(text)) > limit:
+            warnings.append(f"The {name} has {len(str(text)):,} characters; WeChat takes {limit:,}.")
+    if "<img " in html:
+        warnings.append("WeChat drops images from other hosts: check them, and upload any that are lost in its editor.")

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from copydesk.domain.citations import Citations
 from copydesk.domain.evidence import Source
 from copydesk.domain.example import Example
-from copydesk.domain.parse import parse_post
 from copydesk.domain.render import render_post
+from copydesk.drafts import parse_post
 
 PARTS = ["Boiling", "Filling", "Cleaning", "Storing", "Mending"]
 MANUAL = Source.of("".join(f"## {part}\n\nAbout {part}.\n\n" for part in PARTS), "K2: The kettle manual", "/my/k2.md")
@@ -26,7 +26,7 @@ FILLER = "\n\n## Filler\n\n" + "Some more words go here. " * 100
 
 def checked(markdown):
     """A span rests on each place that it names, and fails if it says "wrong"."""
-    post = parse_post(markdown)
+    post = parse_post(markdown.rstrip() + "\n")
     for section in post.sections:
         for span in section.spans:
             span.receipts = [receipt for word, receipt in RECEIPTS.items() if word in span.text]
@@ -67,16 +67,16 @@ def test_where_marks_go(expected):
 def test_a_source_is_given_in_full_once_and_then_briefly():
     _, notes = final("On boiling.\n\nOn filling. On cleaning.\n\nThe results.\n\nThe appendix. On storing.")
     assert notes == [
-        "Ada Park, K2: The kettle manual, May 2024, “Boiling”.",
+        "Ada Park, *K2: The kettle manual* (2024), “Boiling”.",
         "K2, “Filling”, “Cleaning”.",
         "Li Wei et al., [Noise in kitchens](https://example.org/s.pdf#page=2), p. 2.",
-        "Noise in kitchens, [p. 3](https://example.org/s.pdf#page=3); K2, “Storing”.",
+        "*Noise in kitchens*, [p. 3](https://example.org/s.pdf#page=3); K2, “Storing”.",
     ]
 
 
 def test_a_chinese_post_gets_chinese_punctuation():
     assert final("On boiling. On filling. The results.", "zh")[1] == [
-        "Ada Park，《K2: The kettle manual》，May 2024，“Boiling”、“Filling”；"
+        "Ada Park，《K2: The kettle manual》（2024），“Boiling”“Filling”；"
         "Li Wei 等，《[Noise in kitchens](https://example.org/s.pdf#page=2)》，第 2 页。"
     ]
 

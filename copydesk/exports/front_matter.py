@@ -1,0 +1,63 @@
+"""Front matter: read, and written again with the author's own lines as they were typed."""
+
+import json
+import tomllib
+
+import yaml
+
+from copydesk.exports.article import Meta
+
+YAML, TOML = "---", "+++"
+
+
+def fields_of(block: str) -> Meta | None:
+    """None if it is not YAML or TOML with named keys."""
+    inside = "\n".join(block.split("\n")[1:-1]) + "\n"
+    try:
+        fields = tomllib.loads(inside) if block.startswith(TOML) else yaml.safe_load(inside)
+    except (yaml.YAMLError, ValueError):
+        return None
+    if fields is None:
+        return {}
+    return fields if isinstance(fields, dict) else None
+
+
+def front_matter(fields: Meta, typed: str = "") -> str:
+    """A block of the `fields` that are not None. Where `typed` already says the same, its lines stay."""
+    wanted = {key: value for key, value in fields.items() if value is not None}
+    own = fields_of(typed)
+    if own:
+        changed = {key: value for key, value in wanted.items() if own.get(key) != value}
+        stale = [key for key, value in own.items() if value is not None and wanted.get(key) != value]
+        block = _amended(typed, stale, changed)
+        if fields_of(block) == {key: value for key, value in own.items() if key not in stale} | changed:
+            return block + "\n\n"
+    return "\n".join([YAML, *_lines(wanted, ": "), YAML]) + "\n\n"
+
+
+def _amended(typed: str, stale: list[str], changed: Meta) -> str:
+    opener, *lines, _ = typed.split("\n")
+    if opener.startswith(TOML):  # new keys go first, since below a [table] they would belong to it
+        return "\n".join([TOML, *_lines(changed, " = "), *_without(stale, lines, "="), TOML])
+    return "\n".join([YAML, *_without(stale, lines, ":"), *_lines(changed, ": "), YAML])
+
+
+def _without(keys: list[str], lines: list[str], sign: str) -> list[str]:
+    kept = []
+    is_dropped = False
+    for line in lines:
+        goes_on = line.startswith((" ", "\t", "- ", "]"))
+        if not goes_on:
+            is_dropped = line.partition(sign)[0].strip() in keys
+        if not is_dropped:
+            kept.append(line)
+    return kept
+
+
+def _lines(fields: Meta, sign: str) -> list[str]:
+    """As JSON, a value is always quoted and on one line, and both YAML and TOML read it."""
+    lines = []
+    for key, value in fields.items():
+        name = key if str(key).isidentifier() else json.dumps(str(key), ensure_ascii=False)
+        lines.append(name + sign + json.dumps(value, ensure_ascii=False, default=str, skipkeys=True))
+    return lines

@@ -1,0 +1,123 @@
+"""The passages behind a sentence, as a reader of the source saw them."""
+
+from dataclasses import dataclass
+from textwrap import dedent
+
+from markupsafe import Markup, escape
+
+from copydesk.domain.evidence import Receipt, Source
+from copydesk.domain.references import Place
+from copydesk.domain.text import one_line, sentence_ranges
+from copydesk.exports.overlap import stems_in, words_in
+from copydesk.markdown import Block, parse_blocks, plain_text, walk
+
+REACH = 400  # characters: how far a quote may grow, to finish a sentence
+
+
+@dataclass(frozen=True)
+class Line:
+    html: Markup
+    is_code: bool
+
+
+@dataclass(frozen=True)
+class Passage:
+    source: Source
+    receipt: Receipt
+    place: Place
+    lines: list[Line]
+    closeness: int
+
+
+def passages_for(claim: str, receipts: list[Receipt], sources: dict[str, Source]) -> list[Passage]:
+    """The closest first, with the words that they share with `claim` marked."""
+    stems = stems_in(claim)
+    passages = []
+    for receipt in _whole_sentences([receipt for receipt in receipts if receipt.source in sources], sources):
+        source = sources[receipt.source]
+        texts = _as_seen(receipt)
+        lines = [Line(_marked(text, stems), is_code) for text, is_code in texts]
+        closeness = len(stems & stems_in(" ".join(text for text, _ in texts)))
+        passages.append(Passage(source, receipt, Place.of(receipt, source), lines, closeness))
+    return sorted(passages, key=lambda passage: -passage.closeness)
+
+
+def _whole_sentences(receipts: list[Receipt], sources: dict[str, Source]) -> list[Receipt]:
+    """Each quote grown to the ends of its sentences, and quotes that then touch made one."""
+    whole: list[Receipt] = []
+    for receipt in sorted(receipts, key=lambda receipt: (receipt.source, receipt.start)):
+        source = sources[receipt.source]
+        if source.text[receipt.start : receipt.end] != receipt.quote:  # the source's text was not given
+            whole.append(receipt)
+            continue
+        start = _sentence_at(source.text, receipt.start)[0]
+        end = max(_sentence_at(source.text, receipt.end - 1)[1], receipt.end)
+        if whole and whole[-1].source == source.id and not source.text[whole[-1].end : start].strip():
+            receipt = whole.pop()
+            start, end = receipt.start, max(receipt.end, end)
+        whole.append(receipt.model_copy(update={"start": start, "end": end, "quote": source.text[start:end]}))
+    return whole
+
+
+def _sentence_at(text: str, offset: int) -> tuple[int, int]:
+    """The sentence, row or list item that holds the character at `offset`."""
+    first = max(offset - REACH, 0)
+    first += max(text[first:offset].rfind("\n\n"), 0)
+    nearby = text[first : offset + REACH]
+    for block in walk(parse_blocks(nearby, front_matter=False)):
+        if block.kind != "paragraph" or not block.start <= offset - first < block.end:
+            continue
+        for start, end in sentence_ranges(block.text):
+            start, end = first + block.start + start, first + block.start + end
+            is_in_reach = offset - REACH < start and end < offset + REACH
+            if start <= offset < end and is_in_reach and not block.text.startswith("|"):
+                return start, end
+    return offset, offset + 1
+
+
+def _as_seen(receipt: Receipt) -> list[tuple[str, bool]]:
+    """The text of each paragraph, row or piece of code, and whether it is code."""
+    lines = []
+    for block in walk(parse_blocks(dedent(receipt.quote), front_matter=False)):
+        if block.kind in ("code", "maths"):
+            lines.append(((block.content or block.text).strip("\n"), True))
+        elif block.kind in ("header", "row") or (block.kind == "paragraph" and block.content.startswith("|")):
+            lines += [(_row(row, receipt), False) for row in block.content.split("\n") if row.strip("|-: ")]
+        elif not block.children:
+            lines.append((_words(block.content or _unparsed(block), receipt), False))
+    return [(text, is_code) for text, is_code in lines if text] or [(one_line(receipt.quote), True)]
+
+
+def _unparsed(block: Block) -> str:
+    return "" if block.kind in ("comment", "rule", "statement") else block.text
+
+
+def _row(row: str, receipt: Receipt) -> str:
+    cells = [_words(cell, receipt) for cell in row.split("|")]
+    return " · ".join(cell for cell in cells if cell)
+
+
+def _words(markup: str, receipt: Receipt) -> str:
+    """`prose` knows reStructuredText, and `plain_text` the rest."""
+    if markup.startswith(".. ") and "::" in markup:  # a directive, such as a note
+        markup = markup.partition("::")[2]
+    is_restructured = any(sign in markup for sign in (":`", "`_", "]_"))
+    if is_restructured:
+        return receipt.model_copy(update={"quote": markup}).prose
+    return one_line(plain_text(markup))
+
+
+def _marked(text: str, stems: set[str]) -> Markup:
+    runs: list[list[int]] = []
+    for word in words_in(text):
+        if word.stem not in stems:
+            continue
+        if runs and text[runs[-1][1] : word.start] in ("", " "):
+            runs[-1][1] = word.end
+        else:
+            runs.append([word.start, word.end])
+    html, done = Markup(), 0
+    for start, end in runs:
+        html += escape(text[done:start]) + Markup("<mark>{}</mark>").format(text[start:end])
+        done = end
+    return html + escape(text[done:])

@@ -1,0 +1,53 @@
+"""Plain Markdown, which the exports for Hugo and dev.to build on."""
+
+from collections.abc import Callable
+
+from copydesk.domain.citations import Citations, Note
+from copydesk.domain.render import references_heading
+from copydesk.exports.article import Article, Meta
+from copydesk.exports.body import Body
+from copydesk.exports.emphasis import emphasis_changes
+from copydesk.exports.inert import inert_changes, made_inert
+from copydesk.exports.links import link_changes, unlinked_sources
+from copydesk.exports.original import is_same
+from copydesk.markdown import Splice
+
+
+def render(article: Article, meta: Meta, warnings: list[str]) -> str:
+    body = Body(article)
+    is_unchanged = article.original is not None and is_same(body.text, article.original)
+    if is_unchanged and article.citations in (None, "none"):
+        return article.post.join()
+    return published(body, [], warnings)
+
+
+def published(body: Body, changes: list[Splice], warnings: list[str], escape: Callable[[str], str] = str) -> str:
+    """The body and its references. A platform adds its own `changes`, and an `escape` for its template syntax."""
+    guards = inert_changes(body.text) + emphasis_changes(body)
+    changes = changes + [change for change in guards if not body.is_authors(change.start)]
+    changes += body.without_accept_marks()
+    citations = body.citations()
+    if body.article.citations == "links":
+        changes += link_changes(body, citations)
+        entries = [f"- {escape(made_inert(entry))}" for entry in unlinked_sources(body, citations, warnings)]
+    else:
+        changes += _footnote_marks(body, citations)
+        entries = [f"[^{note.label}]: {_entry(note, body, escape)}" for note in citations.notes]
+    text = body.changed(changes, escape)
+    if not entries:
+        return text
+    heading = references_heading(body.post, body.article.lang)  # last, since platforms put footnotes there
+    return "\n".join([text.rstrip("\n"), "", f"## {heading}", "", *entries, ""])
+
+
+def _footnote_marks(body: Body, citations: Citations) -> list[Splice]:
+    changes = []
+    for mark in citations.all_marks:
+        at = body.where(mark.bearer).words_end
+        changes.append(Splice(at, at, f"[^{mark.note.label}]"))
+    return changes
+
+
+def _entry(note: Note, body: Body, escape: Callable[[str], str]) -> str:
+    is_authors = note.text in body.post.references.values()
+    return note.text if is_authors else escape(made_inert(note.text))
