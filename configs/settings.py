@@ -17,7 +17,7 @@ ENVIRONMENT = {"OPENAI_BASE_URL": "base_url", "COPYDESK_MODEL": "model"}
 MERGED_TABLES = ("roles", "providers", "stock_phrases")  # a config names only what it changes in these
 
 
-def _checked_address(url: str) -> str:
+def checked_address(url: str) -> str:
     try:
         parts = urlsplit(url)
         is_whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -28,7 +28,7 @@ def _checked_address(url: str) -> str:
     return url
 
 
-Address = Annotated[str, AfterValidator(_checked_address)]
+Address = Annotated[str, AfterValidator(checked_address)]
 
 
 class Table(BaseModel, extra="forbid"):
@@ -112,7 +112,7 @@ class Settings(ModelSettings):
 
 def load_settings(config: str | Path | None = None, **flags: Any) -> Settings:
     path = Path(config or "copydesk.toml")
-    defaults = tomllib.loads(DEFAULTS.read_text(encoding="utf-8"))
+    defaults = _read(DEFAULTS)
     from_file = _read(path) if config or path.exists() else {}
     flags = {name: value for name, value in flags.items() if value not in (None, [])}
 
@@ -133,6 +133,13 @@ def load_settings(config: str | Path | None = None, **flags: Any) -> Settings:
             role.model = role.base_url = role.api_key_env = None
         if role.prompt and role.prompt.endswith((".md", ".txt")) and "\n" not in role.prompt:
             role.prompt = _text(path.parent / role.prompt)
+    return settings
+
+
+def shipped_settings(**values: Any) -> Settings:
+    """The defaults and `values` alone, whatever the config file says."""
+    settings = Settings(**merged(_read(DEFAULTS), values))
+    _move_providers(settings, {}, {})
     return settings
 
 
@@ -159,7 +166,7 @@ def _move_providers(settings: Settings, flags: dict[str, Any], from_file: dict[s
     for provider in settings.providers.values():
         address = secret(provider.base_url_env or "")
         try:
-            provider.base_url = _checked_address(address) or provider.base_url
+            provider.base_url = checked_address(address) or provider.base_url
         except ValueError as error:
             raise BadInput(f"Fix {provider.base_url_env}: {error}.") from None
     if name and flags.get("base_url"):

@@ -1,7 +1,12 @@
 """A writing team in the terminal. Names load on first use, since AgentScope takes seconds to import."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import Any
+
+# agents/, configs/ and pipelines/ lie beside this folder in a checkout, and are linked into it where links exist.
+if not (Path(__file__).parent / "agents").is_dir():
+    __path__.append(str(Path(__file__).parents[1]))
 
 _HOMES = {
     "api": "run_blog_team arun_blog_team Desk",

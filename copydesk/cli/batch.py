@@ -19,7 +19,8 @@ MOST_TOPICS = 1000
 
 
 def run_batch(session: Session, file: Path, brief: dict[str, Any]) -> None:
-    topics = list(dict.fromkeys(filter(None, map(one_line, read_text(file).split("\n")))))
+    lines = [one_line(line) for line in read_text(file).split("\n")]
+    topics = list(dict.fromkeys(line for line in lines if line))
     if len(topics) > MOST_TOPICS:
         raise BadInput(f"{file} has {len(topics)} topics, and the limit is {MOST_TOPICS}. Split it.")
     terminal, told = session.terminal, set()
@@ -29,7 +30,8 @@ def run_batch(session: Session, file: Path, brief: dict[str, Any]) -> None:
 
         def done(state: State) -> None:
             progress.advance(bar)
-            terminal.say(f"{state.status}: {state.topic}" + f" ({state.stop_reason})" * bool(state.errors), "dim")
+            reason = f" ({state.stop_reason})" if state.errors else ""
+            terminal.say(f"{state.status}: {state.topic}{reason}", "dim")
 
         def emit(event: Event) -> None:
             if event.kind == "started":  # the bar itself moves only when a post ends

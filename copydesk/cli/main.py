@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 from copydesk.cli.check import check
-from copydesk.cli.options import Config, Json, RunName, RunsDir, brief_options, taking, team_options
+from copydesk.cli.options import Config, Force, Json, RunName, RunsDir, brief_options, taking, team_options
 from copydesk.cli.publish import export
 from copydesk.domain.errors import BadInput, CopydeskError
 
@@ -38,7 +38,7 @@ def _session(flags: Values, run: str | None = None) -> "Session":
 def write(brief: Values, flags: Values, topic: Annotated[str | None, Argument()] = None) -> None:
     """Write a cited post on TOPIC."""
     session = _session(flags)
-    subject = session.ask_for_brief(brief) if topic is None else topic
+    subject = session.ask_for_brief(brief, topic)
     session.finish(session.do(lambda desk: desk.start(desk.brief(subject, **brief))))
 
 
@@ -125,11 +125,12 @@ def show(run: RunName = "latest", runs_dir: RunsDir = None, config: Config = Non
     from copydesk.store.listing import find_run, read_state, runs_dir_of
 
     path = find_run(run, runs_dir or runs_dir_of(config))
-    state, stages, terminal = read_state(path / "state.json"), stage_costs(path), Terminal()
+    state, stages = read_state(path / "state.json"), stage_costs(path)
     if as_json:
-        return print(
-            json.dumps(run_summary(path) | {"run_dir": str(path), "stages": stages, "history": state["history"]})
-        )
+        details = {"run_dir": str(path), "stages": stages, "history": state["history"]}
+        print(json.dumps(run_summary(path) | details))
+        return
+    terminal = Terminal()
     terminal.say(f"{state['topic']}\n{path}: {state['status']}\n", "bold")
     print_table(terminal, stages)
     terminal.say("".join(f"\n{number:>2}. {step}" for number, step in enumerate(state["history"], 1)))
@@ -137,25 +138,68 @@ def show(run: RunName = "latest", runs_dir: RunsDir = None, config: Config = Non
         terminal.say(state["stop_reason"], "red")
 
 
+@app.command()
+def init(config: Config = None, force: Force = False) -> None:
+    """Ask a few questions, and write copydesk.toml."""
+    from copydesk.cli.init import write_config
+
+    write_config(config or Path("copydesk.toml"), force)
+
+
+@app.command()
+@taking(flags=team_options)
+def doctor(flags: Values) -> None:
+    """Try the set-up, with one tiny call to each model."""
+    from copydesk.cli.doctor import run_doctor
+
+    run_doctor(flags)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"copydesk {_version()}")
+        raise typer.Exit
+
+
+def _version() -> str:
+    from importlib.metadata import PackageNotFoundError, version
+
+    try:
+        return version("copydesk")
+    except PackageNotFoundError:  # a checkout
+        import tomllib
+
+        project = Path(__file__).parents[2] / "pyproject.toml"
+        return tomllib.loads(project.read_text(encoding="utf-8"))["project"]["version"]
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Show the version and exit.")] = False,
+) -> None: ...
+
+
 def main() -> None:
     arguments = sys.argv[1:]
-    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version")):
         arguments = ["write", *arguments]
     logging.disable()  # libraries would repeat, less clearly, what our own messages say
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app(arguments, prog_name="copydesk")
-    except (CopydeskError, OSError) as error:
-        from copydesk.cli.terminal import Terminal
+    except CopydeskError as error:
+        _fail(error, "--json" in arguments)
+    except OSError as error:
+        cause = f"Cannot use {error.filename or 'the disk'}: {error.strerror}."
+        _fail(BadInput(f"{cause} Check the path and the free space."), "--json" in arguments)
 
-        if isinstance(error, OSError):
-            error = BadInput(
-                f"Cannot use {error.filename or 'the disk'}: {error.strerror}. Check the path and the free space."
-            )
-        Terminal(to_stderr=True).say(f"Error: {error}", "red")
-        if "--json" in arguments:
-            print(
-                json.dumps({"status": "error", "errors": [getattr(error, "name", "bad_input")], "message": str(error)})
-            )
-        sys.exit(error.exit_code)
+
+def _fail(error: CopydeskError, as_json: bool) -> None:
+    from copydesk.cli.terminal import Terminal
+
+    Terminal(to_stderr=True).say(f"Error: {error}", "red")
+    if as_json:
+        name = getattr(error, "name", "bad_input")
+        print(json.dumps({"status": "error", "errors": [name], "message": str(error)}))
+    sys.exit(error.exit_code)

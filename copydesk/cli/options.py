@@ -60,11 +60,16 @@ def taking(**groups: Callable[..., None]) -> Callable[[Callable[..., Any]], Call
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(command)
         def with_groups(**values: Any) -> Any:
-            given = {group: {name: values.pop(name) for name in names} for group, names in parameters.items()}
-            return command(**values, **{g: {n: v for n, v in own.items() if v is not None} for g, own in given.items()})
+            grouped = {}
+            for group, names in parameters.items():
+                own = {name: values.pop(name) for name in names}
+                grouped[group] = {name: value for name, value in own.items() if value is not None}
+            return command(**values, **grouped)
 
-        own = [p for p in inspect.signature(command).parameters.values() if p.name not in groups]
-        every = [p.replace(kind=p.KEYWORD_ONLY) for p in [*own, *(p for g in parameters.values() for p in g.values())]]
+        every = [p for p in inspect.signature(command).parameters.values() if p.name not in groups]
+        for shared in parameters.values():
+            every += shared.values()
+        every = [p.replace(kind=p.KEYWORD_ONLY) for p in every]
         with_groups.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
         with_groups.__annotations__ = {p.name: p.annotation for p in every}
         return with_groups

@@ -1,23 +1,23 @@
-"""What the commands that use a model share: the terminal, the desk, and how a run's end is told."""
+"""What the commands that use a model share: the terminal, the desk, and the exit code."""
 
 import asyncio
 import gc
 import json
-import shlex
 import sys
 import threading
 import time
 from collections.abc import Callable, Coroutine
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from copydesk.cli.briefing import ask_sources, ask_topic, corrected
+from copydesk.cli.summary import print_ending, print_model
 from copydesk.cli.terminal import Terminal
 from copydesk.configs.settings import load_settings
 from copydesk.domain.errors import BadInput
 from copydesk.domain.state import State
 from copydesk.store.folder import Folder
-from copydesk.store.journal import Journal
+from copydesk.store.run_flags import resumed_flags
 
 if TYPE_CHECKING:
     from copydesk.api import Desk
@@ -33,29 +33,22 @@ class Session:
         self.flags, self.terminal = flags, Terminal(to_stderr=self.as_json)
         self.settings = settings = load_settings(**flags)
         if run:
-            settings = load_settings(**Folder.find(run, settings.runs_dir).load(with_sources=False).flags_with(flags))
+            stored = Folder.find(run, settings.runs_dir).load(with_sources=False)
+            settings = load_settings(**resumed_flags(stored, flags))
         self.checker_is_small = settings.endpoint("fact_checker").small
-        if not (endpoint := settings.endpoint("writer")).base_url:
-            self.terminal.say(
-                f"Using the embedded model ({endpoint.model}), which is small and slow. "
-                "For a stronger one, set OPENAI_API_KEY, or give --model and --base-url.",
-                "yellow",
-            )
+        print_model(self.terminal, settings)
 
-    def ask_for_brief(self, brief: dict[str, Any]) -> str:
-        """Asks for a topic, and for sources unless some were given."""
-        if self.flags.get("auto"):
+    def ask_for_brief(self, brief: dict[str, Any], topic: str | None = None) -> str:
+        """Asks for the topic and the sources if no topic was given, and again for a path that is mistyped."""
+        if topic is None and self.flags.get("auto"):
             raise BadInput('--auto asks nothing, so give the topic: copydesk write "Prompt chaining" --auto')
-        threading.Thread(target=import_module, args=["copydesk.api"], daemon=True).start()  # while they type
-        topic = asyncio.run(self.terminal.ask("Topic> ")) or ""
-        if topic.strip().lower() in ("exit", "quit", "退出"):
-            raise SystemExit(0)
-        if topic.strip() and "sources" not in brief:
-            line = (asyncio.run(self.terminal.ask("Sources (files, folders or URLs; Enter for none)> ")) or "").strip()
-            try:
-                brief["sources"] = [line] if line and Path(line).exists() else shlex.split(line.replace(", ", " "))
-            except (ValueError, OSError):
-                brief["sources"] = line.split()
+        if topic is None:
+            threading.Thread(target=import_module, args=["copydesk.api"], daemon=True).start()  # while they type
+            topic = ask_topic(self.terminal)
+            if topic.strip() and "sources" not in brief:
+                brief["sources"] = ask_sources(self.terminal)
+        if "sources" in brief and sys.stdin.isatty() and not self.settings.auto:
+            brief["sources"] = corrected(self.terminal, brief["sources"])
         self.started = time.monotonic()
         return topic
 
@@ -82,30 +75,7 @@ class Session:
             self.terminal.stop()
 
     def finish(self, state: State) -> None:
-        say = self.terminal.say
-        if state.status == "stopped":
-            Terminal(to_stderr=True).say(f"Stopped: {state.stop_reason}", "red")
-        if state.status in ("paused", "stopped"):
-            say(f"Saved. Go on with: copydesk resume {shlex.quote(state.run_dir)}")
-        elif post := state.draft:
-            journal, tally = Journal(Path(state.run_dir), state.trace_id), post.tally
-            claims = len(post.sentences) - tally["not_a_claim"]
-            say(
-                f"\n{state.status}: {Path(state.run_dir) / 'final.md'}",
-                "bold green" if state.status == "done" else "bold yellow",
-            )
-            backed = (
-                f"{tally['supported']} of {claims} factual sentences supported"
-                if state.sources
-                else "no sources, so unchecked"
-            )
-            cost = [f"${journal.cost:.4f}"] * bool(journal.cost)
-            parts = [f"{post.length:,} {state.unit}", backed, f"{journal.tokens:,} tokens", *cost]
-            say(" · ".join([*parts, f"{time.monotonic() - self.started:.0f} s"]))
-            if self.checker_is_small and state.sources:
-                say("A small model checked this, and it passes some false sentences. Read the receipts.", "yellow")
-            for point in state.open_points:
-                say(f"  ⚠ {point}", "yellow")
+        print_ending(self.terminal, state, time.monotonic() - self.started, self.checker_is_small)
         self.print_json(outcome(state))
         sys.exit(EXIT_CODES.get(state.status, 0))
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import signal
 import subprocess
 import sys
@@ -13,14 +12,17 @@ from pathlib import Path
 from typing import Any
 
 from rich.console import Console
+from rich.constrain import Constrain
 from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
+from copydesk.cli.words import command_of
 from copydesk.domain.errors import BadInput
 from copydesk.domain.events import Event
 from copydesk.domain.text import printable
 
+WIDEST = 104  # columns of a post
 STYLES = {"note": "dim", "warning": "yellow", "+": "green", "-": "red", "@": "dim"}
 
 
@@ -58,33 +60,38 @@ class Terminal:
                 self.say(f"{event.text} in {event.seconds:.0f} s.", "yellow")
             case "show":
                 self.show(event.text)
+            case "stream":
+                self.show(event.text, framed=False)
             case "diff":
                 for line in event.text.split("\n"):
                     self.say(line, STYLES.get(line[:1], ""))
             case _:
-                self.say(event.text, STYLES[event.kind])
+                self.say(event.text, STYLES.get(event.kind, ""))
 
-    def show(self, markdown: str) -> None:
+    def show(self, markdown: str, framed: bool = True) -> None:
         if self.is_plain:
             return self.say(f"\n{markdown}")
         from rich.markdown import Markdown
+        from rich.padding import Padding
         from rich.panel import Panel
 
-        # Footnotes as [1], and flags that stand out.
-        markdown = re.sub(r"(?m)^\[\^(\d+)\]:", r"\1.", printable(markdown))
-        markdown = re.sub(r"⚠\[[^\]]*\]", r"**`\g<0>`**", re.sub(r"\[\^(\d+)\]", r"\\[\1\\]", markdown))
-        markdown = re.sub(r"(?i)&(?=#)", "&amp;", markdown)  # an entity could spell a control character
-        width = min(self.console.width, 104)
-        self.console.print(Panel(Markdown(markdown, hyperlinks=False), border_style="dim", padding=(1, 2), width=width))
+        rendered = Markdown(_for_reading(markdown), hyperlinks=False)
+        width = min(self.console.width, WIDEST)
+        if framed:
+            self.console.print(Panel(rendered, border_style="dim", padding=(1, 2), width=width))
+        else:
+            self.console.print(Constrain(Padding(rendered, (0, 3, 1, 3)), width))
 
-    def start(self, stage: str) -> None:
+    def start(self, stage: str, quietly: bool = False) -> None:
+        """Shows a spinner until `stop`. Plain output gets a line instead, unless `quietly`."""
         self.stop()
         self._stage, self._detail = stage, ""
         self._since = self._reported = time.monotonic()
-        if self.is_plain:
-            return self.say(f"{stage}…")
-        self._live = Live(console=self.console, get_renderable=self._status, transient=True, refresh_per_second=5)
-        self._live.start()
+        if not self.is_plain:
+            self._live = Live(console=self.console, get_renderable=self._status, transient=True, refresh_per_second=5)
+            self._live.start()
+        elif not quietly:
+            self.say(f"{stage}…")
 
     def stop(self) -> None:
         if self._live:
@@ -99,32 +106,50 @@ class Terminal:
         )
         return self._spinner
 
-    async def ask(self, prompt: str) -> str | None:
+    async def ask(self, prompt: str, takes_paths: bool = False, typed: str = "") -> str | None:
+        """A line, or None at the end of input. On a terminal it starts as `typed`, and Tab completes it."""
         self.stop()
         if self.is_plain or not sys.stdin.isatty():
-            self.console.print(Text(prompt), end="")
-            with _interruptible():
-                line = sys.stdin.buffer.readline().decode(sys.stdin.encoding, "replace")
-            if not sys.stdin.isatty():
-                self.say(line.strip())
-            return printable(line).strip() if line else None
+            return self._read_line(prompt)
         from prompt_toolkit import PromptSession
         from prompt_toolkit.output import create_output
 
-        self._session = self._session or PromptSession(output=create_output(self.console.file))  # type: ignore[arg-type]
+        from copydesk.cli.completion import GateCompleter, SourcesCompleter
+
+        if not self._session:
+            output = create_output(self.console.file)  # type: ignore[arg-type]
+            self._session = PromptSession(output=output, complete_while_typing=False)
+        completer = SourcesCompleter() if takes_paths else GateCompleter()
         try:
-            return printable(await self._session.prompt_async([("bold ansicyan", prompt)]))
+            line = await self._session.prompt_async([("bold ansicyan", prompt)], completer=completer, default=typed)
         except EOFError:
             return None
+        return printable(line)
+
+    def _read_line(self, prompt: str) -> str | None:
+        self.console.print(Text(prompt), end="")
+        with _interruptible():
+            line = sys.stdin.buffer.readline().decode(sys.stdin.encoding, "replace")
+        if not sys.stdin.isatty():
+            self.say(line.strip())
+        return printable(line).strip() if line else None
 
     def edit(self, path: Path) -> None:
-        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+        editor = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
         if not editor:
             raise BadInput(f"Set $VISUAL or $EDITOR. Or edit {path} elsewhere, save it, and press Enter here.")
         try:
-            subprocess.run([*shlex.split(editor), str(path.resolve())], check=False)
+            subprocess.run([*command_of(editor), str(path.resolve())], check=False)
         except (OSError, ValueError) as error:
             raise BadInput(f"Cannot start {editor!r}: {error}. Check $VISUAL and $EDITOR.") from None
+
+
+def _for_reading(markdown: str) -> str:
+    """Footnotes as [1], and flags that stand out."""
+    text = re.sub(r"(?m)^\[\^(\d+)\]:", r"\1.", printable(markdown))
+    text = re.sub(r"\[\^(\d+)\]", r"\\[\1\\]", text)
+    text = re.sub(r"⚠\[[^\]]*\]", r"**`\g<0>`**", text)
+    return text.replace("&#", "&amp;#")  # an entity could spell a control character
 
 
 @contextmanager

@@ -17,7 +17,8 @@ VOCABULARY_SIZES = range(49_152, 49_200)  # other models of these types split te
 
 
 def convert(checkpoint: Path, target: Path, progress: Callable[[int, int], None]) -> None:
-    config = json.loads(path.read_bytes()) if (path := checkpoint / "config.json").exists() else {}
+    config_file = checkpoint / "config.json"
+    config = json.loads(config_file.read_bytes()) if config_file.exists() else {}
     if config.get("model_type") not in FAMILIES or config["vocab_size"] not in VOCABULARY_SIZES:
         raise BadInput("Only Granite 3 and SmolLM2 checkpoints can be converted. Name a GGUF file or repository.")
     arch, splitter = FAMILIES[config["model_type"]]
@@ -33,9 +34,10 @@ def convert(checkpoint: Path, target: Path, progress: Callable[[int, int], None]
     for done, (shard, key) in enumerate(tensors, 1):
         # Opened once per tensor, so that the pages read so far are let go.
         weights = safe_open(shard, "np").get_tensor(key).astype(np.float32)
-        if count := heads.get(key.split(".")[-2]):  # llama.cpp interleaves the rotary halves
+        count = heads.get(key.split(".")[-2])
+        if count:  # llama.cpp interleaves the rotary halves
             weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
-        kind = gguf.GGMLQuantizationType["F32" if weights.ndim == 1 else "Q8_0" if "embed" in key else "Q4_0"]
+        kind = _precision(key, weights)
         writer.add_tensor(str(names.get_name(key, [".weight"])), gguf.quantize(weights, kind), raw_dtype=kind)
         progress(done, len(tensors))
 
@@ -44,6 +46,14 @@ def convert(checkpoint: Path, target: Path, progress: Callable[[int, int], None]
     writer.write_tensors_to_file()
     writer.close()
     partial.replace(target)
+
+
+def _precision(key: str, weights: np.ndarray) -> gguf.GGMLQuantizationType:
+    if weights.ndim == 1:
+        return gguf.GGMLQuantizationType.F32
+    if "embed" in key:
+        return gguf.GGMLQuantizationType.Q8_0
+    return gguf.GGMLQuantizationType.Q4_0
 
 
 def _describe(writer: gguf.GGUFWriter, config: dict) -> None:

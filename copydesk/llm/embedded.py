@@ -1,27 +1,21 @@
-"""The embedded model: its weights, and llama.cpp serving them inside this process."""
+"""The embedded model: llama.cpp, serving it inside this process."""
 
 import asyncio
-import io
 import math
 import os
 import secrets
-import shutil
 import socket
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from pathlib import Path
 from typing import Any
 
 from copydesk.configs.settings import Endpoint
-from copydesk.domain.errors import BadInput, Stopped
+from copydesk.domain.errors import BadInput
 from copydesk.domain.events import Emit, Event
+from copydesk.llm.weights import cache_dir as cache_dir
+from copydesk.llm.weights import weights
 
 SLOTS = 4  # writing is bound by memory, so answers written together cost little more than one
-PREFERRED = ("q4_k_m", "q4_0", "q5_k_m", "q8_0", ".gguf")
-
-
-def cache_dir() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "copydesk"
 
 
 class Embedded:
@@ -55,72 +49,6 @@ class Embedded:
 
     def close(self) -> None:
         self._server = None
-
-
-def weights(model: str, emit: Emit) -> Path:
-    """The GGUF file for a path or a hub repository, fetched on first use."""
-    if model.lower().endswith(".gguf"):
-        if not (path := Path(model).expanduser()).is_file():
-            raise BadInput(f"There is no file {path}. Check the path after `local:`.")
-        return path
-    target = cache_dir() / f"{model.replace('/', '--')}.gguf"
-    if not target.exists():
-        from filelock import FileLock
-
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(target.with_suffix(".lock")):
-            if not target.exists():
-                _fetch(model, target, emit)
-    return target
-
-
-def _fetch(model: str, target: Path, emit: Emit) -> None:
-    import httpx2
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, list_repo_files
-    from huggingface_hub.errors import HfHubHTTPError
-    from huggingface_hub.utils import disable_progress_bars, logging
-
-    logging.set_verbosity_error()
-    disable_progress_bars()
-    staging = target.with_suffix(".download")  # whole files stay here until the end, so a second try skips them
-    try:
-        try:
-            files = list_repo_files(repo := f"{model}-GGUF")
-        except HfHubHTTPError:
-            files = list_repo_files(repo := model)
-        names = [name for word in PREFERRED for name in files if name.endswith(".gguf") and word in name.lower()][:1]
-        names = names or [name for name in files if name.endswith((".json", ".safetensors")) and "/" not in name]
-        size = sum(get_hf_file_metadata(hf_hub_url(repo, name)).size or 0 for name in names)
-        emit(Event("note", f"First use: downloading {repo} ({size / 1e9:.1f} GB) to {target.parent}."))
-        for leftover in staging.rglob("*.incomplete"):
-            leftover.unlink()
-        for name in names:
-            hf_hub_download(repo, name, local_dir=staging, tqdm_class=_progress_bar(name, emit))
-    except (OSError, ValueError, httpx2.HTTPError) as error:
-        cause = str(error).strip().split("\n")[0]
-        raise Stopped(
-            "model_unavailable", f"Cannot download {model} ({cause}). Check the name and the network."
-        ) from None
-    if names and names[0].endswith(".gguf"):
-        (staging / names[0]).replace(target)
-    else:
-        from copydesk.llm.convert import convert
-
-        convert(staging, target, lambda done, total: emit(Event("progress", f"converting {done / total:.0%}")))
-    shutil.rmtree(staging)
-
-
-def _progress_bar(name: str, emit: Emit) -> type:
-    from tqdm import tqdm
-
-    class Progress(tqdm):
-        def __init__(self, **options: Any) -> None:
-            super().__init__(total=options.get("total"), file=io.StringIO(), mininterval=1)
-
-        def display(self, *_: Any, **__: Any) -> None:
-            emit(Event("progress", f"downloading {name}: {self.n / 1e6:,.0f} of {(self.total or 0) / 1e6:,.0f} MB"))
-
-    return Progress
 
 
 def _threads() -> int:

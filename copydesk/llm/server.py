@@ -12,7 +12,7 @@ from copydesk.configs.environment import secret
 from copydesk.configs.settings import Endpoint
 from copydesk.domain.errors import BadInput, Stopped
 
-ANTHROPIC_VERSION = "2023-06-01"
+ANTHROPIC_VERSION = "2026-10-21"
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 CONNECT_SECONDS, LISTING_SECONDS = 15, 10
 OPENAI_ACCOUNT = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}

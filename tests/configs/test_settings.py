@@ -22,7 +22,7 @@ def test_each_key_goes_only_to_its_own_provider(monkeypatch):
     monkeypatch.setenv("DEEPSEEK_API_KEY", "deepseek-key")
     Path("copydesk.toml").write_text(
         """[roles]
-        writer.model = "deepseek:deepseek-chat"
+        writer.model = "deepseek:deepseek-flash"
         editor.model = "ollama:qwen3:8b"
         critic.base_url = "https://other.example/v1"
         outliner.base_url = "https://openrouter.ai/api/v1"
@@ -68,3 +68,25 @@ def test_the_files_key_does_not_follow_a_flag_to_another_endpoint(monkeypatch):
     Path("copydesk.toml").write_text('base_url = "https://mine.example/v1"\napi_key_env = "MY_KEY"')
     assert load_settings().endpoint("writer").key.get_secret_value() == "mine"
     assert load_settings(base_url="https://other.example/v1").endpoint("writer").key.get_secret_value() == ""
+
+
+def test_the_first_key_found_picks_the_provider(monkeypatch):
+    for name in ("deepseek", "gemini", "anthropic", "openai"):
+        monkeypatch.setenv(f"{name.upper()}_API_KEY", f"{name}-key")
+        endpoint = load_settings().endpoint("writer")
+        assert (endpoint.provider, endpoint.key.get_secret_value()) == (name, f"{name}-key")
+
+
+def test_anthropics_key_never_goes_to_openais_address(monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_BASE_URL", raising=False)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "anthropic-key")
+    monkeypatch.setenv("OPENAI_BASE_URL", "https://other.example/v1")
+    assert load_settings().endpoint("writer").key.get_secret_value() == ""
+    assert load_settings(model="anthropic:claude").endpoint("writer").base_url == "https://api.anthropic.com"
+
+
+@pytest.mark.parametrize("address", ["host?key=the-key", "http://me:the-key", "http://[the-key", "http://h/the-key x"])
+def test_a_bad_address_is_not_quoted(address):
+    with pytest.raises(BadInput, match="base_url") as fault:
+        load_settings(base_url=address)
+    assert "the-key" not in str(fault.value)

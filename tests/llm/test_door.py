@@ -8,32 +8,9 @@ from pathlib import Path
 import pytest
 
 from copydesk import DialogAgent
-from copydesk.configs.settings import load_settings
 from copydesk.domain.errors import Stopped
-from copydesk.llm.door import Door, Models
-from copydesk.llm.wire import Call
-from copydesk.store.journal import Journal
 from tests.answers import answer
-
-
-def ask(events=None, call=None, **flags):
-    async def go():
-        models = Models(load_settings(**flags))
-        door = Door(models, Journal(Path(), "t"), (events if events is not None else []).append)
-        try:
-            return await door.ask(Call("writer", [{"role": "user", "content": "json please"}], 0.3, 100, **call or {}))
-        finally:
-            await models.aclose()
-
-    return asyncio.run(go())
-
-
-def error(message, **fields):
-    return {"error": {"message": message, **fields}}
-
-
-def first(model, respond):
-    model.hook = lambda request: len(model.requests) == 1 and respond(request)
+from tests.llm.asking import ask, error, first
 
 
 @pytest.mark.parametrize(
@@ -48,7 +25,7 @@ def first(model, respond):
 )
 def test_a_rejected_parameter_is_dropped_or_replaced(model, rejected, complaint, then):
     model.hook = lambda request: rejected in json.dumps(request.body) and request.send(400, complaint)
-    assert ask(call={"schema": {"type": "object"}}).text
+    assert ask(fields={"schema": {"type": "object"}}).text
     assert then in json.dumps(model.requests[-1].body)
 
 
@@ -111,7 +88,7 @@ def test_cut_prose_is_continued(model):
 
 def test_cut_json_and_empty_thinking_are_asked_again_with_more_room(model):
     first(model, lambda request: request.reply("", "length", reasoning_content="hmm"))
-    assert ask(call={"schema": {"type": "object"}}).finish == "stop"
+    assert ask(fields={"schema": {"type": "object"}}).finish == "stop"
     assert model.requests[1].body["max_tokens"] > 3 * model.requests[0].body["max_tokens"]
 
 
@@ -136,10 +113,10 @@ def test_cached_tokens_are_read_wherever_they_are(model, usage, cached):
 
 def test_a_stored_answer_is_replayed_and_a_torn_record_costs_only_itself(model):
     ask()
-    ask(call={"take": 1})
+    ask(fields={"take": 1})
     Path("journal.jsonl").write_bytes(Path("journal.jsonl").read_bytes()[:-20])
     for take in (0, 1, 1):
-        ask(call={"take": take})
+        ask(fields={"take": take})
     assert len(model.requests) == 3
 
 

@@ -1,0 +1,53 @@
+"""What Tab offers: the commands of a gate, and paths."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion
+from prompt_toolkit.document import Document
+
+from copydesk.cli.words import quoted, split_words
+
+COMMANDS = "/help /why /edit /diff /undo /redo /add /search /drop /accept /unpin /auto".split()  # noqa: SIM905
+TYPED_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\\ |\S)+""")
+
+
+class GateCompleter(Completer):
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        command, space, argument = document.text_before_cursor.partition(" ")
+        if command == "/add" and space:  # all the rest is one path
+            for path in paths_starting(argument):
+                yield Completion(path, -len(argument), display=Path(path).name)
+        elif command.startswith("/") and not space:
+            for name in COMMANDS:
+                if name.startswith(command.lower()):
+                    yield Completion(name, -len(command))
+
+
+class SourcesCompleter(Completer):
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        line = document.text_before_cursor
+        words = TYPED_WORD.findall(line)
+        typed = words[-1] if words and line.endswith(words[-1]) else ""
+        for path in paths_starting("".join(split_words(typed))):
+            yield Completion(quoted(path), -len(typed), display=Path(path).name)
+
+
+def paths_starting(typed: str) -> list[str]:
+    """Each as it would be typed, a folder with its slash. Hidden ones come only after a dot."""
+    start = os.path.split(typed)[1]
+    folder = typed.removesuffix(start)
+    try:
+        entries = sorted(Path(folder).expanduser().iterdir())
+    except (OSError, RuntimeError, ValueError):
+        return []
+
+    paths = []
+    for entry in entries:
+        is_hidden = entry.name.startswith(".") and not start.startswith(".")
+        if entry.name.lower().startswith(start.lower()) and entry.name.isprintable() and not is_hidden:
+            ending = os.sep if os.path.isdir(entry) else ""  # noqa: PTH112 (it never raises)
+            paths.append(folder + entry.name + ending)
+    return paths
