@@ -21,6 +21,7 @@ from copydesk.store.journal import Answer, Journal
 
 LONGEST_WAIT = 300
 SHORTEST_CACHED = 1024  # tokens; no provider caches less
+NEVER_CUT_A_PROMPT = ("openai", "anthropic", "gemini", "deepseek", "azure")  # they refuse it instead
 GO_ON = "Your answer was cut off. Go on from its last character, and repeat nothing."
 
 
@@ -65,11 +66,13 @@ class Door:
         return self.models.ledger.price(self._successors.serving(self.settings.endpoint(role)), read, written, cached)
 
     async def _fitting(self, call: Call, on_text: OnText | None) -> Answer:
+        endpoint = self.settings.endpoint(call.role)
         try:
             answer = await self._stored_or_new(call, on_text)
-            check_not_truncated(call, answer)
+            if endpoint.provider not in NEVER_CUT_A_PROMPT:
+                check_not_truncated(call, answer)
         except TooLong as fault:
-            self.windows.shrink(self.settings.endpoint(call.role), call, fault)
+            self.windows.shrink(endpoint, call, fault)
             raise
         return answer
 

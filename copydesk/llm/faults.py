@@ -32,7 +32,7 @@ NO_SUCH_MODEL = (
 )
 OUT_OF_ROOM = r"could not finish the message"  # OpenAI's 400 when thinking has spent the whole limit
 STATED_WINDOW = (
-    r"(?:context (?:length|size|window) (?:is|of)(?: only)?|n_ctx\W+|max_model_len\W+|tokens allowed|limit(?: of)?"
+    r"(?:context (?:length|size|window) (?:is|of|\()(?: only)?|n_ctx\W+|max_model_len\W+|tokens allowed|limit(?: of)?"
     r"|tokens >|\[1,)\W*(\d[\d,]{3,})"
 )
 

@@ -43,13 +43,13 @@ class Successors:
             self.emit(Event("warning", f"{news} What it has paid for is kept. To choose another, resume with --model."))
 
     def _choose(self, gone: Endpoint, served: list[str]) -> str | None:
-        if gone.model not in self._served_before or gone.model in self._names.values():
+        is_successor = gone.model in self._names.values()
+        if gone.model in served or gone.model not in self._served_before or is_successor:
             return None
         default = default_model(self.models.settings, gone.provider)
-        others = [name for name in served if name != gone.model]
-        if default != gone.model and (default in others or (gone.provider and not served)):
+        if default != gone.model and (default in served or (gone.provider and not served)):
             return default
-        return others[0] if len(others) == 1 else None
+        return served[0] if len(served) == 1 else None
 
 
 def _with_choices(gone: Endpoint, fault: UnknownModel, served: list[str]) -> Stopped:
