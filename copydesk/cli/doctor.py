@@ -41,6 +41,8 @@ def checks_for(settings: Settings) -> list[Check]:
         checks.append(Check("budget", partial(check_budget, settings)))
     if settings.search:
         checks.append(Check("search", partial(check_search, settings.search)))
+    if settings.run_code:
+        checks.append(Check("sandbox", partial(check_sandbox, settings)))
     return checks
 
 
@@ -87,6 +89,14 @@ async def check_search(backend: str) -> str:
 
     check_backend(backend)
     return f"{backend} has the settings that it needs. No search was made."
+
+
+async def check_sandbox(settings: Settings) -> str:
+    from copydesk.listings.sandbox import open_sandbox
+
+    sandbox = await open_sandbox(settings.runtimes)
+    versions = await sandbox.versions()
+    return f"{sandbox.name} can run {', '.join(versions.values()) or 'no language yet'}."
 
 
 def run_doctor(flags: dict[str, Any]) -> None:
