@@ -21,6 +21,7 @@ class Source(BaseModel):
     title: str
     location: str  # where it was read: may be a local path, so it is never published
     url: str | None = None  # where readers can find it
+    is_named: bool = False  # the author gave its URL, so its host may be private
     author: str = ""
     date: str = ""  # as the source prints it
     pages: list[int] = []  # the offset at which each page starts

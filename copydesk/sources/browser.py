@@ -30,7 +30,8 @@ async def render(url: str, fetch: Fetch, chromium: str | None, timeout: float) -
         from playwright import async_api as playwright
     except ImportError:
         raise Unreadable('needs JavaScript; run pip install ".[browser]" and install Chromium') from None
-    program = next(filter(None, map(shutil.which, [chromium] if chromium else NAMES)), None)
+    names = [chromium] if chromium else NAMES
+    program = next(filter(None, map(shutil.which, names)), None)
     if not program:
         raise Unreadable("needs JavaScript, and Chromium was not found; install it, or set `chromium` to its path")
     budget = iter(range(MAX_REQUESTS))

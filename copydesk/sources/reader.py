@@ -7,19 +7,23 @@ from collections import defaultdict
 from pathlib import Path
 
 from copydesk.configs.settings import Settings
+from copydesk.domain.citations import AUTHORS_NOTES
+from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Skipped, Source
 from copydesk.domain.text import digest
-from copydesk.sources.address import shown
+from copydesk.sources.address import is_url, shown
+from copydesk.sources.checkout import Checkout
 from copydesk.sources.files import existing, read_path
 from copydesk.sources.search import Hit, search
+from copydesk.sources.unwanted import KEYS, holds_key
 from copydesk.sources.web import Page, Web
 from copydesk.store.folder import write_atomically
 
+__all__ = ["Reader", "is_url", "located"]
+
+Found = tuple[list[Source], list[Skipped]]
+
 _AS_TYPED: dict[str, str] = {}  # a password or token in a URL lives only as long as the process
-
-
-def is_url(location: str) -> bool:
-    return location.lower().startswith(("http://", "https://"))
 
 
 def located(source: str) -> str:
@@ -32,37 +36,48 @@ def located(source: str) -> str:
 
 class Reader:
     def __init__(self, settings: Settings, folder: Path) -> None:
-        self.settings, self.folder = settings, folder / "fetched"
-        self._web: Web | None = None
+        self.settings = settings
+        self.folder = folder / "fetched"
+        self._web = Web(settings.allow_hosts, settings.chromium)
         self._pages: dict[str, Page] = {}
+        self._clones: dict[str, Found | None] = {}
+        self._checkouts: dict[Path, Checkout] = {}
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def given(self, location: str) -> tuple[list[Source], list[Skipped]]:
-        """A file, folder or URL that the author named."""
-        if is_url(location):
-            return (await self.page(location, trusted=True)).found
-        sources, skipped = read_path(location)
-        for source in sources:
-            source.url = self.settings.public_url(source.location) or source.url
-        return sources, skipped
+    async def given(self, location: str) -> Found:
+        """A file, folder, URL or repository that the author named."""
+        if not is_url(location):
+            return self._path(location)
+        return await self._clone(location) or (await self.page(location, trusted=True)).found
+
+    async def again(self, source: Source) -> tuple[Source | None, list[Skipped]]:
+        """A source as it is now, whatever was fetched before. Its id is the same if its words are.
+
+        If it can no longer be read there is no source, and the first of the skipped says why.
+        """
+        if source.location == AUTHORS_NOTES:  # the run itself holds them
+            return source, []
+        sources, skipped = await self._now(source)
+        fresh = next((found for found in sources if found.location == source.location), None)
+        if fresh and not is_url(source.location) and holds_key(fresh.text) and not holds_key(source.text):
+            return None, [Skipped(location=source.location, reason=f"now {KEYS}")]
+        if fresh:
+            return fresh, [entry for entry in skipped if entry.location.startswith(f"{source.location}, page")]
+        reasons = [entry.reason for entry in skipped if not sources or entry.location == source.location]
+        return None, [Skipped(location=source.location, reason=reasons[0] if reasons else "no longer there")]
 
     async def page(self, url: str, trusted: bool = False) -> Page:
-        path = self.folder / f"{digest(url)}.json"
         async with self._locks[url]:
-            if url in self._pages:
-                return self._pages[url]
-            if path.exists():
-                page = Page.model_validate_json(path.read_bytes())
-            else:
-                self._web = self._web or Web(self.settings.allow_hosts, self.settings.chromium)
-                page = await self._web.read(_AS_TYPED.get(url, url) if trusted else url, trusted)
-                if page.source:  # a failure is tried again, in case the author has fixed its cause
-                    source = page.source.model_dump() | {"text": page.source.text}
-                    write_atomically(path, json.dumps(page.model_dump() | {"source": source}))
-            return self._pages.setdefault(url, page)
+            if url not in self._pages:
+                stored = self._stored(url)
+                if stored.exists():
+                    self._pages[url] = Page.model_validate_json(stored.read_bytes())
+                else:
+                    self._pages[url] = await self._fetch(url, trusted)
+            return self._pages[url]
 
     async def search(self, query: str) -> list[Hit]:
-        path = self.folder / f"{digest(self.settings.search, query)}.json"
+        path = self._stored(self.settings.search, query)
         if not path.exists():
             hits = await search(self.settings.search or "ddgs", query)
             write_atomically(path, json.dumps([hit.model_dump() for hit in hits]))
@@ -72,5 +87,40 @@ class Reader:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     async def aclose(self) -> None:
-        if self._web:
-            await self._web.aclose()
+        await self._web.aclose()
+
+    def _path(self, location: str) -> Found:
+        sources, skipped = read_path(location, self._checkouts)
+        for source in sources:
+            source.url = self.settings.public_url(source.location) or source.url
+        return sources, skipped
+
+    async def _clone(self, url: str) -> Found | None:
+        async with self._locks[url]:
+            if url not in self._clones:
+                self._clones[url] = await self._web.repository(_AS_TYPED.get(url, url))
+            return self._clones[url]
+
+    async def _fetch(self, url: str, trusted: bool) -> Page:
+        page = await self._web.read(_AS_TYPED.get(url, url) if trusted else url, trusted)
+        if page.source:  # a failure is tried again, in case the author has fixed its cause
+            page.source.is_named = trusted
+            source = page.source.model_dump() | {"text": page.source.text}
+            write_atomically(self._stored(url), json.dumps(page.model_dump() | {"source": source}))
+            self._pages[url] = page
+        return page
+
+    async def _now(self, source: Source) -> Found:
+        """All that is now at a source's location, or in its repository."""
+        if not is_url(source.location):
+            try:
+                return self._path(source.location)
+            except BadInput as error:
+                return [], [Skipped(location=source.location, reason=str(error))]
+        repository, is_in_repository, _ = source.location.partition("#")
+        if is_in_repository:
+            return await self._clone(repository) or ([], [])
+        return (await self._fetch(source.location, source.is_named)).found
+
+    def _stored(self, *key: object) -> Path:
+        return self.folder / f"{digest(*key)}.json"

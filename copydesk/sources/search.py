@@ -3,13 +3,14 @@
 import asyncio
 from typing import Any
 
-import httpx
+import httpx2
 from pydantic import BaseModel
 
 from copydesk.configs.settings import secret
 from copydesk.domain.errors import BadInput, Stopped
 from copydesk.domain.text import one_line
 from copydesk.sources.address import web_url
+from copydesk.sources.client import NETWORK_ERRORS, PROXY_FIX, ProxyError, new_client
 
 TIMEOUT = 30
 VARIABLES = {"ddgs": "", "searxng": "SEARXNG_URL", "tavily": "TAVILY_API_KEY"}
@@ -32,7 +33,8 @@ class Hit(BaseModel):
 def check_backend(backend: str) -> None:
     if backend not in VARIABLES:
         raise BadInput(f"There is no search back end {backend!r}. Use one of {', '.join(VARIABLES)}.")
-    if (variable := VARIABLES[backend]) and not secret(variable):
+    variable = VARIABLES[backend]
+    if variable and not secret(variable):
         raise BadInput(f"--search {backend} needs {variable}. Set it in the environment or .env, or use --search ddgs.")
     if backend == "searxng" and not web_url(secret(variable)):
         raise BadInput("SEARXNG_URL is not a URL. Set it to the instance's address, such as http://localhost:8080.")
@@ -40,25 +42,36 @@ def check_backend(backend: str) -> None:
 
 async def search(backend: str, query: str, limit: int = 5) -> list[Hit]:
     check_backend(backend)
-    if not (query := one_line(query)[:400]):  # Tavily refuses a longer one
+    query = one_line(query)[:400]  # Tavily refuses a longer one
+    if not query:
         return []
-    hits: dict[str, Hit] = {}
     try:  # the libraries' own messages are left out, since they can hold a key or a URL's password
         async with asyncio.timeout(TIMEOUT):
-            rows = await (asyncio.to_thread(_ddgs, query, limit) if backend == "ddgs" else _ask(backend, query, limit))
-        for row in rows:
-            if url := web_url(row.get("url") or row.get("href")):
-                title, snippet = row.get("title") or "", row.get("content") or row.get("body") or ""
-                hits.setdefault(url, Hit(url=url, title=one_line(title), snippet=one_line(snippet)))
-    except httpx.HTTPStatusError as error:
+            if backend == "ddgs":
+                rows = await asyncio.to_thread(_ddgs, query, limit)
+            else:
+                rows = await _ask(backend, query, limit)
+        return _hits(rows)[:limit]
+    except ProxyError:
+        raise _failed("the proxy's address is not understood", PROXY_FIX) from None
+    except httpx2.HTTPStatusError as error:
         status = error.response.status_code
         raise _failed(f"{backend} answered HTTP {status}", FIXES.get((backend, status))) from None
-    except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
+    except (*NETWORK_ERRORS, TimeoutError) as error:
         cause = f"{backend} could not be reached ({type(error).__name__})"
-        raise _failed(cause, "Check the network and its address") from None
+        raise _failed(cause, "Check the network, any proxy, and its address") from None
     except (ValueError, KeyError, TypeError, AttributeError):
         raise _failed(f"{backend} did not answer with search results", "Check its address and key") from None
-    return list(hits.values())[:limit]
+
+
+def _hits(rows: list[dict[str, Any]]) -> list[Hit]:
+    hits: dict[str, Hit] = {}
+    for row in rows:
+        url = web_url(row.get("url") or row.get("href"))
+        title, snippet = row.get("title") or "", row.get("content") or row.get("body") or ""
+        if url:
+            hits.setdefault(url, Hit(url=url, title=one_line(title), snippet=one_line(snippet)))
+    return list(hits.values())
 
 
 def _failed(cause: str, fix: str | None = None) -> Stopped:
@@ -66,7 +79,7 @@ def _failed(cause: str, fix: str | None = None) -> Stopped:
 
 
 async def _ask(backend: str, query: str, limit: int) -> list[dict[str, Any]]:
-    async with httpx.AsyncClient(timeout=None, follow_redirects=True) as client:
+    async with new_client(follow_redirects=True) as client:
         if backend == "searxng":
             base = secret("SEARXNG_URL").rstrip("/").removesuffix("/search")
             response = await client.get(f"{base}/search", params={"q": query, "format": "json"})
@@ -77,7 +90,8 @@ async def _ask(backend: str, query: str, limit: int) -> list[dict[str, Any]]:
                 headers={"Authorization": f"Bearer {secret('TAVILY_API_KEY')}"},
             )
     reply = response.raise_for_status().json()
-    if not reply["results"] and (engines := reply.get("unresponsive_engines")):  # SearXNG says 200 all the same
+    engines = reply.get("unresponsive_engines")
+    if engines and not reply["results"]:  # SearXNG says 200 all the same
         raise _failed(f"searxng's engines failed ({one_line(', '.join(': '.join(pair) for pair in engines))})")
     return reply["results"]
 

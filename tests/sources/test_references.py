@@ -91,7 +91,8 @@ def test_a_comment_in_code_is_no_heading():
     text = "## The `lark` tool\n\n```sh\n# install it\n```\n\n    # indented\n\nRun it."
     for source in (source_of("a.md", text), Source.of(text, "Notes", "notes")):
         assert source.heading_at(text.index("Run it.")) == "The lark tool"
-    assert source_of("a.sh", "# install it\nrun").headings == []
+    for name in ("a.sh", "Makefile"):
+        assert source_of(name, "# install it\n############\nrun").headings == []
 
 
 def test_markdown_anchors():

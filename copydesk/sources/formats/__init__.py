@@ -13,6 +13,7 @@ from copydesk.sources.formats.html import read_html
 from copydesk.sources.formats.markdown import read_markdown, read_mdx
 from copydesk.sources.formats.markup import tree_of
 from copydesk.sources.formats.notebook import read_notebook
+from copydesk.sources.formats.office import read_open_document, read_rtf, read_sheets, read_slides
 from copydesk.sources.formats.pdf import read_pdf
 from copydesk.sources.formats.plain import read_plain
 from copydesk.sources.formats.printed import without_radicals
@@ -32,6 +33,10 @@ SUFFIXES: dict[FormatReader, str] = {
     read_notebook: ".ipynb",
     read_pdf: ".pdf",
     read_word: ".docx",
+    read_slides: ".pptx",
+    read_sheets: ".xlsx .xlsm",
+    read_open_document: ".odt .odp .ods",
+    read_rtf: ".rtf",
     read_epub: ".epub",
     read_subtitles: ".srt .vtt",
     read_python: ".py .pyi",

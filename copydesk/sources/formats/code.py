@@ -22,7 +22,7 @@ DEFINITIONS = [
         rf"\s{{0,4}}{MODIFIERS}(?:def|defp|defmodule|fn|fun|func|function\*?|sub|class|interface|trait|module|object)"
         r" (?:\([^()]*\) )?(?P<name>[\w.:$]+)(?! \w+ \w+ \w+ )"
     ),
-    re.compile(rf"{MODIFIERS}(?:struct|enum|union|type|message|service) (?P<name>\w+)(?![\w *]*[(;])"),
+    re.compile(rf"{MODIFIERS}(?:struct|enum|union|type|message|service) (?P<name>\w++)(?! [\w *]*[(;])"),
     re.compile(r"(?P<name>impl\b[^{]*)"),
     # JavaScript's `const name = (…) =>`
     re.compile(r"(?:export )?const (?P<name>[\w$]+)[^=]*= (?:async )?(?:function|\(.*=>|\w+ =>)"),

@@ -7,7 +7,7 @@ from typing import Any
 from copydesk.sources.address import web_url
 from copydesk.sources.formats.document import Document, day_of, real_author
 
-TITLES = ("//meta[@property='og:title']/@content", "//head/title", "//h1")
+TITLES = ("//meta[@name='citation_title']/@content", "//meta[@property='og:title']/@content", "//head/title", "//h1")
 # Names of <meta>, the surest first.
 AUTHORS = ("citation_author", "dc.creator", "dcterms.creator", "author", "article:author")
 DATES = ("citation_publication_date", "citation_date", "article:published_time", "dcterms.issued", "dc.date", "date")

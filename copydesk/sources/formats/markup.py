@@ -1,5 +1,6 @@
 """Rewrites an HTML tree so that its bare text says what the page shows. Word and e-books come this way too."""
 
+import re
 from copy import deepcopy
 from typing import Any
 
@@ -64,10 +65,18 @@ def strip_tags(tree: Any, *tags: str) -> None:
 
 
 def markdown_of(tree: Any) -> str:
-    """In words that can be quoted: no emphasis marks, escapes or link targets."""
+    """In words that can be quoted: no emphasis marks, escapes, link targets or wrapped lines."""
     from lxml.html import tostring
     from markdownify import markdownify
 
+    for line_break in tree.xpath("//br[ancestor::pre]"):
+        _replace(line_break, "\n")
+    code = {inner for listing in tree.iter("pre") for inner in listing.iter()}
+    for element in tree.iter():
+        if element not in code:
+            element.text = _unwrapped(element.text)
+        if element.getparent() not in code:
+            element.tail = _unwrapped(element.tail)
     html = tostring(tree.body, encoding="unicode")
     plain = ["a", "img", "b", "strong", "i", "em"]
     text = markdownify(
@@ -79,6 +88,10 @@ def markdown_of(tree: Any) -> str:
         table_infer_header=True,
     )
     return printable(text).strip()
+
+
+def _unwrapped(run: str | None) -> str | None:
+    return run and re.sub(r"\s+", " ", printable(run))
 
 
 def _replace(element: Any, text: str) -> None:

@@ -54,7 +54,8 @@ def _headings(text: str) -> list[Heading]:
     for found in UNDERLINED.finditer(text):
         title = ROLE.sub(_role_words, found["title"][:200]).replace("`", "").strip()
         is_fence = found["mark"] in "`~" and len(found["underline"]) == 3
-        if is_fence or not any(map(str.isalnum, title)):
+        is_comment = title.startswith(("#", "//", ";"))  # as in a Makefile
+        if is_fence or is_comment or not any(map(str.isalnum, title)):
             continue
         anchor = _anchor(title)
         headings.append(Heading(found.start(), title, "" if anchor in taken else anchor))
