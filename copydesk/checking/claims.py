@@ -1,0 +1,116 @@
+"""What code can tell about a sentence, and how it is shown to a judge among its neighbours."""
+
+import re
+from itertools import groupby
+
+from copydesk.checking.judge import Case
+from copydesk.domain.post import Section, Span
+from copydesk.sources.library import Library
+
+SPANS_BEFORE = 4
+LONGEST_NEIGHBOUR = 500  # characters
+CAUSE = re.compile(
+    r"\b(because|since|therefore|thus|hence|caus(e[sd]?|ing)|due to|owing to|thanks to|as a result"
+    r"|(leads?|led) to|result(s|ed)? (in|from)|(is|was|that's) why)\b|, so\b"
+    r"|因为|由于|因此|所以|导致|造成|使得|从而|原因",
+    re.I,
+)
+MAKE_BELIEVE = re.compile(
+    r"\b(if|suppose|imagine|say|assum(e|ing)|consider|picture|take|examples?|for instance|hypothetical|toy"
+    r"|made[- ]up|invented|illustrat\w+)\b|假设|假如|如果|设想|想象|比如|例如|为例|例子|示例|虚构",
+    re.I,
+)
+LEANS_BACK = re.compile(r"\b(it|its|they|their|them|this|these|those|he|she|such)\b|^that\b|[它他她这该其此]", re.I)
+
+
+def linked_sources(span: Span, library: Library) -> list[str]:
+    """The ids of the sources that the sentence itself links to or cites."""
+    return [key for key in span.keys if key in library.sources]
+
+
+def gives_a_cause(sentence: str) -> bool:
+    return bool(CAUSE.search(sentence))
+
+
+def is_labelled_as_made_up(case: Case) -> bool:
+    """Whether the sentence, or one just before it, tells the reader that this is only an example."""
+    return any(MAKE_BELIEVE.search(span.plain) for span in [*spans_before(case), case.span])
+
+
+def antecedent(case: Case) -> str:
+    """The sentence before, if this one takes its meaning from it."""
+    before = spans_before(case)
+    if before and LEANS_BACK.search(case.span.plain):
+        return before[-1].plain
+    return ""
+
+
+def spans_before(case: Case) -> list[Span]:
+    if case.section is None:
+        return []
+    at = _position(case.span, case.section)
+    return case.section.spans[max(0, at - SPANS_BEFORE) : at]
+
+
+def headings_over(case: Case) -> list[str]:
+    """Its section's heading, and the nearest subheading above it."""
+    if case.section is None:
+        return []
+    headings = [f"## {case.section.heading}"] if case.section.heading else []
+    for span in reversed(case.section.spans[: _position(case.span, case.section)]):
+        markdown = (span.lead + span.text).strip()
+        if markdown.startswith("###"):
+            return [*headings, markdown.partition("\n")[0]]
+    return headings
+
+
+def in_context(cases: list[Case], library: Library) -> str:
+    """The draft around the cases, as a reader sees it, with [s1], [s2]… before the sentences to rule on."""
+    numbered = {}
+    for number, case in enumerate(cases, 1):
+        numbered[id(case.span)] = f"[s{number}] {case.span.plain}{_asides(case, library)}"
+
+    lines: list[str] = []
+    for _, group in groupby(cases, key=lambda case: id(case.section)):
+        neighbours = list(group)
+        lines += headings_over(neighbours[0])
+        for span in _spans_around(neighbours):
+            if "\n\n" in span.lead:
+                lines.append("")
+            lines.append(numbered.get(id(span)) or _as_context(span))
+    return "\n".join(lines).strip()
+
+
+def _spans_around(cases: list[Case]) -> list[Span]:
+    section = cases[0].section
+    if section is None:
+        return [case.span for case in cases]
+    shown: set[int] = set()
+    for case in cases:
+        at = _position(case.span, section)
+        shown.update(range(at - SPANS_BEFORE, at + 2))
+    return [span for at, span in enumerate(section.spans) if at in shown and not _is_comment(span)]
+
+
+def _is_comment(span: Span) -> bool:
+    return span.literal and span.text.startswith("<!--")
+
+
+def _as_context(span: Span) -> str:
+    text = span.text if span.literal else span.plain
+    if len(text) > LONGEST_NEIGHBOUR:
+        text = text[:LONGEST_NEIGHBOUR] + "…"
+    return text.replace("[s", "[ s")  # or it could pass for a sentence to rule on
+
+
+def _asides(case: Case, library: Library) -> str:
+    asides = ""
+    if case.header:
+        asides += f" (a row under: {case.header})"
+    for source in linked_sources(case.span, library):
+        asides += f" (cites: “{library.titles[source]}”)"
+    return asides
+
+
+def _position(span: Span, section: Section) -> int:
+    return next(at for at, other in enumerate(section.spans) if other is span)

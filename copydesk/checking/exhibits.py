@@ -1,0 +1,76 @@
+"""Evidence as a judge sees it: whole sentences, numbered, under their source and heading."""
+
+from typing import NamedTuple
+
+from copydesk.checking.selection import Selection
+from copydesk.domain.evidence import Receipt
+from copydesk.domain.text import one_line
+from copydesk.sources.library import Library
+from copydesk.sources.sentences import table_header
+
+
+class Exhibit(NamedTuple):
+    sentence: Receipt
+    source: str  # its title, with its date if it has one
+    heading: str
+    opens_passage: bool  # something was left out before it
+
+    @property
+    def text(self) -> str:
+        if self.sentence.quote.startswith("#"):
+            return one_line(self.sentence.quote)
+        return self.sentence.prose
+
+
+def sentences_in(selection: Selection) -> list[Receipt]:
+    """Each selected passage's sentences, with its neighbours where they were asked for, and its table's header."""
+    library = selection.library
+    sentences = []
+    for passage, with_neighbours in selection.passages.items():
+        shown = library.whole_sentences(passage, reach=1 if with_neighbours else 0)
+        sentences += shown
+        header = table_header(shown[0], library.sources[passage.source]) if shown else None
+        if header:
+            sentences.append(header)
+    return sentences
+
+
+def exhibits_of(sentences: list[Receipt], library: Library) -> list[Exhibit]:
+    """In reading order, and each once."""
+    order = {source: at for at, source in enumerate(library.sources)}
+    exhibits: list[Exhibit] = []
+    last = None
+    for sentence in sorted(sentences, key=lambda receipt: (order[receipt.source], receipt.start, -receipt.end)):
+        if last and last.source == sentence.source and sentence.end <= last.end:
+            continue
+        source = library.sources[sentence.source]
+        follows = last is not None and last.source == source.id and _is_next(last, sentence, source.text)
+        exhibits.append(Exhibit(sentence, _label(source.id, library), source.heading_at(sentence.start), not follows))
+        last = sentence
+    return exhibits
+
+
+def with_setting(sentences: list[Receipt], library: Library) -> str:
+    """What the sentences say, and what a reader would see above them: title, date, heading and table header."""
+    lines = []
+    for sentence in sentences:
+        source = library.sources[sentence.source]
+        lines += [source.title, source.date, source.heading_at(sentence.start), sentence.prose]
+        header = table_header(sentence, source)
+        if header:
+            lines.append(header.prose)
+    return "\n".join(lines)
+
+
+def _label(source_id: str, library: Library) -> str:
+    source = library.sources[source_id]
+    if source.location == "notes":
+        return "the author's own notes"
+    if source.date:
+        return f"“{source.title}” ({source.date})"
+    return f"“{source.title}”"
+
+
+def _is_next(last: Receipt, sentence: Receipt, text: str) -> bool:
+    left_out = text[last.end : sentence.start]
+    return not any(map(str.isalnum, left_out))

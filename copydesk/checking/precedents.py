@@ -1,0 +1,48 @@
+"""Verdicts from an earlier check, which stand while a sentence and its evidence are unchanged."""
+
+from collections.abc import Iterable
+
+from copydesk.domain.evidence import Receipt
+from copydesk.domain.post import Span
+from copydesk.domain.text import digest
+from copydesk.sources.library import Library
+
+
+class Precedents:
+    def __init__(self, sentences: Iterable[Span], library: Library) -> None:
+        self._library = library
+        self._known = {span.fingerprint: span for span in sentences if span.verdict not in (None, "unchecked")}
+
+    def fingerprint(self, of_case: str, verdict: Span) -> str:
+        """What a verdict is filed under. That no source says a thing holds only while no source changes."""
+        if verdict.verdict == "unsupported":
+            return self._with_all_sources(of_case)
+        return of_case
+
+    def find(self, of_case: str, evidence: list[Receipt]) -> Span | None:
+        """The earlier verdict, with its quotes where they stand now; None if one of them is gone."""
+        earlier = self._known.get(of_case) or self._known.get(self._with_all_sources(of_case))
+        if earlier is None:
+            return None
+        try:
+            receipts = [self._relocate(receipt, evidence) for receipt in earlier.receipts]
+            nearest = [self._relocate(receipt, evidence) for receipt in earlier.nearest]
+        except LookupError:
+            return None
+        return earlier.model_copy(update={"receipts": receipts, "nearest": nearest})
+
+    def _with_all_sources(self, of_case: str) -> str:
+        return digest(of_case, sorted(self._library.sources))
+
+    def _relocate(self, receipt: Receipt, evidence: list[Receipt]) -> Receipt:
+        """A source that was edited has a new id and new offsets."""
+        sources = self._library.sources
+        if receipt.source in sources and sources[receipt.source].text[receipt.start : receipt.end] == receipt.quote:
+            return sources[receipt.source].receipt(receipt.start, receipt.end)
+        likely_places = [(sources[passage.source], passage.start, passage.end) for passage in evidence]
+        whole_sources = [(source, 0, len(source.text)) for source in sources.values()]
+        for source, start, end in likely_places + whole_sources:
+            at = source.text.find(receipt.quote, start, end)
+            if at >= 0:
+                return source.receipt(at, at + len(receipt.quote))
+        raise LookupError(receipt.quote)

@@ -1,0 +1,118 @@
+"""Chooses what a strong judge reads: short sources whole, and from long ones the passages that matter."""
+
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
+from copydesk.checking.claims import linked_sources
+from copydesk.checking.judge import Case
+from copydesk.domain.evidence import Receipt
+from copydesk.domain.text import tokens_in
+from copydesk.sources.library import Library
+
+# All in tokens.
+SHORT_LIBRARY = 3000
+SHORT_SOURCE = 800
+EVIDENCE_PER_SENTENCE = 230
+LEAST_EVIDENCE = 1200
+PASSAGE_OVERHEAD = 30  # its heading, and the numbers of its sentences
+NEIGHBOURS = 70
+
+
+@dataclass
+class Selection:
+    """Passages, taken in order of importance until there is no more room."""
+
+    library: Library
+    room: int
+    size: int = 0
+    passages: dict[Receipt, bool] = field(default_factory=dict)  # with whether its neighbours are shown too
+
+    def add(self, passage: Receipt, limit: int, with_neighbours: bool = False) -> None:
+        if passage in self.passages:
+            return
+        cost = tokens_in(passage.prose) + PASSAGE_OVERHEAD
+        if with_neighbours:
+            cost += NEIGHBOURS
+        if self.size + cost <= min(limit, self.room):
+            self.passages[passage] = with_neighbours
+            self.size += cost
+
+    def add_source(self, source: str, limit: int) -> None:
+        """All of it or nothing."""
+        passages = [passage for passage in self.library.passages_in(source) if passage not in self.passages]
+        cost = sum(tokens_in(passage.prose) + PASSAGE_OVERHEAD // 2 for passage in passages)
+        if self.size + cost <= min(limit, self.room):
+            self.passages.update(dict.fromkeys(passages, False))
+            self.size += cost
+
+
+def is_short(library: Library) -> bool:
+    """Whether a judge can be shown all the sources whole."""
+    return sum(library.tokens.values()) <= SHORT_LIBRARY
+
+
+def candidates_for(query: str, hints: list[Receipt], library: Library) -> list[Receipt]:
+    """The passages that a sentence might be held against, most needed first."""
+    found = library.search(query, 12)
+    known = [*hints[:2], *found[:1]]
+    heard = {passage.source for passage in known}
+    other_voices = [passage for passage in found if passage.source not in heard]  # one may be newer, or disagree
+    return list(dict.fromkeys([*known, *other_voices[:1], *hints[2:], *found[1:5]]))
+
+
+def select(cases: list[Case], library: Library, room: int) -> Selection:
+    """The evidence for a first reading of the cases, in at most `room` tokens."""
+    selection = Selection(library, room)
+    for source in library.sources.values():
+        if source.location == "notes":
+            selection.add_source(source.id, limit=room * 2 // 3)
+        elif is_short(library):
+            selection.add_source(source.id, limit=room)
+
+    allowance = max(LEAST_EVIDENCE, EVIDENCE_PER_SENTENCE * len(cases))
+    limit = selection.size + allowance
+    for case in cases:
+        for passage in _anchors(case, library):
+            selection.add(passage, room, with_neighbours=True)
+
+    limit = max(limit, selection.size + allowance // 4)  # rivals always get a hearing
+    for source_id in _short_sources_in_play(cases, library):
+        selection.add_source(source_id, limit=limit)
+    _add_in_turn(selection, [case.evidence for case in cases], limit)
+    return selection
+
+
+def select_again(seen: list[list[Receipt]], found: list[list[Receipt]], library: Library, room: int) -> Selection:
+    """The evidence for a second reading: for each case, what the judge pointed at, and what a new search found."""
+    selection = Selection(library, room)
+    _add_in_turn(selection, seen, room // 2)
+    _add_in_turn(selection, found, room)
+    return selection
+
+
+def _anchors(case: Case, library: Library) -> list[Receipt]:
+    """The passages that the Writer cited, or else the likeliest one."""
+    cited = [passage for passage in case.span.cited if passage.source in library.sources]
+    return _as_passages(cited or case.evidence[:1], library)
+
+
+def _short_sources_in_play(cases: list[Case], library: Library) -> list[str]:
+    in_play = []
+    for case in cases:
+        in_play += linked_sources(case.span, library)
+        in_play += [passage.source for passage in case.evidence[:2]]
+    return [source for source in dict.fromkeys(in_play) if library.tokens[source] <= SHORT_SOURCE]
+
+
+def _add_in_turn(selection: Selection, rankings: list[list[Receipt]], limit: int) -> None:
+    """Each case gets its first choice before any gets its second."""
+    for turn in zip_longest(*rankings):
+        for passage in _as_passages(list(filter(None, turn)), selection.library):
+            selection.add(passage, limit)
+
+
+def _as_passages(receipts: list[Receipt], library: Library) -> list[Receipt]:
+    passages = []
+    for receipt in receipts:
+        passages += library.passages_under(receipt)
+    return passages

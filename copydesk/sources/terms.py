@@ -1,0 +1,44 @@
+"""The words by which texts are searched and compared, in English and Chinese."""
+
+import re
+from functools import lru_cache
+
+import opencc
+import rjieba
+import Stemmer
+from bm25s.stopwords import STOPWORDS_EN_PLUS
+
+from copydesk.domain.figures import figures_in
+from copydesk.domain.text import HAN
+
+STOPWORDS = {*STOPWORDS_EN_PLUS, *"的了是在和与或也就都而及等这那其被把对为以于中有个"}
+STEMMER = Stemmer.Stemmer("english")
+TO_SIMPLIFIED = opencc.OpenCC("t2s")
+NUMBER_OR_WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d_\u3400-\u9fff]+")
+CHINESE = re.compile(f"{HAN.pattern}+")
+
+
+def terms_of(text: str) -> list[str]:
+    """Its numbers, and the stems of its words but for the commonest."""
+    words = NUMBER_OR_WORD.findall(text.lower())
+    for run in _chinese_runs(text):
+        words += rjieba.cut_for_search(run)
+    return STEMMER.stemWords([word for word in words if word not in STOPWORDS])
+
+
+def search_terms_of(text: str) -> list[str]:
+    """With single characters too: 提示词链 and 链式提示 are the same thing, and share no word for "chain"."""
+    characters = "".join(_chinese_runs(text))
+    return terms_of(text) + [f"{character}·" for character in characters if character not in STOPWORDS]
+
+
+@lru_cache(20_000)
+def marks_of(text: str) -> frozenset[str]:
+    """Its terms, and the value of each figure however that is spelled."""
+    values = [figure.value for figure in figures_in(text, small_words=False)]
+    return frozenset([*terms_of(text), *values])
+
+
+def _chinese_runs(text: str) -> list[str]:
+    """In simplified characters, so that both scripts match."""
+    return [TO_SIMPLIFIED.convert(run) for run in CHINESE.findall(text)]
