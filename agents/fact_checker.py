@@ -1,111 +1,53 @@
-"""Holds sentences against source text. Code finds the evidence and compares figures; the model judges the rest."""
+"""The strong judge: reads sentences in context beside their evidence, and decides. See copydesk/checking/."""
 
-import re
-from typing import Literal, NamedTuple
-
-from pydantic import BaseModel
-
-from copydesk.agents.forms import bounded
 from copydesk.agents.role import Role
 from copydesk.agents.together import together
+from copydesk.checking.claims import antecedent, headings_over
+from copydesk.checking.hearing import Docket, Hearing, batches_of
+from copydesk.checking.judge import Case
+from copydesk.checking.rulings import Ruling, read_rulings
+from copydesk.checking.selection import candidates_for, is_short
 from copydesk.domain.evidence import Receipt
-from copydesk.domain.figures import missing_figures, missing_names, statistics_in
-from copydesk.domain.post import Span, Verdict
-from copydesk.domain.text import digest, language_of
+from copydesk.domain.post import Section, Span
+from copydesk.domain.text import digest, tokens_in
 from copydesk.sources.library import Library
+from copydesk.store.journal import Answer
 
-BATCH = 10
-LEAST_OVERLAP = 0.15  # below this, no model's word makes a passage a receipt
+__all__ = ["Case", "FactChecker"]
 
-
-class Case(NamedTuple):
-    span: Span
-    evidence: list[Receipt]
-    header: str = ""  # of its table
-
-
-class Ruling(BaseModel):
-    n: int
-    verdict: Literal["supported", "unsupported", "contradicted", "not_a_claim"]
-    evidence: list[int] = []
-    fix: str = ""
-
-
-class Rulings(BaseModel):
-    rulings: list[Ruling]
+TOKENS_PER_RULING = 30
+TOKENS_KEPT_FREE = 3200  # for the form of the answer, code's questions, and the answer itself
+TOKEN_MARGIN = 1.3  # tokens are only estimated
 
 
 class FactChecker(Role):
-    role, failure = "fact_checker", "verdicts_invalid_schema"
+    role = "fact_checker"
+    failure = "verdicts_invalid_schema"
+
+    def needs_translation(self, section: Section, library: Library) -> bool:
+        """The judge reads any language, so only a search with nothing else to go by needs one."""
+        return not is_short(library) and not any(span.cited for span in section.sentences)
 
     def gather(self, library: Library, query: str, hints: list[Receipt]) -> list[Receipt]:
-        """A strong model picks from a few sentences more than code would."""
-        return library.evidence(query, hints, limit=3, spare=2)
+        return candidates_for(query, hints, library)
 
     def basis(self, case: Case) -> str:
-        return digest(
-            self.endpoint.model, self.call.take, case.header, case.span.plain, [r.quote for r in case.evidence]
-        )
+        judge = self.endpoint.model, self.call.take, self.system_prompt
+        claim = headings_over(case), case.header, antecedent(case), case.span.text
+        return digest(judge, claim, sorted(receipt.quote for receipt in case.evidence))
 
     async def check(self, cases: list[Case], library: Library) -> list[Span]:
         """The sentences, in order, each with its verdict."""
-        starts = range(0, len(cases), BATCH)
-        batches = await together(self._judge_many(cases[at : at + BATCH], library) for at in starts)
-        return [span for batch in batches for span in batch]
+        window = await self.door.window(self.role)
+        room = round((window - TOKENS_KEPT_FREE) / TOKEN_MARGIN) - tokens_in(self.system_prompt)
+        hearings = [Hearing(batch, library, room, self._rule_on) for batch in batches_of(cases, room)]
+        verdicts = []
+        for batch in await together(hearing.verdicts() for hearing in hearings):
+            verdicts += batch
+        return verdicts
 
-    async def _judge_many(self, cases: list[Case], library: Library) -> list[Span]:
-        evidence = list(dict.fromkeys(receipt for case in cases for receipt in case.evidence))
+    async def _rule_on(self, docket: Docket) -> list[Ruling]:
+        def read(answer: Answer) -> list[Ruling]:
+            return read_rulings(answer.text, docket.count, [exhibit.sentence for exhibit in docket.exhibits])
 
-        def read(answer: Rulings) -> list[Span]:
-            rulings = {ruling.n: ruling for ruling in answer.rulings}
-            if missing := [n for n in range(1, len(cases) + 1) if n not in rulings]:
-                raise ValueError(f"sentences {missing} have no ruling")
-            picked = {
-                n: [e for at, e in enumerate(evidence, 1) if at in ruling.evidence] for n, ruling in rulings.items()
-            }
-            return [
-                self._rule(c, rulings[n].verdict, picked[n], rulings[n].fix, library) for n, c in enumerate(cases, 1)
-            ]
-
-        schema = bounded(Rulings, "rulings", minItems=len(cases))
-        return await self.ask_json(schema, read, 30 * len(cases), cases=cases, evidence=evidence, titles=library.titles)
-
-    def _rule(self, case: Case, verdict: Verdict, picked: list[Receipt], reason: str, library: Library) -> Span:
-        """The model's verdict, unless code finds against it."""
-        claim = case.span.plain
-        if verdict == "supported" and (objection := _objection(claim, picked, library)):
-            verdict, reason = objection
-        if (
-            verdict == "not_a_claim"
-            and re.search(r"\d", claim)
-            and (lacking := missing_figures(claim, library.with_titles(case.evidence)))
-        ):
-            verdict, reason = "unsupported", f"no source gives {lacking[0]}"
-        span = case.span.model_copy(
-            update={"verdict": verdict, "fingerprint": self.basis(case), "receipts": [], "nearest": [], "reason": ""}
-        )
-        if verdict == "supported":
-            span.receipts = picked
-        elif span.fails:
-            span.nearest, span.reason = picked or case.evidence[:3], reason or "the sources do not say all of this"
-        return span
-
-
-def _objection(claim: str, evidence: list[Receipt], library: Library) -> tuple[Verdict, str] | None:
-    text = library.with_titles(evidence)
-    if not evidence:
-        return "unsupported", "no passage was found for it"
-    if lacking := missing_figures(claim, text):
-        rivals = [f for f in missing_figures(" ".join(r.prose for r in evidence), claim) if f.kind == lacking[0].kind]
-        if rivals and library.coverage(claim, text) > 0.6:
-            return "contradicted", f"the source has {' and '.join(map(str, rivals[:3]))}, not {lacking[0]}"
-        return "unsupported", f"the passage does not give {lacking[0]}"
-    if (ours := statistics_in(claim)) and (theirs := statistics_in(text)) and not ours & theirs:
-        return "contradicted", f"the source gives the {theirs.pop()}, not the {ours.pop()}"
-    if language_of(claim) == language_of(" ".join(r.prose for r in evidence)):  # names and words change in translation
-        sources = {receipt.source: library.sources[receipt.source] for receipt in evidence}.values()
-        if names := missing_names(claim, " ".join(f"{source.title} {source.text}" for source in sources)):
-            return "unsupported", f"the source never names {names[0]}"
-        if library.coverage(claim, text) < LEAST_OVERLAP:
-            return "unsupported", "the passage is about something else"
-    return None
+        return await self.ask(read, TOKENS_PER_RULING * docket.count, trim="exhibits", **docket._asdict())

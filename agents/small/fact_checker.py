@@ -2,12 +2,15 @@
 
 import re
 
-from copydesk.agents.fact_checker import Case, FactChecker
+from copydesk.agents.fact_checker import FactChecker
 from copydesk.agents.small.role import SmallRole
 from copydesk.agents.together import together
+from copydesk.checking.judge import Case, ruled
+from copydesk.checking.objections import objection_to
 from copydesk.domain.evidence import Receipt
-from copydesk.domain.post import Span
-from copydesk.domain.text import language_of
+from copydesk.domain.figures import missing_figures
+from copydesk.domain.post import Section, Span
+from copydesk.domain.text import digest, language_of
 from copydesk.sources.library import Library
 from copydesk.store.journal import Answer
 
@@ -23,43 +26,75 @@ ADDRESSES_THE_READER = re.compile(
 
 
 class SmallFactChecker(SmallRole, FactChecker):
+    def needs_translation(self, section: Section, library: Library) -> bool:
+        return True
+
     def gather(self, library: Library, query: str, hints: list[Receipt]) -> list[Receipt]:
         return library.evidence(query, hints, limit=3)
 
+    def basis(self, case: Case) -> str:
+        quotes = [receipt.quote for receipt in case.evidence]
+        return digest(self.endpoint.model, self.call.take, case.header, case.span.plain, quotes)
+
     async def check(self, cases: list[Case], library: Library) -> list[Span]:
-        batches = await together(self._judge_one([case], library) for case in cases)
-        return [span for batch in batches for span in batch]
+        return await together(self._judge(case, library) for case in cases)
 
-    async def _judge_one(self, cases: list[Case], library: Library) -> list[Span]:
-        """A small model judges well only by its odds of Yes, and cannot tell a claim from an opinion."""
-        (case,) = cases
+    async def _judge(self, case: Case, library: Library) -> Span:
+        """A small model cannot tell a claim from an opinion, nor be trusted with a figure, so code goes first."""
         claim = case.span.plain
-        is_question, has_digits = claim.endswith(("?", "？")), re.search(r"\d", claim)
-        if ADDRESSES_THE_READER.search(claim) and (is_question or not has_digits):
-            return [self._rule(case, "not_a_claim", [], "", library)]
-        if (ruled := self._rule(case, "supported", case.evidence, "", library)).fails:
-            return [ruled]  # code has settled it
-        evidence = " ".join(receipt.prose for receipt in case.evidence)
-        is_translated = language_of(claim) != language_of(evidence)
-        lean = 0 if is_translated else _lean(claim, library.coverage(claim, library.with_titles(case.evidence)))
-        how = {"yes_or_no": True, "may_be_cut": True}
-        holds = lean is not None and lean + await self.ask(_odds, 1, how, claim=claim, evidence=evidence) > -1
-        return [ruled if holds else self._rule(case, "unsupported", [], "", library)]
+        if _is_signpost(claim):
+            return _unless_it_has_a_new_figure(case, library)
+        objection = objection_to(claim, case.evidence, library)
+        if objection:
+            return ruled(case.span, objection.verdict, case.evidence, reason=objection.reason)
+        if await self._holds(claim, case.evidence, library):
+            return ruled(case.span, "supported", case.evidence, basis="stated")
+        return ruled(case.span, "unsupported", case.evidence[:3])
+
+    async def _holds(self, claim: str, receipts: list[Receipt], library: Library) -> bool:
+        evidence = " ".join(receipt.prose for receipt in receipts)
+        lean = 0.0
+        if language_of(claim) == language_of(evidence):
+            overlap = library.coverage(claim, library.with_titles(receipts))
+            if overlap < WORTH_ASKING[language_of(claim)]:
+                return False
+            lean = _lean(claim, overlap)
+        odds = await self.ask(_odds, 1, {"yes_or_no": True, "may_be_cut": True}, claim=claim, evidence=evidence)
+        return lean + odds > -1
 
 
-def _lean(claim: str, overlap: float) -> float | None:
-    """What shared words add to a small model's odds of Yes, or None if they are too few to ask it."""
+def _is_signpost(claim: str) -> bool:
+    if not ADDRESSES_THE_READER.search(claim):
+        return False
+    return claim.endswith(("?", "？")) or not _has_digits(claim)
+
+
+def _unless_it_has_a_new_figure(case: Case, library: Library) -> Span:
+    claim = case.span.plain
+    lacking = missing_figures(claim, library.with_titles(case.evidence))
+    if lacking and _has_digits(claim):
+        return ruled(case.span, "unsupported", case.evidence[:3], reason=f"no source gives {lacking[0]}")
+    return ruled(case.span, "not_a_claim", [])
+
+
+def _has_digits(text: str) -> bool:
+    return any(map(str.isdecimal, text))
+
+
+def _lean(claim: str, overlap: float) -> float:
+    """What shared words add to a small model's odds of Yes."""
     lang = language_of(claim)
-    if overlap < WORTH_ASKING[lang]:
-        return None
     lean = min(OVERLAP_WEIGHT[lang] * (overlap - 0.6), 2)  # little upwards: a false claim may share nearly all
-    extra_words = max(0, len(claim.split()) - 18) if lang == "en" and lean >= 0 else 0
+    if lang != "en" or lean < 0:
+        return lean
+    extra_words = max(0, len(claim.split()) - 18)
     return lean + min(extra_words / 2, 5)  # the longer a sentence, the more it says No, true or not
 
 
 def _odds(answer: Answer) -> float:
     if answer.odds is not None:
         return answer.odds
-    if word := re.match(r"\W*(yes|no)\b", answer.text, re.I):  # the server gives no log-probabilities
-        return 99 if word[1].lower() == "yes" else -99
-    raise ValueError("the answer must be Yes or No")
+    word = re.match(r"\W*(yes|no)\b", answer.text, re.I)  # the server gives no log-probabilities
+    if not word:
+        raise ValueError("the answer must be Yes or No")
+    return 99 if word[1].lower() == "yes" else -99
