@@ -3,12 +3,10 @@
 import calendar
 import re
 import unicodedata
-from contextlib import suppress
 from decimal import Decimal
 from typing import NamedTuple
 
-from text_to_num import alpha2digit
-
+from copydesk.domain.number_words import with_digits
 from copydesk.domain.text import language_of
 
 UNITS = {
@@ -45,6 +43,11 @@ FIGURE = re.compile(
     rf"(?:[ -]?({'|'.join(UNITS.values())})(?![a-z]))?",
     re.I,
 )
+HAN_NUMERAL = re.compile(rf"(?<![\d ]){HAN_NUMBER}")
+ANY_MONTH = re.compile(rf"\w ({_MONTH})\b")
+SMALL_WORD = re.compile(r"(?i)(?<![\w-])(one|two|first|second|third)\b(?! (percent|hundred|thousand|[mb]illion))")
+IDLE_ZEROS = re.compile(r"^0+(?=\d)|\.0+$|(?<=^0\.\d)0$")
+YEAR = re.compile(r"(1[5-9]|20)\d\d")
 ADDRESS = re.compile(r"https?://[!-~]+")
 LIST_NUMBER = re.compile(r"(?:^|(?<=[:;(。]) ?)\d[)、]")
 STATISTICS = {"median": r"\bmedian\b|中位数", "average": r"\baverage\b|\b(the|a|\w+ic) mean\b|平均"}
@@ -58,12 +61,16 @@ class Figure(NamedTuple):
     def __str__(self) -> str:
         if self.unit == "month":
             return calendar.month_name[int(self.value)]
-        return f"{self.value}{' ' * (len(self.unit) > 1)}{self.unit}"
+        if len(self.unit) > 1:
+            return f"{self.value} {self.unit}"
+        return self.value + self.unit
 
     @property
     def kind(self) -> str:
         """Only figures of one kind can stand in each other's place."""
-        return self.unit or ("year" if re.fullmatch(r"(1[5-9]|20)\d\d", self.value) else "number")
+        if self.unit:
+            return self.unit
+        return "year" if YEAR.fullmatch(self.value) else "number"
 
     def is_given_by(self, other: "Figure") -> bool:
         if "month" in (self.unit, other.unit) or (self.unit and other.unit):
@@ -74,45 +81,77 @@ class Figure(NamedTuple):
 
 def figures_in(text: str, small_words: bool = True) -> set[Figure]:
     """Every figure, however it is spelled. Without `small_words`, "one" and 两个 are prose, not figures."""
-    text = LIST_NUMBER.sub(" ", ADDRESS.sub(" ", unicodedata.normalize("NFKC", text)))
-    text = HAN_FIGURE.sub(lambda match: _han_to_digits(match, match[1], match[2], match[3], small_words), text)
-    months = {MONTHS[a or b] for a, b in NAMED_MONTH.findall(text)}
-    if small_words:  # in evidence, a month needs no date beside it
-        months |= {MONTHS[name] for name in re.findall(rf"\w ({_MONTH})\b", text)}
-    months |= {int(a or b) for a, b in NUMBERED_MONTH.findall(text)}
-    text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", NUMBERED_MONTH.sub(" ", text))
-    text = re.sub(r"(?<=\d) (?=thousand|million|billion)", "", text)
-    text = re.sub(r"(?<=\d)[MB](?![A-Za-z])", lambda letter: LETTERS[letter[0]], text)
+    text = unicodedata.normalize("NFKC", text)
+    text = LIST_NUMBER.sub(" ", ADDRESS.sub(" ", text))
+    text = HAN_FIGURE.sub(lambda found: _han_figure_in_digits(found, small_words), text)
+    figures = _months_in(text, anywhere=small_words)
+
+    text = _with_plain_scales(NUMBERED_MONTH.sub(" ", text))
     if small_words:  # in evidence, any numeral may be the figure that a sentence needs
-        text = re.sub(rf"(?<![\d ])({HAN_NUMBER})", lambda m: _han_to_digits(m, None, m[1], None, True), text)
-    if not small_words:
-        text = re.sub(
-            r"(?i)(?<![\w-])(one|two|first|second|third)\b(?! (percent|hundred|thousand|[mb]illion))", "", text
-        )
-    found = {Figure(str(month), "month") for month in months if 1 <= month <= 12}
-    for value, scale, unit in FIGURE.findall(alpha2digit(text, "en", threshold=0)):
-        if scale and value.count(".") < 2:
-            value = f"{Decimal(value) * SCALES[scale.strip().lower()]:f}"
-        unit = next((name for name, spelled in UNITS.items() if re.fullmatch(spelled, unit, re.I)), "")
-        found.add(Figure(re.sub(r"^0+(?=\d)|\.0+$|(?<=^0\.\d)0$", "", value), unit))
-    return found
+        text = HAN_NUMERAL.sub(_han_numeral_in_digits, text)
+    else:
+        text = SMALL_WORD.sub("", text)
+    for value, scale, unit in FIGURE.findall(with_digits(text)):
+        figures.add(_figure(value, scale, unit))
+    return figures
 
 
-def _han_to_digits(match: re.Match[str], percent: str | None, plain: str, tenths: str | None, small_words: bool) -> str:
+def _figure(value: str, scale: str, spelled_unit: str) -> Figure:
+    if scale and value.count(".") < 2:
+        value = f"{Decimal(value) * SCALES[scale.strip().lower()]:f}"
+    value = IDLE_ZEROS.sub("", value)
+    for unit, spellings in UNITS.items():
+        if re.fullmatch(spellings, spelled_unit, re.I):
+            return Figure(value, unit)
+    return Figure(value)
+
+
+def _months_in(text: str, anywhere: bool) -> set[Figure]:
+    """Unless `anywhere`, a month's name counts only beside a date or after "in"."""
+    months = {MONTHS[after or before] for after, before in NAMED_MONTH.findall(text)}
+    months |= {int(in_date or in_chinese) for in_date, in_chinese in NUMBERED_MONTH.findall(text)}
+    if anywhere:
+        months |= {MONTHS[name] for name in ANY_MONTH.findall(text)}
+    return {Figure(str(month), "month") for month in months if 1 <= month <= 12}
+
+
+def _with_plain_scales(text: str) -> str:
+    """15,000 becomes 15000, and both "7 billion" and 7B become 7billion."""
+    text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text)
+    text = re.sub(r"(?<=\d) (?=thousand|million|billion)", "", text)
+    return re.sub(r"(?<=\d)[MB](?![A-Za-z])", lambda letter: LETTERS[letter[0]], text)
+
+
+def _han_figure_in_digits(found: re.Match[str], small_words: bool) -> str:
+    percent, count, in_tenths = found.groups()
+    value = _han_value(percent or count)
+    if value is None:
+        return found[0]
+    if in_tenths:
+        return f" {(value * 10).normalize():f}%"
+    if percent:
+        return f" {value:f}%"
+    return f" {value:f}" if small_words or value > 2 else found[0]
+
+
+def _han_numeral_in_digits(found: re.Match[str]) -> str:
+    value = _han_value(found[0])
+    return found[0] if value is None else f" {value:f}"
+
+
+def _han_value(numeral: str) -> Decimal | None:
     import cn2an  # slow to load, and English never needs it
 
-    with suppress(ValueError, KeyError):  # 点 and 万 are ordinary words too
-        value = Decimal(str(cn2an.cn2an(percent or plain, "smart")))
-        if percent or tenths:
-            return f" {(value * (10 if tenths else 1)).normalize():f}%"
-        if small_words or value > 2:
-            return f" {value.normalize():f}"
-    return match[0]
+    try:
+        return Decimal(str(cn2an.cn2an(numeral, "smart"))).normalize()
+    except (ValueError, KeyError):  # 点 and 万 are ordinary words too
+        return None
 
 
 def missing_figures(sentence: str, evidence: str) -> list[Figure]:
     given = figures_in(evidence)
-    return sorted(f for f in figures_in(sentence, small_words=False) if not any(map(f.is_given_by, given)))
+    claimed = figures_in(sentence, small_words=False)
+    return sorted(figure for figure in claimed if not any(map(figure.is_given_by, given)))
 
 
 def statistics_in(text: str) -> set[str]:
@@ -123,24 +162,23 @@ def statistics_in(text: str) -> set[str]:
 def names_in(sentence: str) -> list[str]:
     """Words that their capitals or underscores show to be names."""
     sentence = ADDRESS.sub(" ", sentence)
-    chinese = language_of(sentence) == "zh"
-    return [
-        word[0]
-        for word in NAME.finditer(sentence)
-        if word[0] not in MONTHS
-        and (
-            re.search(r".[A-Z_]", word[0])
-            or (word[0][0].isupper() and (chinese or re.search(r"[\w,] $", sentence[: word.start()])))
-        )
-    ]
+    is_chinese = language_of(sentence) == "zh"
+    names = []
+    for found in NAME.finditer(sentence):
+        word, before = found[0], sentence[max(0, found.start() - 3) : found.start()]
+        is_mid_sentence = is_chinese or re.search(r"[\w,] $", before)
+        is_capitalised = word[0].isupper() and is_mid_sentence
+        if word not in MONTHS and (is_capitalised or re.search(r".[A-Z_]", word)):
+            names.append(word)
+    return names
 
 
 def missing_names(sentence: str, source: str) -> list[str]:
     """Names that the source never uses, in any inflection. An acronym may be spelled out there."""
+    return [name for name in dict.fromkeys(names_in(sentence)) if not _is_used(name, source)]
 
-    def is_used(name: str) -> bool:
-        stem = re.sub(r"s$|(?<=[a-z]{3}a)n$", "", name) if len(name) < 7 else name[:-2]
-        spelled_out = r"[a-z]+[\s-]+".join(stem) if stem.isupper() else stem
-        return bool(re.search(rf"(?<![a-z])(?:{stem}|{spelled_out})", source, re.I))
 
-    return [name for name in dict.fromkeys(names_in(sentence)) if not is_used(name)]
+def _is_used(name: str, source: str) -> bool:
+    stem = re.sub(r"s$|(?<=[a-z]{3}a)n$", "", name) if len(name) < 7 else name[:-2]
+    spelled_out = r"[a-z]+[\s-]+".join(stem) if stem.isupper() else stem
+    return bool(re.search(rf"(?<![a-z])(?:{stem}|{spelled_out})", source, re.I))

@@ -1,7 +1,7 @@
 import pytest
 
-from copydesk.agents.fact_checker import _objection
 from copydesk.agents.small.fact_checker import ADDRESSES_THE_READER
+from copydesk.checking.objections import objection_to
 from copydesk.domain.evidence import Source
 from copydesk.sources.library import Library
 
@@ -32,4 +32,4 @@ def test_a_claim_is_not_taken_for_a_signpost(sentence, is_signpost):
 )
 def test_what_code_holds_against_a_claim(claim, objection):
     library = Library([Source.of("In test 4, the median delay was 12 ms.", "Title", "somewhere")])
-    assert _objection(claim, library.passages, library) == objection
+    assert objection_to(claim, library.passages, library) == objection

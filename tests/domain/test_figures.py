@@ -1,6 +1,7 @@
 import pytest
 
 from copydesk.domain.figures import missing_figures, missing_names
+from copydesk.domain.number_words import with_digits
 
 
 @pytest.mark.parametrize(
@@ -56,3 +57,20 @@ def test_evidence_gives_a_month_after_any_word():
 
 def test_a_country_names_its_people():
     assert not missing_names("It was the Libyan war.", "They were in Libya.")
+
+
+@pytest.mark.parametrize(
+    ("words", "digits"),
+    [
+        ("Twenty-one and a hundred", "21 and a 100"),
+        ("two million three hundred thousand and four", "2300004"),
+        ("nineteen hundred, nineteen ninety", "1900, 19 90"),
+        ("one point two five at one point", "1.25 at 1 point"),
+        ("five and six", "5 and 6"),
+        ("the one hundred and fifth", "the 105th"),
+        ("ten seconds", "10 seconds"),
+        ("one-off, someone's, import os", "one-off, someone's, import os"),
+    ],
+)
+def test_number_words_become_digits(words, digits):
+    assert with_digits(words) == digits

@@ -38,3 +38,16 @@ def test_a_year_comes_from_the_dateline_unless_the_sentence_has_its_own():
     assert "2019" in library(page.format("")).evidence(claim)[0].quote
     assert len(found := library(page.format("")).evidence(claim, spare=2)) == len(set(found)) == 2
     assert all("2019" not in r.quote for r in library(page.format(" in 2016")).evidence(claim))
+
+
+def test_traditional_and_simplified_chinese_match():
+    found = library("管理員可以從網頁刪除過期的紀錄。", "節點會將訊息暫存於記憶體。")
+    assert found.search("节点将讯息暂存于记忆体", 1)[0].quote == "節點會將訊息暫存於記憶體。"
+    assert found.coverage("节点将讯息暂存于记忆体", found.passages[1].quote) == 1
+
+
+def test_a_source_on_one_long_line_is_cut_between_its_sentences():
+    text = "".join(f"第{n}个节点会把消息暂存起来。" for n in range(4000))
+    passages = library(text).passages
+    assert "".join(passage.quote for passage in passages) == text
+    assert all(passage.quote.endswith("。") for passage in passages)

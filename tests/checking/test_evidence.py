@@ -1,0 +1,111 @@
+"""What a strong judge is shown, and the receipts that come of it."""
+
+from pathlib import Path
+
+from copydesk.domain.evidence import Source
+from copydesk.domain.parse import parse_post
+from copydesk.domain.text import tokens_in
+from copydesk.sources.library import Library
+from tests.answers.fact_checker import claims_in, evidence_in
+
+RETENTION = "Tern keeps an unread message for 14 days."
+
+
+def padding(topic, paragraphs=150):
+    return "\n\n".join(
+        f"Remark {n} on {topic} is here to take up room, and says little else." for n in range(paragraphs)
+    )
+
+
+def long_source(middle):
+    return Source.of(f"{padding('gardens')}\n\n{middle}\n\n{padding('weather')}", "Manual", "manual.md")
+
+
+def passage_with(words, source):
+    return next(passage for passage in Library([source]).passages if words in passage.quote)
+
+
+def test_a_section_is_one_call_and_shows_short_sources_whole(check, model):
+    check(f"## Retention\n\n{RETENTION} It is tidy.\n\n## Other\n\nI think so.", f"{RETENTION}\n\nPetrels fly.")
+    (prompt,) = [request.prompt for request in model.requests if "## Retention" in request.prompt]
+    assert claims_in(prompt) == {"1": RETENTION, "2": "It is tidy."} and "Petrels fly." in prompt
+    assert len(model.requests) == 2
+
+
+def test_a_changed_sentence_is_shown_in_its_paragraph(check, model):
+    earlier = check(f"{RETENTION} Then it is gone.", RETENTION)
+    check(f"{RETENTION} Then it is deleted.", RETENTION, earlier=earlier)
+    assert f"{RETENTION}\n[s1] Then it is deleted." in model.requests[-1].prompt
+
+
+def test_a_cited_row_comes_with_its_heading_and_header_and_needs_no_translation(check, model):
+    rows = "\n".join(f"| Allowance number {n} of the plan | {n} |" for n in range(100, 160))
+    source = long_source(f"## Business plan\n\n| Feature | Limit |\n|---|---|\n{rows}")
+    post = parse_post("这一项的上限是 150。我认为够用了。")
+    post.sentences[0].cited = [passage_with("| 150 |", source)]
+    check(post, source, answers=["s1 | | contradicted | no\ns2 | | no claim"])
+    (request,) = model.requests
+    assert all(words in request.prompt for words in ("Business plan", "| Feature | Limit |", "| 150 |"))
+    assert "gardens" not in request.prompt
+
+
+def test_the_notes_are_read_whole_beside_a_long_source(check, model):
+    notes = Source.of(padding("my own laptop", 60), "Notes", "notes")
+    check(RETENTION, long_source(RETENTION), notes)
+    assert model.requests[0].prompt.count("my own laptop") == 60
+
+
+def test_another_source_gets_a_hearing_with_its_date(check, model):
+    newer = Source.of(f"{padding('boats')}\n\nRetention for an unread message is now a month.", "News", "news.md")
+    newer.date = "2026"
+    check(RETENTION, long_source("\n\n".join([RETENTION, padding("an unread message in Tern", 20)])), newer)
+    assert "From “News” (2026):" in model.requests[0].prompt and "now a month" in model.requests[0].prompt
+
+
+def test_it_searches_again_with_the_judges_words(check, model):
+    said = "No acknowledged delivery is lost if the broker dies."
+
+    def point(prompt):
+        return "s1 | e{} | inferred".format(*[n for n, text in evidence_in(prompt).items() if text == said])
+
+    answers = ["s1 | | unsupported | nothing on crashes | acknowledged lost", point]
+    (span,) = check("Whatever was confirmed survives a crash.", long_source(said), answers=answers).sentences
+    assert said not in model.requests[0].prompt
+    assert (span.basis, [receipt.quote for receipt in span.receipts]) == ("inferred", [said])
+
+
+def test_receipts_are_whole_sentences_and_the_closest_comes_first(check):
+    wrapped = "The log is flushed to disk at each commit by\nTern, which then answers the producer."
+    source = f"Logs are old. Commits are common.\n\n{wrapped}"
+    (span,) = check("Tern flushes the log at each commit.", source, answers=["s1 | e2 e3 | stated"]).sentences
+    assert [receipt.quote for receipt in span.receipts] == [wrapped, "Commits are common."]
+
+
+def test_every_prompt_fits_a_small_window(check, model):
+    Path("small.toml").write_text("[roles.fact_checker]\ncontext = 12000\n")
+    source, notes = long_source(RETENTION), Source.of(padding("my laptop", 900), "Notes", "notes")
+    passages = Library([source]).passages
+    post = parse_post(" ".join(f"Remark {n} on gardens is not here to stay." for n in range(60)))
+    for at, span in enumerate(post.sentences):
+        span.cited = passages[at % 30 : at % 30 + 6]
+    check(post, source, notes, config="small.toml")
+    assert all(span.verdict for span in post.sentences)
+    assert max(tokens_in(request.prompt) for request in model.requests) < 9000
+
+
+def test_a_vouched_sentence_costs_no_call(check, model):
+    (span,) = check("Tern is the best. <!-- copydesk: accept -->", RETENTION).sentences
+    assert (span.verdict, model.requests) == ("vouched", [])
+
+
+def test_a_verdict_outlives_an_edit_elsewhere_but_unsupported_does_not(check, model):
+    draft = f"{RETENTION}\n\n## More\n\nPetrels nest underground."
+    earlier = check(draft, long_source(RETENTION))
+    calls = len(model.requests)
+    check(draft, long_source(RETENTION), earlier=earlier)
+    assert len(model.requests) == calls
+
+    edited = Source.of(f"{long_source(RETENTION).text}\n\nSeabirds dig burrows.", "Manual", "manual.md")
+    post = check(draft, edited, earlier=earlier)
+    assert [claims_in(request.prompt) for request in model.requests[calls:]] == [{"1": "Petrels nest underground."}]
+    assert post.sentences[0].receipts[0].source == edited.id
