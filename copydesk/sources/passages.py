@@ -11,6 +11,7 @@ from copydesk.sources.sentences import PARAGRAPH, Range, fragments_of, sentences
 __all__ = ["is_prose", "passages_of", "sentences_of"]
 
 PASSAGE_TOKENS = 130
+LONGEST_GAP = 500  # characters of blank space inside a passage
 HEADING = re.compile(r"#+ |.*\n[=\-~]{4}")
 FULL_STOP = re.compile(r"[a-z)][.!?](\s|$)|[。！？]")
 # Prompts fence sources off as data. A passage that plainly addresses the model is also never shown to one.
@@ -31,7 +32,8 @@ def passages_of(source: Source) -> Iterator[Receipt]:
         is_hostile = ADDRESSES_THE_MODEL.search(" ".join(piece.split()))
         is_full = size > PASSAGE_TOKENS / 4 and size + tokens > PASSAGE_TOKENS
         is_on_new_page = bisect_right(source.pages, piece_start) > bisect_right(source.pages, start)
-        if size and (is_hostile or is_full or is_on_new_page or HEADING.match(piece)):
+        is_apart = is_on_new_page or piece_start - end > LONGEST_GAP
+        if size and (is_hostile or is_full or is_apart or HEADING.match(piece)):
             yield source.receipt(start, end)
             size = 0
         if is_hostile:

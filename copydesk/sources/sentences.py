@@ -9,12 +9,12 @@ from copydesk.domain.text import length_of, sentence_ranges
 Range = tuple[int, int]
 
 LONGEST_SENTENCE = 600  # characters; tables and code have no full stops
-LONGEST_BLOCK = 20_000  # the time to find sentences grows faster than the text
+LONGEST_BLOCK = 10_000  # the time to find sentences grows faster than the text
 SHORTEST_WRAPPED_LINE = 35
 LONGEST_WRAPPED_LINE = 130
 PARAGRAPH = re.compile(r"\S.*?(?=\n[ \t]*\n|\n[ \t]*(?:[-*|]|\d+\.) |\Z)", re.S)
 # A line runs on into the next if it is as long as wrapped lines are, or the next starts in lower case.
-WRAPPED_LINES = re.compile(r"(?m)(?:^.{55,100}\n|^.*\n(?=\s*[a-z(<])|^.*,\n|^.{20,60}[\u3400-\u9fff，、]\n)*.+")
+WRAPPED_LINES = re.compile(r"(?m)(?:^.{55,100}\n|^.*\n(?=\s{0,200}[a-z(<])|^.*,\n|^.{20,60}[\u3400-\u9fff，、]\n)*.+")
 FRAGMENT = re.compile(rf"(?s)\S.{{0,{LONGEST_SENTENCE}}}(?:\Z|(?=\s))|\S{{1,200}}")
 FINISHED = re.compile(r"""[.!?。！？:：|=~^-][\s"'”’」』)）\]*_`]*\Z""")
 OPENS_A_BLOCK = re.compile(r"[-*+|#>] |##|```|\d+\. ")
