@@ -48,6 +48,6 @@ class FactChecker(Role):
 
     async def _rule_on(self, docket: Docket) -> list[Ruling]:
         def read(answer: Answer) -> list[Ruling]:
-            return read_rulings(answer.text, docket.count, [exhibit.sentence for exhibit in docket.exhibits])
+            return read_rulings(answer.text, docket.sentences, [exhibit.sentence for exhibit in docket.exhibits])
 
-        return await self.ask(read, TOKENS_PER_RULING * docket.count, trim="exhibits", **docket._asdict())
+        return await self.ask(read, TOKENS_PER_RULING * docket.sentences, trim="exhibits", **docket._asdict())

@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.common import arguments, bench_run, print_rows
-from copydesk.domain.parse import parse_post
+from copydesk.drafts import parse_post
 from copydesk.pipelines.checking import check_sentences
 from copydesk.sources.files import read_path
 

@@ -29,9 +29,9 @@ async def check_sentences(run: Run, post: Post, same_evidence: bool = False, ear
         facts=run.state.facts,
     )
     if same_evidence:
-        await together(checker.check_against_receipts(section) for section in post.sections)
+        await together(checker.check_against_receipts(section) for section in post.all_sections)
     else:
-        await together(checker.check(section, _planned_facts(run.state, section)) for section in post.sections)
+        await together(checker.check(section, _planned_facts(run.state, section)) for section in post.all_sections)
 
 
 def _planned_facts(state: State, section: Section) -> list[Fact]:

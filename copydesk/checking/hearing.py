@@ -26,7 +26,7 @@ SEARCHED_AGAIN = "More passages were searched out for it. Rule afresh."
 class Docket(NamedTuple):
     """All that one call shows the judge."""
 
-    count: int
+    sentences: int  # how many are to be ruled on
     draft: str
     exhibits: list[Exhibit]
     questions: dict[int, str]  # by the number of the sentence

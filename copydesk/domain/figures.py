@@ -47,6 +47,7 @@ HAN_NUMERAL = re.compile(rf"(?<![\d ]){HAN_NUMBER}")
 ANY_MONTH = re.compile(rf"\w ({_MONTH})\b")
 SMALL_WORD = re.compile(r"(?i)(?<![\w-])(one|two|first|second|third)\b(?! (percent|hundred|thousand|[mb]illion))")
 IDLE_ZEROS = re.compile(r"^0+(?=\d)|\.0+$|(?<=^0\.\d)0$")
+RAISED_OR_LOWERED = re.compile("(?<=[0-9.])[⁻⁰¹²³⁴-⁹₀-₉]+")
 YEAR = re.compile(r"(1[5-9]|20)\d\d")
 ADDRESS = re.compile(r"https?://[!-~]+")
 LIST_NUMBER = re.compile(r"(?:^|(?<=[:;(。]) ?)\d[)、]")
@@ -81,6 +82,7 @@ class Figure(NamedTuple):
 
 def figures_in(text: str, small_words: bool = True) -> set[Figure]:
     """Every figure, however it is spelled. Without `small_words`, "one" and 两个 are prose, not figures."""
+    text = RAISED_OR_LOWERED.sub(r"^\g<0>", text)  # or 10⁶ would become 106
     text = unicodedata.normalize("NFKC", text)
     text = LIST_NUMBER.sub(" ", ADDRESS.sub(" ", text))
     text = HAN_FIGURE.sub(lambda found: _han_figure_in_digits(found, small_words), text)

@@ -3,9 +3,13 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import PurePath
 
 from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.text import language_of, length_of, tokens_in
+from copydesk.sources.formats import READERS
+from copydesk.sources.formats.code import read_code, read_python
 from copydesk.sources.sentences import PARAGRAPH, Range, fragments_of, sentences_of
 
 __all__ = ["is_prose", "passages_of", "sentences_of"]
@@ -24,16 +28,30 @@ ADDRESSES_THE_MODEL = re.compile(
 
 
 def passages_of(source: Source) -> Iterator[Receipt]:
-    """Each is about PASSAGE_TOKENS long, on one page, and under one heading."""
+    """Each is about PASSAGE_TOKENS long, on one page, and under one heading or in one definition."""
+    if not _is_code(source):
+        yield from _passages_between(0, len(source.text), source, at_headings=True)
+        return
+    definitions = [heading.start for heading in source.headings]
+    for start, end in pairwise([0, *definitions, len(source.text)]):
+        yield from _passages_between(start, end, source, at_headings=False)  # there, # starts a comment
+
+
+def _is_code(source: Source) -> bool:
+    return READERS.get(PurePath(source.location).suffix.lower()) in (read_code, read_python)
+
+
+def _passages_between(first: int, last: int, source: Source, at_headings: bool) -> Iterator[Receipt]:
     start = end = size = 0
-    for piece_start, piece_end in _pieces(source.text):
+    for piece_start, piece_end in _pieces(source.text, first, last):
         piece = source.text[piece_start:piece_end]
         tokens = tokens_in(piece)
         is_hostile = ADDRESSES_THE_MODEL.search(" ".join(piece.split()))
         is_full = size > PASSAGE_TOKENS / 4 and size + tokens > PASSAGE_TOKENS
         is_on_new_page = bisect_right(source.pages, piece_start) > bisect_right(source.pages, start)
         is_apart = is_on_new_page or piece_start - end > LONGEST_GAP
-        if size and (is_hostile or is_full or is_apart or HEADING.match(piece)):
+        is_heading = at_headings and HEADING.match(piece)
+        if size and (is_hostile or is_full or is_apart or is_heading):
             yield source.receipt(start, end)
             size = 0
         if is_hostile:
@@ -56,9 +74,9 @@ def is_prose(passage: Receipt) -> bool:
     return length_of(text) >= shortest and bool(FULL_STOP.search(text))
 
 
-def _pieces(text: str) -> Iterator[Range]:
+def _pieces(text: str, start: int, end: int) -> Iterator[Range]:
     """Paragraphs, or the sentences of one that is too long."""
-    for paragraph in PARAGRAPH.finditer(text):
+    for paragraph in PARAGRAPH.finditer(text, start, end):
         if tokens_in(paragraph[0]) <= 1.5 * PASSAGE_TOKENS:
             yield paragraph.span()
         else:

@@ -21,6 +21,8 @@ from copydesk.domain.number_words import with_digits
         ("It has three steps.", "分三步"),
         ("It has 7B parameters.", "70 亿参数"),
         ("It costs $0.5.", "$0.50"),
+        ("It takes 10^6 steps.", "10⁶ steps"),
+        ("It came in 2022.", "It came in 2022.¹⁰"),
         ("It runs on x86.", "nothing counted"),
     ],
 )
@@ -36,6 +38,7 @@ def test_figures_agree_however_they_are_spelled(sentence, evidence):
         ("It takes 10 ms.", "It takes 10 seconds.", "10 ms"),
         ("It is 3% slower.", "It is 3.5% slower.", "3%"),
         ("It has 3 workers.", "Python 3.13", "3"),
+        ("It takes 106 steps.", "10⁶ steps", "106"),
         ("There are four phases.", "There are three phases.", "4"),
         ("慢了四成。", "30% slower", "40%"),
         ("It shipped in March 2025.", "It shipped in June 2025.", "March"),

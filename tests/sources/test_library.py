@@ -1,4 +1,5 @@
 from copydesk.domain.evidence import Source
+from copydesk.sources.formats import parse
 from copydesk.sources.library import Library
 
 
@@ -51,3 +52,10 @@ def test_a_source_on_one_long_line_is_cut_between_its_sentences():
     passages = library(text).passages
     assert "".join(passage.quote for passage in passages) == text
     assert all(passage.quote.endswith("。") for passage in passages)
+
+
+def test_code_is_cut_at_its_definitions_and_not_at_its_comments():
+    code = b"def pull():\n    return 1\n\n# A note.\n\nLIMIT = 2\ndef peek():\n    return 2\n"
+    source, _ = parse(code, "queue.py", "queue.py")
+    quotes = [passage.quote.strip() for passage in Library([source]).passages]
+    assert quotes == ["def pull():\n    return 1\n\n# A note.", "LIMIT = 2", "def peek():\n    return 2"]
