@@ -13,7 +13,7 @@ class Exhibit(NamedTuple):
     sentence: Receipt
     source: str  # its title, with its date if it has one
     heading: str
-    opens_passage: bool  # something was left out before it
+    opens_passage: bool  # it is the first under its heading, or something was left out before it
 
     @property
     def text(self) -> str:
@@ -27,9 +27,13 @@ def sentences_in(selection: Selection) -> list[Receipt]:
     library = selection.library
     sentences = []
     for passage, with_neighbours in selection.passages.items():
-        shown = library.whole_sentences(passage, reach=1 if with_neighbours else 0)
-        sentences += shown
-        header = table_header(shown[0], library.sources[passage.source]) if shown else None
+        source = library.sources[passage.source]
+        sentences += library.whole_sentences(passage)
+        if with_neighbours:
+            heading = source.heading_at(passage.start)
+            around = library.whole_sentences(passage, reach=1)
+            sentences += [sentence for sentence in around if source.heading_at(sentence.start) == heading]
+        header = table_header(passage, source)
         if header:
             sentences.append(header)
     return sentences
@@ -45,7 +49,9 @@ def exhibits_of(sentences: list[Receipt], library: Library) -> list[Exhibit]:
             continue
         source = library.sources[sentence.source]
         follows = last is not None and last.source == source.id and _is_next(last, sentence, source.text)
-        exhibits.append(Exhibit(sentence, _label(source.id, library), source.heading_at(sentence.start), not follows))
+        heading = source.heading_at(sentence.start)
+        opens_passage = not follows or heading != exhibits[-1].heading
+        exhibits.append(Exhibit(sentence, _label(source.id, library), heading, opens_passage))
         last = sentence
     return exhibits
 

@@ -1,13 +1,15 @@
 """Chooses what a strong judge reads: short sources whole, and from long ones the passages that matter."""
 
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from copydesk.checking.claims import linked_sources
 from copydesk.checking.judge import Case
 from copydesk.domain.evidence import Receipt
 from copydesk.domain.text import tokens_in
 from copydesk.sources.library import Library
+
+WORTH_A_LOOK = 0.3  # of the best passage's score
 
 # All in tokens.
 SHORT_LIBRARY = 3000
@@ -53,7 +55,7 @@ def is_short(library: Library) -> bool:
 
 def candidates_for(query: str, hints: list[Receipt], library: Library) -> list[Receipt]:
     """The passages that a sentence might be held against, most needed first."""
-    found = library.search(query, 12)
+    found = [passage for passage, score in islice(library.ranked(query), 12) if score >= WORTH_A_LOOK]
     known = [*hints[:2], *found[:1]]
     heard = {passage.source for passage in known}
     other_voices = [passage for passage in found if passage.source not in heard]  # one may be newer, or disagree

@@ -89,10 +89,8 @@ def figures_in(text: str, small_words: bool = True) -> set[Figure]:
     figures = _months_in(text, anywhere=small_words)
 
     text = _with_plain_scales(NUMBERED_MONTH.sub(" ", text))
-    if small_words:  # in evidence, any numeral may be the figure that a sentence needs
-        text = HAN_NUMERAL.sub(_han_numeral_in_digits, text)
-    else:
-        text = SMALL_WORD.sub("", text)
+    # In evidence, any numeral may be the figure that a sentence needs.
+    text = HAN_NUMERAL.sub(_han_numeral_in_digits, text) if small_words else SMALL_WORD.sub("", text)
     for value, scale, unit in FIGURE.findall(with_digits(text)):
         figures.add(_figure(value, scale, unit))
     return figures

@@ -73,15 +73,15 @@ class Library:
         return sentences[max(0, first - reach) : last + reach]
 
     def scores(self, query: str) -> dict[Receipt, float]:
-        """Each passage that shares a word with the query, best first, with a score from 0 to 1."""
-        return dict(self._ranked(query))
+        return dict(self.ranked(query))
 
     def search(self, query: str, limit: int, among: Sequence[str] = ()) -> list[Receipt]:
         """The passages that share most with the query, best first; from the sources `among`, if any are named."""
-        found = (passage for passage, _ in self._ranked(query) if not among or passage.source in among)
+        found = (passage for passage, _ in self.ranked(query) if not among or passage.source in among)
         return list(islice(found, limit))
 
-    def _ranked(self, query: str) -> Iterator[tuple[Receipt, float]]:
+    def ranked(self, query: str) -> Iterator[tuple[Receipt, float]]:
+        """Each passage that shares a word with the query, best first, with a score from 0 to 1."""
         terms = [term for term in search_terms_of(query) if term in self.frequency]
         if not terms:
             return

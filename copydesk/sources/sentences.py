@@ -9,7 +9,6 @@ from copydesk.domain.text import length_of, sentence_ranges
 Range = tuple[int, int]
 
 LONGEST_SENTENCE = 600  # characters; tables and code have no full stops
-LONGEST_BLOCK = 10_000  # the time to find sentences grows faster than the text
 SHORTEST_WRAPPED_LINE = 35
 LONGEST_WRAPPED_LINE = 130
 PARAGRAPH = re.compile(r"\S.*?(?=\n[ \t]*\n|\n[ \t]*(?:[-*|]|\d+\.) |\Z)", re.S)
@@ -33,20 +32,25 @@ def sentences_of(passage: Receipt, source: Source) -> list[Receipt]:
 def fragments_of(paragraph: str, offset: int) -> Iterator[Range]:
     """Where each sentence of a paragraph that stands at `offset` starts and ends."""
     for block in WRAPPED_LINES.finditer(paragraph):
-        for start, end in _sentence_ranges(block[0]):
+        for start, end in sentence_ranges(block[0]):
             at = offset + block.start() + start
             for fragment in FRAGMENT.finditer(block[0][start:end]):
                 yield at + fragment.start(), at + fragment.end()
 
 
 def whole_sentences(fragments: list[Receipt], source: Source) -> list[Receipt]:
-    """Joins the fragments that are parts of one sentence."""
-    sentences: list[Receipt] = []
+    """Joins the fragments that are parts of one sentence, and parts those that hold several."""
+    joined: list[Receipt] = []
     for fragment in fragments:
-        if sentences and _runs_on(sentences[-1], fragment, source.text):
-            sentences[-1] = source.receipt(sentences[-1].start, fragment.end)
+        if joined and _runs_on(joined[-1], fragment, source.text):
+            joined[-1] = source.receipt(joined[-1].start, fragment.end)
         else:
-            sentences.append(fragment)
+            joined.append(fragment)
+
+    sentences = []
+    for run in joined:
+        unquoted = run.quote.replace("`", "_")  # the splitter takes what lies between two backticks for a quotation
+        sentences += [source.receipt(run.start + start, run.start + end) for start, end in sentence_ranges(unquoted)]
     return sentences
 
 
@@ -64,19 +68,6 @@ def table_header(row: Receipt, source: Source) -> Receipt | None:
     if top == own_line:
         return None
     return source.receipt(top, text.index("\n", top))
-
-
-def _sentence_ranges(block: str) -> Iterator[Range]:
-    """Reads a very long block through a window, which moves on to the last sentence that it cut."""
-    at = 0
-    while at < len(block):
-        ranges = sentence_ranges(block[at : at + LONGEST_BLOCK])
-        step = LONGEST_BLOCK
-        if at + LONGEST_BLOCK < len(block) and len(ranges) > 1:
-            step = ranges.pop()[0]
-        for start, end in ranges:
-            yield at + start, at + end
-        at += step
 
 
 def _runs_on(first: Receipt, second: Receipt, text: str) -> bool:

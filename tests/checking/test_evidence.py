@@ -56,10 +56,10 @@ def test_the_notes_are_read_whole_beside_a_long_source(check, model):
 
 
 def test_another_source_gets_a_hearing_with_its_date(check, model):
-    newer = Source.of(f"{padding('boats')}\n\nRetention for an unread message is now a month.", "News", "news.md")
+    newer = Source.of(f"{padding('boats')}\n\nTern keeps an unread message for 30 days now.", "News", "news.md")
     newer.date = "2026"
     check(RETENTION, long_source("\n\n".join([RETENTION, padding("an unread message in Tern", 20)])), newer)
-    assert "From “News” (2026):" in model.requests[0].prompt and "now a month" in model.requests[0].prompt
+    assert "From “News” (2026):" in model.requests[0].prompt and "30 days now" in model.requests[0].prompt
 
 
 def test_it_searches_again_with_the_judges_words(check, model):
