@@ -8,7 +8,7 @@ DOI = "https://doi.org/"
 # A file as GitHub, GitLab and Forgejo show it, and the query that makes each show a document's lines.
 CODE_HOSTS = [
     (re.compile(r"https?://[^/]+/[^?]+/-/blob/"), "plain=1"),
-    (re.compile(r"https?://[^/]+/[^/]+/[^/]+/blob/"), "plain=1"),
+    (re.compile(r"https?://[^/]+/([^/]+/[^/]+/blob/|[^?]+/blob/[0-9a-f]{40})"), "plain=1"),
     (re.compile(r"https?://[^/]+/[^/]+/[^/]+/src/(commit|branch|tag)/"), "display=source"),
 ]
 RENDERED = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc", ".org", ".csv", ".tsv", ".rmd", ".qmd")

@@ -40,10 +40,26 @@ def test_real_files_yield_their_phrases(name, title, phrase):
 
 
 @needs_data
-def test_a_real_scan_is_named():
+@pytest.mark.slow
+@pytest.mark.skipif(not pdf_format.ocr.is_installed(), reason="needs the ocr extra")
+def test_a_real_scan_is_read():
+    [source], skipped = read_path(DATA / "files/scanned-brochure.pdf")
+    assert "Each of the 100 sequences contains 32 simultaneous, polyphonic tracks" in source.text
+    assert "press RECORD and PLAY, then play your MIDI keyboard" in source.text  # down the left column
+    assert skipped == []
+
+
+@pytest.fixture
+def without_ocr(monkeypatch):
+    monkeypatch.setattr(pdf_format.ocr, "is_installed", lambda: False)
+
+
+@needs_data
+def test_a_real_scan_is_named(without_ocr):
     sources, [skipped] = read_path(DATA / "files/scanned-brochure.pdf")
     assert sources == []
     assert skipped.location.endswith("scanned-brochure.pdf, page 1")
+    assert 'pip install ".[ocr]"' in skipped.reason
 
 
 @pytest.mark.parametrize(
@@ -97,7 +113,7 @@ def test_a_notebook_keeps_prose_code_and_printed_results(tmp_path):
     assert (source.title, source.text) == ("Timing", "# Timing\n\nIt is fast.\n\n```\nrun()\n```\n\n```\n12 ms\n```")
 
 
-def test_a_pdf_has_paragraphs_and_pages_and_names_its_scans(tmp_path):
+def test_a_pdf_has_paragraphs_and_pages_and_names_its_scans(tmp_path, without_ocr):
     wrapped = typeset("Larks sing while they fly over the open", "fields.", "Owls hunt at night in the old forest.")
     source, skipped = read(tmp_path, "a.pdf", pdf(wrapped, PICTURE, "", PICTURE + typeset("4"), typeset("The end.")))
     assert source.text.startswith("Larks sing while they fly over the open fields.\n\nOwls hunt")

@@ -14,7 +14,7 @@ from copydesk.sources.formats.markdown import read_markdown, read_mdx
 from copydesk.sources.formats.markup import tree_of
 from copydesk.sources.formats.notebook import read_notebook
 from copydesk.sources.formats.office import read_open_document, read_rtf, read_sheets, read_slides
-from copydesk.sources.formats.pdf import read_pdf
+from copydesk.sources.formats.pdf import ocr, read_pdf
 from copydesk.sources.formats.plain import read_plain
 from copydesk.sources.formats.printed import without_radicals
 from copydesk.sources.formats.subtitles import read_subtitles
@@ -47,7 +47,8 @@ SUFFIXES: dict[FormatReader, str] = {
 }
 READERS = {suffix: reader for reader, suffixes in SUFFIXES.items() for suffix in suffixes.split()} | {"": read_plain}
 
-SCAN = 'a scan that could not be read; for OCR, run pip install ".[ocr]", or use a tool such as ocrmypdf'
+NEEDS_OCR = 'a scan with no text layer; to read it by OCR, run pip install ".[ocr]"'
+FAILED_OCR = f"a scan that OCR could not read, or past the first {ocr.MAX_PAGES}; give a sharper or a shorter one"
 
 
 def parse(data: bytes, name: str, location: str, rendered: bool = False) -> tuple[Source | None, list[Skipped]]:
@@ -61,7 +62,7 @@ def parse(data: bytes, name: str, location: str, rendered: bool = False) -> tupl
         raise Unreadable(f"damaged, or not a {PurePath(name).suffix} file; save or export it again") from error
     if document.is_shell and not rendered:
         raise NeedsBrowser("needs JavaScript to show its text; give its URL instead")
-    scans = [Skipped(location=f"{location}, page {number}", reason=SCAN) for number in document.scans]
+    scans = [_scan(location, page) for page in document.scans]
     if document.text.strip():
         return _source(document, name, location), scans
     if not scans:
@@ -74,6 +75,10 @@ def reader_for(name: str) -> FormatReader:
     if suffix not in READERS:
         raise Unreadable(f"{suffix} files are not supported; save it as PDF, .docx, HTML, Markdown or .txt")
     return READERS[suffix]
+
+
+def _scan(location: str, page: int) -> Skipped:
+    return Skipped(location=f"{location}, page {page}", reason=FAILED_OCR if ocr.is_installed() else NEEDS_OCR)
 
 
 def _source(document: Document, name: str, location: str) -> Source:

@@ -67,11 +67,13 @@ def _pages(pdf: Any) -> tuple[list[list[Line]], list[int]]:
     from copydesk.sources.formats.pdf.words import words_on  # loading PDFium is slow, and most runs read no PDF
 
     pages, scans = [], []
+    pictures = 0
     for number, page in enumerate(pdf):
         lines = lines_of(words_on(page), number)
         text = "".join(line.text for line in lines)
         if _is_garbled(text) or _is_picture(page, text):
-            lines = ocr.recognised(page, number) if ocr.is_installed() else []
+            pictures += 1
+            lines = ocr.recognised(page, number) if pictures <= ocr.MAX_PAGES and ocr.is_installed() else []
             if not lines:
                 scans.append(number + 1)
         pages.append(lines)

@@ -1,8 +1,7 @@
 """Tells columns of prose, which are read one after the other, from the columns of a table."""
 
-from collections import Counter
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 
 from copydesk.domain.text import HAN, length_of
 from copydesk.sources.formats.pdf.lines import Cell, Line
@@ -28,16 +27,18 @@ def in_reading_order(lines: list[Line]) -> list[Line]:
 
 
 def _gutter(lines: list[Line]) -> float | None:
-    """Where the text most often goes on after a leap to the right."""
+    """The place that the text most often leaps over, on its way to the right."""
     cells = [(cell, line) for line in lines for cell in line.cells]
-    leaps: Counter[int] = Counter()
+    edges = []  # where each leap starts and ends, with the change in the number of leaps there
     for (before, line), (after, next_line) in pairwise(cells):
         if after.left > before.right and abs(line.base - next_line.base) < 2 * line.size:
-            leaps[round(after.left)] += 1
-    for place, count in leaps.most_common(1):
-        if count >= FEWEST_LINES:
-            return place - 2
-    return None
+            edges += [(before.right, 1), (after.left, -1)]
+    edges.sort()
+    leaps = list(accumulate(change for _, change in edges))
+    if max(leaps, default=0) < FEWEST_LINES:
+        return None
+    most = leaps.index(max(leaps))
+    return (edges[most][0] + edges[most + 1][0]) / 2
 
 
 def _crosses(line: Line, gutter: float) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 from copydesk.sources.formats.pdf.lines import Line, Word, lines_of
 
+MAX_PAGES = 50  # of one file: each takes seconds
 PIXELS = 2000  # along the page's longer side
 SURE = 0.8  # a page that is read with less confidence than this is named as unread
 
