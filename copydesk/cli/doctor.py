@@ -95,8 +95,8 @@ async def check_sandbox(settings: Settings) -> str:
     from copydesk.listings.sandbox import open_sandbox
 
     sandbox = await open_sandbox(settings.runtimes)
-    versions = await sandbox.versions()
-    return f"{sandbox.name} can run {', '.join(versions.values()) or 'no language yet'}."
+    languages = await sandbox.versions()
+    return f"{sandbox.name} can run {', '.join(languages) or 'no language yet'}."
 
 
 def run_doctor(flags: dict[str, Any]) -> None:

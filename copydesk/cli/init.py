@@ -15,6 +15,7 @@ from copydesk.configs.environment import secret
 from copydesk.configs.settings import ENVIRONMENT, Settings, checked_address, shipped_settings
 from copydesk.domain.errors import BadInput
 from copydesk.llm.ledger import Ledger
+from copydesk.llm.server import NEED_A_KEY
 
 NEED_AN_ADDRESS = ("azure", "ollama", "lmstudio", "vllm", "other")
 HEADER = "# Settings for copydesk. Keys do not belong here: put them in the environment or in .env.\n\n"
@@ -103,7 +104,8 @@ def write_config(path: Path, force: bool) -> None:
 
     endpoint = shipped_settings(**values).endpoint("writer")
     if endpoint.key_env and not endpoint.key.get_secret_value():
-        terminal.say(f"Put your key in {endpoint.key_env}, in the environment or in .env.", "yellow")
+        advice = "Put your key in" if endpoint.provider in NEED_A_KEY else "If the server needs a key, put it in"
+        terminal.say(f"{advice} {endpoint.key_env}, in the environment or in .env.", "yellow")
     for variable in filter(secret, ENVIRONMENT):
         terminal.say(f"{variable} is set, and comes before this file.", "yellow")
     terminal.say("Try the set-up with: copydesk doctor")

@@ -1,5 +1,6 @@
 """The way to one server: its address, the headers that carry its key, and the models that it lists."""
 
+import logging
 from datetime import date
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -31,6 +32,7 @@ def connect(endpoint: Endpoint, address: str, key: str) -> httpx2.AsyncClient:
         )
     if not (key.isascii() and key.isprintable()):
         raise Stopped("provider_auth", f"{endpoint.key_env} holds a character that no key has. Copy the key again.")
+    _keep_out_of_logs(keys_in(address))
     try:
         return httpx2.AsyncClient(
             headers=_headers(endpoint, key),
@@ -42,6 +44,12 @@ def connect(endpoint: Endpoint, address: str, key: str) -> httpx2.AsyncClient:
         raise BadInput(
             "A proxy's address is not understood. Start ALL_PROXY, HTTPS_PROXY and HTTP_PROXY with http:// or socks5://."
         ) from None
+
+
+def _keep_out_of_logs(keys: list[str]) -> None:
+    """httpx2 logs each request's whole address, and a host program may keep that log."""
+    if keys:
+        logging.getLogger("httpx2").addFilter(lambda record: not any(key in record.getMessage() for key in keys))
 
 
 def _headers(endpoint: Endpoint, key: str) -> dict[str, str]:

@@ -63,7 +63,7 @@ def test_export_takes_up_edits_and_overwrites_nothing(cli, write):
     run = write()
     (run.dir / "final.md").write_text(run.final.replace("means\n\n", "means\n\nLogs weigh 40 tons. ", 1))
     exported = cli("export", "latest", "--to", "hugo", "-o", "out/post.md")
-    assert "Still unsupported: Logs weigh 40 tons." in exported.out + exported.err
+    assert "Still unsupported: Logs weigh 40 tons." in exported.err
     assert "40 tons" in (text := Path("out/post.md").read_text()) and "https://example.com/wal" in text
     assert cli("export", "latest", "--to", "html", "-o", "out/post.md").code == 2
     assert cli("export", "latest", "--to", "html", "-o", "out/post.md", "--force").code == 0

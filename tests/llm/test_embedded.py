@@ -5,6 +5,7 @@ import pytest
 
 from copydesk.store.journal import Journal
 from tests import ROOT, SOURCES, TOPIC
+from tests.llm.providers import Provider, serve
 
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -29,3 +30,27 @@ def test_the_first_run_survives_an_interrupted_fetch_and_then_serves(tmp_path, m
     assert done.returncode in (0, 3, 4) and "Traceback" not in done.stderr, done.stderr
     assert Journal(next((tmp_path / "runs").iterdir()), "").paid[0].output_tokens > 0
     assert [path.name for path in (tmp_path / "copydesk").glob("*.[gdp]*")] == [TINY.replace("/", "--") + ".gguf"]
+
+
+def test_weights_are_sized_without_a_download_and_then_fetched(tmp_path, monkeypatch):
+    class Hub(Provider):
+        def do_GET(self):
+            if "/tree/" in self.path:
+                names = ["README.md", "m-F16.gguf", "m-Q4_K_M.gguf"]
+                return self.send(200, [{"type": "file", "path": name, "size": 4, "oid": "a"} for name in names])
+            self.server.requests.append(self.path)
+            self.do_HEAD()
+            self.wfile.write(b"GGUF")
+
+        def do_HEAD(self):
+            self.send_response(200)
+            for name, value in {"X-Repo-Commit": "a" * 40, "ETag": '"a"', "Content-Length": "4"}.items():
+                self.send_header(name, value)
+            self.end_headers()
+
+    script = "from copydesk.llm.weights import *; print(download_needed('o/m'), weights('o/m', id).read_text())"
+    with serve(Hub) as hub:
+        environment = {"HF_ENDPOINT": hub.origin, "XDG_CACHE_HOME": str(tmp_path), "HF_HUB_DISABLE_TELEMETRY": "1"}
+        done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=ROOT, env=environment)
+    assert done.stdout == "o/m-GGUF (0.0 GB) GGUF\n", done.stderr
+    assert [path for path in hub.requests if ".gguf" in path] == ["/o/m-GGUF/resolve/main/m-Q4_K_M.gguf"]

@@ -1,5 +1,7 @@
 """Shared openings, streaming, and the keys under which answers are stored."""
 
+import asyncio
+import threading
 import time
 from pathlib import Path
 
@@ -73,6 +75,30 @@ def test_a_listeners_own_error_is_not_taken_for_the_servers(model):
 def test_silence_before_the_first_word_is_no_stall(model):
     model.hook = lambda request: time.sleep(0.7)
     assert ask(stall_seconds=0.3).text and len(model.requests) == 1
+
+
+def test_silence_in_the_middle_of_an_answer_is_a_stall(model):
+    def begin_and_hang(request):
+        request.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n")
+        request.wfile.write(b'data: {"choices": [{"delta": {"content": "Half"}}]}\n\n')
+        return True
+
+    first(model, begin_and_hang)
+    events = []
+    assert "Half" not in ask(events, stall_seconds=0.2).text and "silent for 0.2 s" in events[0].text
+
+
+def test_a_call_in_a_queue_that_moves_is_no_stall(model):
+    def in_turn(request):
+        with one_at_a_time:
+            time.sleep(0.15)
+
+    def ask_many(door):
+        return asyncio.gather(*(door.ask(call(take=take)) for take in range(10)))
+
+    one_at_a_time, model.hook = threading.Lock(), in_turn
+    with_door(ask_many, stall_seconds=0.12, retries=0)
+    assert len(model.requests) == 10
 
 
 def test_a_400_for_want_of_room_is_asked_again_with_more(model):

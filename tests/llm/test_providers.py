@@ -1,6 +1,7 @@
 """Each provider, from its key alone to a post, and each way in which that fails."""
 
 import json
+import logging
 import socket
 import threading
 from pathlib import Path
@@ -158,6 +159,14 @@ def test_a_key_inside_the_address_is_sent_but_never_kept_or_shown(write, model):
     everything = run.out + run.err + all_stored()
     assert run.code == 4 and not any(key in everything for key in ("query-key", "pass/word", "pass%2Fword"))
     assert run.state.options["base_url"] == f"{model.url}?api-version=7"
+
+
+def test_a_key_inside_the_address_stays_out_of_a_host_programs_log(model, caplog):
+    logging.disable(logging.NOTSET)
+    with caplog.at_level(logging.INFO):
+        ask(base_url=model.url)
+        ask(fields={"take": 1}, base_url=f"{model.url}?key=logged-key")
+    assert "chat/completions" in caplog.text and "logged-key" not in caplog.text
 
 
 def test_a_server_that_is_down_is_named_without_its_key():
