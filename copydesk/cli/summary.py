@@ -30,7 +30,8 @@ def print_model(terminal: Terminal, settings: Settings) -> None:
         terminal.say(f"{news} For a stronger one, {advice}.", "yellow")
         return
 
-    news = f"Using {endpoint.model} at {PROVIDER_NAMES.get(endpoint.provider, endpoint.base_url)}"
+    maker = f"{PROVIDER_NAMES[endpoint.provider]}'s " if endpoint.provider in PROVIDER_NAMES else ""
+    news = f"Using {maker}{endpoint.model} at {endpoint.base_url}"
     if endpoint.key.get_secret_value():
         news += f", with {endpoint.key_env}"
     terminal.say(f"{news}.", "dim")

@@ -14,10 +14,10 @@ from tests.llm.asking import OPENING, ask, call, error, first, with_door
 from tests.llm.providers import KEY, PROVIDERS, THOUGHT, Refusal
 
 DEFAULTS = {
-    "openai": "gpt-6.1-terra at OpenAI",
-    "anthropic": "claude-sonnet-5-5 at Anthropic",
-    "gemini": "gemini-3.8-flash at Gemini",
-    "deepseek": "deepseek-flash at DeepSeek",
+    "openai": "OpenAI's gpt-6.1-terra",
+    "anthropic": "Anthropic's claude-sonnet-5-5",
+    "gemini": "Gemini's gemini-3.8-flash",
+    "deepseek": "DeepSeek's deepseek-flash",
 }
 SCHEMA = {
     "type": "object",
@@ -38,7 +38,7 @@ def test_one_key_is_enough_to_write_a_post(provider, write, name):
     server = provider(name)
     run = write()
     assert (run.code, run.state.status, server.refusals) == (0, "done", [])
-    assert run.out.startswith(f"Using {DEFAULTS[name]}, with {name.upper()}_API_KEY.")
+    assert run.out.startswith(f"Using {DEFAULTS[name]} at {server.url}, with {name.upper()}_API_KEY.")
     assert "$0." in run.out and KEY not in all_stored() + run.out
 
 
