@@ -41,5 +41,6 @@ def draw_png(mermaid: str) -> bytes | None:
         return None
     size = etree.fromstring(svg).attrib
     zoom = min(2, LONGEST_SIDE / max(float(size["width"]), float(size["height"])))
-    # Linux seldom has Arial, which the diagram asks for first.
+    # The boxes are measured for Arial, which Linux seldom has. Liberation Sans has the same widths.
+    svg = svg.replace("arial,", "arial,Liberation Sans,")
     return bytes(resvg_py.svg_to_bytes(svg_string=svg, zoom=zoom, background="white", sans_serif_family="DejaVu Sans"))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from copydesk.domain.post import Post, Section, Span
 from copydesk.domain.span import without_accept_mark
 from copydesk.domain.span_blocks import ranges_of
-from copydesk.listings.languages import RUNNABLE
+from copydesk.listings.languages import NAMES
 from copydesk.listings.listing import Listing
 from copydesk.markdown import Block, parse_blocks, walk
 
@@ -30,7 +30,7 @@ class Exhibit:
 
 def find_exhibits(post: Post, added: Collection[str] = ()) -> list[Exhibit]:
     """In order. Only a language that can be run, such as one `added` by a setting, can have output."""
-    runnable = {*added, *(language.name for language in RUNNABLE)}
+    runnable = {*added, *NAMES}
     return [exhibit for section in post.all_sections for exhibit in _exhibits_in(section, runnable)]
 
 
@@ -87,9 +87,8 @@ def has_unexamined(post: Post) -> bool:
         example = exhibit.span.example
         if example is None:
             return True
-        is_built_in = any(example.language == language.name for language in RUNNABLE)
         is_its_own = example.code == exhibit.listing.code.rstrip("\n")  # a span of an old run can hold several fences
         is_same = example.shown == exhibit.listing.shown and exhibit.is_vouched == (exhibit.span.verdict == "vouched")
-        if is_its_own and is_built_in and not is_same:
+        if is_its_own and example.language in NAMES and not is_same:
             return True
     return False

@@ -5,7 +5,7 @@ import re
 import shlex
 from pathlib import PurePosixPath
 
-from copydesk.domain.experiment import Attempt
+from copydesk.domain.experiment import Attempt, Experiment
 from copydesk.listings.languages import RUNNABLE
 from copydesk.listings.outcomes import fault_of
 from copydesk.listings.runner import Runner
@@ -33,12 +33,18 @@ class Laboratory:
     async def open(cls, runner: Runner) -> "Laboratory":
         return cls(runner, await runner.sandbox.versions(), await runner.sandbox.cores())
 
-    @property
-    def runtimes_used(self) -> list[str]:
-        """By the last attempt."""
-        commands = [line for line in self.attempts[-1].session.split("\n") if line.startswith("$ ")]
+    def record(self, asked: str) -> Experiment:
+        """What has been run so far. The last attempt is the one that counts."""
+        experiment = Experiment(asked=asked, attempts=self.attempts, machine=self.machine)
+        if not self.attempts:
+            experiment.fault = "No program was run."
+            return experiment
+        last = self.attempts[-1]
+        commands = [line for line in last.session.split("\n") if line.startswith("$ ")]
         words = " ".join(commands).split()
-        return [version for name, version in self.programs.items() if name in words]
+        experiment.runtimes = [version for name, version in self.programs.items() if name in words]
+        experiment.fault = last.fault
+        return experiment
 
     async def run_program(self, file: str, program: str, commands: list[str]) -> str:
         """Saves a program in an empty folder of the sandbox, runs each command there, and gives what they print.

@@ -18,6 +18,7 @@ SHELL = Language("shell", "sh", ("sh", "bash", "console", "shell-session"), "bas
 JAVASCRIPT = Language("javascript", "js", ("js", "node", "mjs", "cjs"), "node", image="docker.io/library/node:lts-slim")
 GO = Language("go", "go", ("golang",), "go run", "version", "docker.io/library/golang:1")
 RUNNABLE = [PYTHON, SHELL, JAVASCRIPT, GO]
+NAMES = [language.name for language in RUNNABLE]
 
 
 def language_named(tag: str) -> Language:

@@ -28,6 +28,7 @@ NEEDS = {
     "input or a setting from the reader": r"EOFError|<frozen os>|os\.py\", line \d+, in __getitem__|sys\.argv|^usage:",
 }
 ERROR_NAME = re.compile(r"^(?:\w+\.)*(\w*(?:Error|Exception)|panic)\b.*", re.M)
+SERVES = re.compile(r"serve_forever|run_forever|ListenAndServe|\.listen\(|http\.server|uvicorn|app\.run\(")
 COMMENT = re.compile(r"(?:#|//).*")
 
 
@@ -41,6 +42,8 @@ class Outcome:
 def outcome_of(listing: Listing, execution: Execution, involved: str, limits: Limits) -> Outcome:
     """`involved` is all the code that took part."""
     output = execution.output
+    if execution.cap == "time" and SERVES.search(involved):
+        return Outcome(execution, "unchecked", "It is a server, and runs until it is stopped.")
     if execution.cap:
         return Outcome(execution, "failed", fault_of(execution, limits))
     if listing.shown and is_same_output(listing.shown, execution, involved):

@@ -5,7 +5,7 @@ from copydesk.domain.example import EXPERIMENT, Example, Status
 from copydesk.domain.post import Post
 from copydesk.listings.diagrams import read_diagram
 from copydesk.listings.finding import Exhibit, find_exhibits
-from copydesk.listings.languages import RUNNABLE
+from copydesk.listings.languages import NAMES
 from copydesk.listings.listing import Listing
 from copydesk.listings.names import Subject
 from copydesk.listings.quotes import TELLING, find_quote
@@ -35,7 +35,6 @@ class Examiner:
         self.sources = sources
         self.subject = subject
         self.trials = Trials(runner) if runner else None
-        self.runs = 0
 
     async def examine(self, exhibit: Exhibit) -> None:
         listing, span = exhibit.listing, exhibit.span
@@ -57,45 +56,61 @@ class Examiner:
 
     async def _status(self, exhibit: Exhibit, example: Example, receipts: list[Receipt]) -> tuple[Status, str]:
         listing = exhibit.listing
-        if example.is_diagram and not receipts:
-            fault = read_diagram(listing.code).fault
-            return ("failed", f"The diagram does not parse: {fault}") if fault else ("unchecked", "")
-        if listing.language == "output" and not receipts and self.sources:
-            return "failed", UNREAL_OUTPUT
-        syntax = read_syntax(listing)
-        if syntax.fault and not receipts:
-            return "failed", f"It does not parse: {syntax.fault}."
+        is_output_quoted = not listing.shown or bool(self._quoted_output(exhibit, receipts))
+        if receipts and is_output_quoted:
+            return await self._status_of_quote(listing, example, receipts)
+        fault = self._fault_in(listing)
+        if fault and not receipts:
+            return "failed", fault
 
-        output_receipts = self._quoted_output(exhibit, receipts)
-        is_output_quoted = bool(output_receipts) or not listing.shown
-        is_whole_quote = bool(receipts) and is_output_quoted
-        has_run = is_whole_quote and self._is_from_experiment(receipts)
-        why_not_run = "It is a fragment." if syntax.is_fragment or syntax.fault else await self._why_not_run(listing)
-        if self.trials and not why_not_run and not has_run:
-            self.runs += 1
-            outcome = await self.trials.attempt(listing)
-            example.output = outcome.execution.output
-            example.runtime = await self.trials.runner.sandbox.version(listing.language)
-            # What a source shows, and yet fails here, may need the version or the set-up that the source had.
-            is_sourced = is_whole_quote or self.subject.has_what_was_missing(outcome.reason)
-            if outcome.status == "ran" or (outcome.status == "failed" and not is_sourced):
-                return outcome.status, outcome.reason
-            why_not_run = outcome.reason
-
-        if is_whole_quote:
-            return "quoted", why_not_run if example.runtime else ""
-        unknown = [] if receipts else self.subject.unknown_in(listing)
+        status, reason = await self._try(listing, example)
+        # A runtime that lacks what the sources document is only older than they are.
+        if status != "unchecked" and not self.subject.has_what_was_missing(reason):
+            return status, reason
+        unknown = self.subject.unknown_in(listing)
         if unknown:
-            return "failed", f"No source has {', '.join(f'`{name}`' for name in unknown)}."
+            names = ", ".join(f"`{name}`" for name in unknown)
+            return "failed", f"No source has {names}."
         if self.sources and not is_output_quoted:
-            return "failed", f"{UNREAL_OUTPUT} {why_not_run}"
-        return "unchecked", why_not_run
+            return "failed", f"{UNREAL_OUTPUT} {reason}"
+        return "unchecked", reason
+
+    async def _status_of_quote(self, listing: Listing, example: Example, receipts: list[Receipt]) -> tuple[Status, str]:
+        """A quote never fails: it may need the version or the set-up that its source had."""
+        if not self.trials or self._is_from_experiment(receipts):
+            return "quoted", ""
+        status, reason = await self._try(listing, example)
+        return ("ran" if status == "ran" else "quoted"), reason
+
+    def _fault_in(self, listing: Listing) -> str:
+        """What reading alone shows to be wrong."""
+        if listing.language == "output":
+            return UNREAL_OUTPUT if self.sources else ""
+        if listing.language == "mermaid":
+            fault = read_diagram(listing.code).fault
+        else:
+            fault = read_syntax(listing).fault
+        return f"It does not parse: {fault}." if fault else ""
+
+    async def _try(self, listing: Listing, example: Example) -> tuple[Status, str]:
+        """Runs it if that is allowed and possible, and notes on `example` what it printed."""
+        is_built_in = listing.language in NAMES
+        if read_syntax(listing).is_fragment:
+            return "unchecked", "It is a fragment."
+        if not self.trials:
+            return "unchecked", "It is run only with --run-code." if is_built_in else ""
+        runtime = await self.trials.runner.sandbox.version(listing.language)
+        if not runtime:
+            return "unchecked", f"The sandbox has no runtime for {listing.language}." if is_built_in else ""
+        if self.trials.count >= MOST_RUNS:
+            return "unchecked", f"Only the first {MOST_RUNS} examples of a post are run."
+        outcome = await self.trials.attempt(listing)
+        example.output, example.runtime = outcome.execution.output, runtime
+        return outcome.status, outcome.reason
 
     def _quoted_output(self, exhibit: Exhibit, code_receipts: list[Receipt]) -> list[Receipt]:
         """A short output, such as `3`, counts only in the source that has the code too."""
         shown = exhibit.listing.shown
-        if not shown:
-            return []
         if code_receipts and not exhibit.output_span:
             return code_receipts
         quoted = {receipt.source for receipt in code_receipts}
@@ -109,13 +124,3 @@ class Examiner:
         """Then it has been run already."""
         experiments = {source.id for source in self.sources if source.location == EXPERIMENT}
         return any(receipt.source in experiments for receipt in receipts)
-
-    async def _why_not_run(self, listing: Listing) -> str:
-        if not self.trials:
-            is_program = any(listing.language == language.name for language in RUNNABLE)
-            return "It is run only with --run-code." if is_program else ""
-        if not await self.trials.runner.sandbox.version(listing.language):
-            return f"The sandbox has no runtime for {listing.language or 'a fence with no language'}."
-        if self.runs >= MOST_RUNS:
-            return f"Only the first {MOST_RUNS} examples of a post are run."
-        return ""

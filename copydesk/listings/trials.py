@@ -13,9 +13,11 @@ class Trials:
         self.runner = runner
         self.files: dict[str, str] = {}  # the examples so far that have a file name
         self.earlier: list[Listing] = []  # those that a later one can follow
+        self.count = 0
 
     async def attempt(self, listing: Listing) -> Outcome:
         """Alone, as a reader would first try it. If that goes wrong, after the examples above it."""
+        self.count += 1
         outcome = self._outcome(listing, await self.runner.run_alone(listing, self.files), [])
         earlier = [other for other in self.earlier if other.language == listing.language]
         if outcome.status != "ran" and earlier and not outcome.execution.cap:

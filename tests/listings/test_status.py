@@ -152,3 +152,12 @@ def test_a_change_to_the_output_alone_calls_for_a_new_status():
     assert not has_unexamined(post)
     post.sections[0].spans[-1].text = "```text\n13\n```"
     assert has_unexamined(post)
+
+
+def test_an_example_that_never_ends_fails_unless_it_is_a_server(runner):
+    runner.sandbox.limits = Limits(seconds=0.7)
+    waits = "import time\ntime.sleep(20)"
+    assert statuses(fence("python", waits) + fence("python", f"{waits}\nserver.serve_forever()"), runner) == [
+        "failed",
+        "unchecked",
+    ]
