@@ -86,11 +86,8 @@ class Examiner:
         """What reading alone shows to be wrong."""
         if listing.language == "output":
             return UNREAL_OUTPUT if self.sources else ""
-        if listing.language == "mermaid":
-            fault = read_diagram(listing.code).fault
-        else:
-            fault = read_syntax(listing).fault
-        return f"It does not parse: {fault}." if fault else ""
+        reading = read_diagram(listing.code) if listing.language == "mermaid" else read_syntax(listing)
+        return f"It does not parse: {reading.fault}." if reading.fault else ""
 
     async def _try(self, listing: Listing, example: Example) -> tuple[Status, str]:
         """Runs it if that is allowed and possible, and notes on `example` what it printed."""
