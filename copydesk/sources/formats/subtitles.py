@@ -9,7 +9,7 @@ from copydesk.domain.text import HAN, one_line
 from copydesk.sources.formats.document import Document, text_of
 
 TIMES = re.compile(r"\s*([\d:]+)[.,]\d+ *--> *([\d:]+)")
-VOICE = re.compile(r"<v(?:\.[^ <>]*)? ([^<>]+)>")
+VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]+)>")
 STYLING = re.compile(r"</?[a-z\d][^<>]*>|\{\\[^{}]*\}", re.I)
 PAUSE = 3  # seconds of silence that start a new paragraph
 LONGEST_PARAGRAPH = 600  # characters, after which the end of a sentence does
@@ -31,14 +31,14 @@ def read_subtitles(data: bytes) -> Document:
         if not words or (words == said and not caption.follows_pause):  # rolling captions show each line twice
             continue
         voice = VOICE.search(caption.text)
-        is_new_speaker = voice and voice[1] != speaker
+        is_new_speaker = voice and one_line(voice[1]) != speaker
         is_long = length - paragraph_start > LONGEST_PARAGRAPH and said.endswith(tuple(".?!。？！"))
         joint = "" if not said or (HAN.match(said[-1]) and HAN.match(words)) else " "
         if said and (is_new_speaker or is_long or caption.follows_pause):
             joint, paragraph_start = "\n\n", length
         label = ""
         if voice and is_new_speaker:
-            speaker = voice[1]
+            speaker = one_line(voice[1])
             label = f"{speaker}: "
         lines.append((length + len(joint), caption.line))
         parts.append(joint + label + words)

@@ -1,6 +1,7 @@
 """Tells a bot challenge or a login wall from a short page that only speaks of such things."""
 
 import re
+from copy import deepcopy
 from typing import Any
 
 from copydesk.domain.text import length_of
@@ -22,11 +23,19 @@ LOGIN_IF_ALONE = re.compile(rf"{ASKS_TO_LOG_IN}(read|view|see)|请先?登录|登
 
 def refuse_walls(tree: Any, title: str) -> None:
     """For a short page. A long one is never a wall."""
-    runs = [" ".join(run.split()) for run in [title, *tree.xpath("//body//text()[not(ancestor::code)]")]]
+    runs = [" ".join(run.split()) for run in [title, *_runs(tree, "code")]]
     sentences = [sentence for run in runs for sentence in re.split(r"[.!?] |[。！？，]", run)]
     if CHALLENGE_TITLE.match(title) or any(map(CHALLENGE.match, sentences)):
         raise Unreadable("a bot challenge, not the page; save the page from your browser and give the file")
-    prose = " ".join(tree.xpath("//body//text()[not(ancestor::form or ancestor::a or ancestor::footer)]"))
+    prose = " ".join(_runs(tree, "form", "a", "footer"))
     asks = tree.xpath("//input[@type='password']") or any(map(LOGIN_IF_ALONE.match, sentences))
     if any(map(LOGIN.match, sentences)) or (asks and length_of(prose) < FEW_WORDS):
         raise Unreadable("behind a login; save the page from your browser and give the file")
+
+
+def _runs(tree: Any, *left_out: str) -> list[str]:
+    """The page's runs of text, but for those in these tags."""
+    body = deepcopy(tree.body)
+    for element in list(body.iter(*left_out)):
+        element.clear(keep_tail=True)
+    return list(body.itertext())

@@ -8,6 +8,7 @@ from copydesk.sources.formats.pdf.lines import Line, Word, lines_of
 
 MAX_PAGES = 50  # of one file: each takes seconds
 PIXELS = 2000  # along the page's longer side
+PADDING = 0.4  # of the type's size: a box is wider than its text, and would hide a narrow gutter
 SURE = 0.8  # a page that is read with less confidence than this is named as unread
 
 
@@ -27,7 +28,7 @@ def recognised(page: Any, number: int) -> list[Line]:
     words = []
     for text, box in zip(found.txts, boxes, strict=True):
         base = page.get_height() - float(box[:, 1].mean())
-        left, right = float(box[:, 0].min()), float(box[:, 0].max())
+        left, right = float(box[:, 0].min()) + PADDING * size, float(box[:, 0].max()) - PADDING * size
         words.append(Word(text, left, right, base, size))
     return lines_of(words, number)
 

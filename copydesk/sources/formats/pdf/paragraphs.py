@@ -107,6 +107,8 @@ class Typesetting:
         last, first = cut[-1], piece[0]
         if first.level or first.is_code or first.text.startswith(BULLETS) or last.is_above(first):
             return False
+        if ITEM_NUMBER.match(first.text) and ITEM_NUMBER.match(cut[0].text):
+            return False
         if any(aside[0].page not in (cut[0].page, first.page) for aside in between):
             return False  # it could not stay on its page
         return first.text[0].islower() or bool(HAN.match(first.text)) or first.width > 0.75 * self.width
