@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from copydesk.domain.post import Post, PostLayout, Section, Span
 from copydesk.domain.section import HeadingLayout
+from copydesk.domain.span import without_accept_mark
 from copydesk.drafts.keys import KeyedText, without_marks
 from copydesk.drafts.sentences import Piece, find_pieces, reads_as_claim
 from copydesk.markdown import Block, parse_blocks
@@ -92,6 +93,11 @@ def _layout_of(heading: Block, above: str) -> HeadingLayout:
     return HeadingLayout(above=above or "\n\n", opener=heading.text[:start], closer=closer)
 
 
+def _vouches_for_code(above: Span, lead: str, text: str) -> bool:
+    is_below_fence = above.literal and above.text.endswith(("```", "~~~")) and lead == "\n"
+    return is_below_fence and "<!--" in text and not without_accept_mark(text).strip("> ")
+
+
 class _Cutter:
     """Makes a span of each piece of a text, and of the markup between them."""
 
@@ -133,6 +139,10 @@ class _Cutter:
         for at in range(bisect_left(self.starts, start), bisect_left(self.starts, end)):
             piece = self.pieces[at]
             lead, text = self.text[done : piece.start], self.text[piece.start : piece.end]
-            spans.append(Span(lead=lead, text=text, literal=piece.literal, keys=list(dict.fromkeys(self.keys[at]))))
+            if spans and _vouches_for_code(spans[-1], lead, text):
+                spans[-1].text += lead + text
+            else:
+                keys = list(dict.fromkeys(self.keys[at]))
+                spans.append(Span(lead=lead, text=text, literal=piece.literal, keys=keys))
             done = piece.end
         return spans

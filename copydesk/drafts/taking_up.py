@@ -1,79 +1,100 @@
-"""The author's own words: finding them in an edited file, and keeping them through a rewrite."""
+"""Brings the author's edits to writer.md or final.md into the stored post."""
 
-import re
-
+from copydesk.domain.citations import Citations
 from copydesk.domain.evidence import Source
-from copydesk.domain.post import Post, Section, Span
-from copydesk.domain.render import FLAG, NO_SOURCES, REFERENCES, reference
-from copydesk.domain.text import one_line, similarity
-from copydesk.drafts.carrying import closest
-from copydesk.drafts.parsing import parse_post
-
-ENTRY = re.compile(r"^\[\^(\d+)\]: *(.*)\n?", re.M)
-REFERENCE_HEADING = re.compile(
-    r"^(?:#+ (.*)\n\s*)?(?=\[\^\d+\]:(?:(?!\n```)[\s\S])*\Z)", re.M
-)  # however it was renamed
+from copydesk.domain.post import Post, Section
+from copydesk.domain.text import Lang, language_of, printable
+from copydesk.drafts.apparatus import Version, read_back, set_afterword
+from copydesk.drafts.authorship import Authorship
+from copydesk.drafts.likeness import wording
+from copydesk.drafts.pairing import Lineage, lineages
+from copydesk.drafts.parsing import parse_post, parse_spans
+from copydesk.drafts.three_way import conflict, merge_lines, merge_text
 
 
-def take_up(post: Post, written: str, edited: str, sources: list[Source]) -> Post:
-    """`post` with the changes that the author made to `written`, which may be older than `post`."""
-    by_entry = {post.references.get(source.id) or reference(source): source.id for source in sources}
-    cited = {number: by_entry.get(entry, "") for number, entry in ENTRY.findall(_split(written)[1])}
-    (before, old_entries), (after, entries) = _read(written, cited), _read(edited, cited)
+def take_up(post: Post, written: str, edited: str, sources: list[Source], lang: Lang | None = None) -> Post:
+    """A copy of `post` with the changes that the author made to `written`, which may be older than `post`.
+
+    Raises BadInput where they reworded what they had already reworded otherwise in another file.
+    """
     result = post.model_copy(deep=True)
-    if after.title != before.title:
-        result.title, result.title_pinned = after.title, True
-    result.front_matter, result.afterword = after.front_matter, after.afterword
-    if (heading := REFERENCE_HEADING.search(edited)) and heading[1] and heading[1] not in REFERENCES.values():
-        result.references["heading"] = heading[1]
-    result.references |= {cited[n]: entry for n, entry in entries.items() if entry != old_entries.get(n)}
+    citations = Citations(post, sources, lang or language_of(written))
+    before, after = read_back(printable(written), printable(edited), post, citations)
+    authorship = Authorship(result, before.post, after.post)
+    if not before.entries and before.post.join().rstrip().endswith(post.afterword):
+        _fold_afterword(result, authorship)
 
-    known = {one_line(span.text): span for span in [*before.sentences, *post.sentences]}
-    untouched = {(section.heading, section.text) for section in before.sections}
-    before_and_after = "".join(section.text for section in [*before.sections, *after.sections])
-    unclaimed = list(result.sections)
-    headings = {section.heading for section in after.sections}
-    result.sections = []
-    for section in after.sections:
-        old = next((s for s in unclaimed if s.heading == section.heading), None)
-        renamed = [s for s in unclaimed if s.heading not in headings and similarity(s.text, section.text) > 0.5]
-        old = old or next(iter(renamed), None)
-        unclaimed = [s for s in unclaimed if s is not old]
-        if old and (section.heading, section.text) in untouched:
-            section.spans = old.spans
-        else:
-            section.spans = [_recognised(span, known, old) for span in section.spans]
-            for span in old.spans if old else []:
-                if span.pinned and span.text not in before_and_after:  # they wrote it in another file
-                    section.add(span, near=len(section.spans))
-        section.plan = old.plan if old else ""
-        result.sections.append(section)
-    seen = {section.heading for section in before.sections}
-    result.sections += [section for section in unclaimed if section.heading not in seen]  # they could not remove these
+    _take_up_head(result, before.post, after.post)
+    _take_up_references(result, before, after, citations)
+    afterword = Lineage(before.post.afterword_section, result.afterword_section, after.post.afterword_section)
+    set_afterword(result, _merged(afterword, authorship).spans)
+    sections = lineages(before.post.sections, result.sections, after.post.sections)
+    result.sections = [_merged(lineage, authorship) for lineage in sections if not _is_removed(lineage)]
     return result
 
 
-def _split(markdown: str) -> tuple[str, str]:
-    """The post, and all below the heading of its references."""
-    found = REFERENCE_HEADING.search(markdown)
-    return (markdown[: found.start()], markdown[found.end() :]) if found else (markdown, "")
+def _fold_afterword(post: Post, authorship: Authorship) -> None:
+    """With no references above it, the afterword reads as the end of the post, and from now on it is."""
+    if not post.afterword:
+        return
+    sections = parse_post(post.afterword).sections
+    for section in sections:
+        section.spans = authorship.recognised(section.spans, post.afterword_section, Section())
+    last = post.sections[-1]
+    last.insert(last.blocks[-1] if last.spans else None, sections[0].spans)
+    post.sections += sections[1:]
+    set_afterword(post, [])
 
 
-def _read(markdown: str, cited: dict[str, str]) -> tuple[Post, dict[str, str]]:
-    body, tail = _split(markdown)
-    for notice in NO_SOURCES.values():
-        body = body.replace(notice, "", 1)
-    post = parse_post(body, "|".join([FLAG, *(rf"\[\^{number}\]" for number in cited)]))
-    post.afterword = ENTRY.sub(lambda entry: "" if entry[1] in cited else entry[0], tail).strip()
-    return post, {number: entry.strip() for number, entry in ENTRY.findall(tail) if number in cited}
+def _take_up_head(post: Post, written: Post, edited: Post) -> None:
+    post.front_matter = merge_lines(written.front_matter, post.front_matter, edited.front_matter)
+    if edited.title != written.title:
+        if post.title_pinned and post.title not in (written.title, edited.title):
+            raise conflict(post.title, edited.title)
+        post.title, post.title_pinned = edited.title, True
+    if edited.layout.title != written.layout.title:
+        post.layout = post.layout.model_copy(update={"title": edited.layout.title})
 
 
-def _recognised(span: Span, known: dict[str, Span], old: Section | None) -> Span:
-    """A sentence that we wrote keeps its verdict, however it is wrapped. Any other is the author's."""
-    if span.literal:
-        same = [s for s in (old.spans if old else []) if s.text == span.text]
-        return span.model_copy(update={"pinned": same[0].pinned if same else True})
-    if ours := known.get(one_line(span.text)):
-        return ours.model_copy(update={"lead": span.lead, "text": span.text})
-    parent = closest(span, old.sentences if old else []) or span
-    return parent.reworded(span.text).model_copy(update={"lead": span.lead, "pinned": True})
+def _take_up_references(post: Post, written: Version, edited: Version, citations: Citations) -> None:
+    if edited.heading and edited.heading != written.heading:
+        post.references["heading"] = edited.heading
+    for label, entry in edited.entries.items():
+        if entry == written.entries[label]:
+            continue
+        key = citations.key_of(written.entries[label])
+        earlier = post.references.get(key, "")
+        if earlier not in written.entries[label] and earlier != entry:
+            raise conflict(earlier, entry)
+        post.references[key] = entry
+
+
+def _is_removed(lineage: Lineage) -> bool:
+    """A section that one side removed goes, unless the author has written in it on the other."""
+    written, stored, edited = lineage.written, lineage.stored, lineage.edited
+    if not written or (stored and edited):
+        return False
+    if edited:
+        return (edited.heading, edited.text) == (written.heading, written.text)
+    seen = {wording(span) for span in written.spans}
+    return not stored or all(wording(span) in seen for span in stored.spans if span.pinned)
+
+
+def _merged(lineage: Lineage, authorship: Authorship) -> Section:
+    if not lineage.edited:
+        return lineage.stored or Section()
+    edited = lineage.edited
+    written = lineage.written or Section()
+    stored = lineage.stored or Section(heading=written.heading, spans=written.spans, layout=written.layout)
+    section = stored.model_copy()
+    if edited.heading != written.heading:
+        if lineage.written and stored.heading not in (written.heading, edited.heading):
+            raise conflict(stored.heading, edited.heading)
+        section.heading = edited.heading
+    if edited.layout != written.layout:
+        section.layout = edited.layout
+    if edited.text != written.text or not lineage.stored:
+        pinned = [span for span in stored.spans if span.pinned]
+        spans = parse_spans(merge_text(written.text, stored.text, edited.text, pinned))
+        section.spans = authorship.recognised(spans, lineage.stored or Section(), written)
+    return section

@@ -1,0 +1,143 @@
+"""Takes out of writer.md or final.md what code put there: marks, flags, the notice and the references."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from copydesk.domain.citations import Citations
+from copydesk.domain.post import Post, Span
+from copydesk.domain.render import FLAG, NO_SOURCES
+from copydesk.domain.span import text_of
+from copydesk.domain.text import similarity
+from copydesk.drafts.likeness import ALIKE, closest
+from copydesk.drafts.parsing import parse_post, parse_spans
+from copydesk.markdown import Block, Splice, find_inlines, inlines_in, parse_blocks, splice, walk
+
+FLAGGED = re.compile(rf"(?:\n[> ]*+| )?{FLAG}")
+ENTRY = re.compile(r".*(?:\n+(?: {4}|\t).*)*")  # a line typed directly below the last entry is no part of it
+
+
+@dataclass
+class Version:
+    """One text of a post, read back."""
+
+    post: Post
+    heading: str = ""  # of our references
+    entries: dict[str, str] = field(default_factory=dict)  # our references, by label
+
+
+def read_back(written: str, edited: str, post: Post, citations: Citations) -> tuple[Version, Version]:
+    """What we wrote, and what the author made of it. Footnotes of the author's own stay in both."""
+    own = {(note.info, note.content) for note in _footnotes(parse_blocks(post.join().replace("\r\n", "\n")))}
+    blocks = parse_blocks(written)
+    entries = _our_entries(blocks, own, citations)
+    edited_blocks = parse_blocks(edited)
+    edited_entries = _same_entries(edited_blocks, own, entries)
+    authors_notes = [note for note in _footnotes(edited_blocks) if note not in edited_entries]
+    shared = {note.info for note in authors_notes} | {label for label, _ in own}
+    labels = {entry.info for entry in entries}
+
+    heading = _heading_above(blocks, entries)
+    headings = {block.content for block in blocks if block.level and block is not heading}
+    edited_heading = _heading_above(edited_blocks, edited_entries)
+    if heading and (not edited_heading or edited_heading.content in headings):
+        named = [block for block in edited_blocks if block.level and block.content == heading.content]
+        edited_heading = named[-1] if named else None
+    before = _version(written, blocks, heading, entries, labels - shared)
+    after = _version(edited, edited_blocks, edited_heading if heading else None, edited_entries, labels - shared)
+    for label in labels & shared:
+        _without_our_marks(label, post, before.post, after.post)
+    return before, after
+
+
+def _footnotes(blocks: list[Block]) -> list[Block]:
+    return [block for block in walk(blocks) if block.kind == "footnote"]
+
+
+def _text_of_entry(entry: Block) -> str:
+    found = ENTRY.match(entry.text)
+    return found[0] if found else entry.text
+
+
+def _words_of_entry(entry: Block) -> str:
+    return " ".join(_text_of_entry(entry).partition("]:")[2].split())
+
+
+def _runs(blocks: list[Block]) -> list[list[Block]]:
+    """Footnotes that follow one another."""
+    runs: list[list[Block]] = [[]]
+    for block in blocks:
+        if block.kind == "footnote":
+            runs[-1].append(block)
+        elif runs[-1]:
+            runs.append([])
+    return runs
+
+
+def _our_entries(blocks: list[Block], own: set[tuple[str, str]], citations: Citations) -> list[Block]:
+    for run in reversed(_runs(blocks)):
+        entries = [note for note in run if note.info.isdigit() and (note.info, note.content) not in own]
+        if any(citations.key_of(_words_of_entry(entry)) for entry in entries):
+            return entries
+    return []
+
+
+def _same_entries(blocks: list[Block], own: set[tuple[str, str]], written: list[Block]) -> list[Block]:
+    """Our entries in the edited text. One may be reworded, and the author may have used its label as well."""
+    ours = {entry.info: _words_of_entry(entry) for entry in written}
+
+    def likeness(note: Block) -> float:
+        return similarity(_words_of_entry(note), ours[note.info])
+
+    under_heading = {block.start for above, block in pairwise(blocks) if above.level}
+    candidates = []
+    for run in _runs(blocks):
+        notes = [note for note in run if note.info in ours and (note.info, note.content) not in own]
+        if notes and (run[0].start in under_heading or max(map(likeness, notes)) > ALIKE):
+            candidates += notes
+    best = {note.info: note for note in sorted(candidates, key=likeness)}
+    return sorted(best.values(), key=lambda note: note.start)
+
+
+def _heading_above(blocks: list[Block], entries: list[Block]) -> Block | None:
+    above = [block for block in blocks if entries and block.start < entries[0].start and block.kind != "footnote"]
+    return above[-1] if above and above[-1].level else None
+
+
+def _version(text: str, blocks: list[Block], heading: Block | None, entries: list[Block], labels: set[str]) -> Version:
+    changes = [Splice(*flag.span()) for flag in FLAGGED.finditer(text)]
+    marks = [inline for inline in inlines_in(blocks) if inline.kind == "footnote" and inline.name in labels]
+    changes += [Splice(mark.start, mark.end) for mark in marks]
+    changes += [Splice(entry.start, entry.start + len(_text_of_entry(entry)) + 1) for entry in entries]
+    for block, following in zip(blocks[:3], [*blocks[1:4], None], strict=False):
+        if block.text in NO_SOURCES.values():
+            changes.append(Splice(block.start, following.start if following else block.end))
+    references = [heading, *entries] if heading else entries
+    split = min((block.start for block in references), default=len(text))
+    post = parse_post(splice(text, [*changes, Splice(split, len(text))]))
+    below = splice(text, [*changes, Splice(0, heading.end if heading and heading.start == split else split)])
+    set_afterword(post, parse_spans(below.strip("\n")))
+    return Version(post, heading.content if heading else "", {entry.info: _words_of_entry(entry) for entry in entries})
+
+
+def set_afterword(post: Post, spans: list[Span]) -> None:
+    post.afterword, post.afterword_spans = text_of(spans), spans
+
+
+def _without_our_marks(label: str, post: Post, before: Post, after: Post) -> None:
+    """The author uses `label` too. A sentence loses as many of its marks as we had put on it."""
+
+    def marks_of(span: Span | None) -> list[Splice]:
+        inlines = find_inlines(span.text) if span else []
+        return [Splice(mark.start, mark.end) for mark in inlines if mark.kind == "footnote" and mark.name == label]
+
+    ours = {}
+    for span in filter(marks_of, before.sentences):
+        ours[id(span)] = len(marks_of(span)) - len(marks_of(closest(span, post.sentences)))
+    for span in filter(marks_of, after.sentences):
+        ours[id(span)] = ours.get(id(closest(span, before.sentences)), 0)
+    for version in (before, after):
+        for span in version.sentences:
+            if ours.get(id(span), 0) > 0:
+                span.text = splice(span.text, marks_of(span)[-ours[id(span)] :])
+        set_afterword(version, version.afterword_spans)
