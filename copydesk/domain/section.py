@@ -65,9 +65,13 @@ class Section(BaseModel):
     def patch(self, block: SpanBlock, spans: list[Span]) -> None:
         """Puts `spans` in the place of `block`. No spans cut it."""
         at = position_of(block.spans[0], self.spans)
+        end = position_of(block.spans[-1], self.spans) + 1
         if spans:
             set_gap_above(spans[0], gap_above(block.spans[0]))
-        self._splice(at, position_of(block.spans[-1], self.spans) + 1, spans)
+        if [new.kind for new in blocks_of(spans)] == [block.kind]:  # the gaps that served the old one will do
+            self.spans[at:end] = spans
+        else:
+            self._splice(at, end, spans)
 
     def insert(self, after: SpanBlock | None, spans: list[Span]) -> None:
         """Puts `spans` below the block `after`, or at the top."""

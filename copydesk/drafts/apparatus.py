@@ -1,20 +1,24 @@
 """Takes out of writer.md or final.md what code put there: marks, flags, the notice and the references."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from copydesk.domain.citations import Citations
+from copydesk.domain.evidence import Source
 from copydesk.domain.post import Post, Span
 from copydesk.domain.render import FLAG, NO_SOURCES
 from copydesk.domain.span import text_of
-from copydesk.domain.text import similarity
+from copydesk.domain.text import Lang, similarity
 from copydesk.drafts.likeness import ALIKE, closest
 from copydesk.drafts.parsing import parse_post, parse_spans
 from copydesk.markdown import Block, Splice, find_inlines, inlines_in, parse_blocks, splice, walk
 
 FLAGGED = re.compile(rf"(?:\n[> ]*+| )?{FLAG}")
 ENTRY = re.compile(r".*(?:\n+(?: {4}|\t).*)*")  # a line typed directly below the last entry is no part of it
+
+KeyOf = Callable[[str], str]
 
 
 @dataclass
@@ -26,11 +30,18 @@ class Version:
     entries: dict[str, str] = field(default_factory=dict)  # our references, by label
 
 
-def read_back(written: str, edited: str, post: Post, citations: Citations) -> tuple[Version, Version]:
+def entry_keys(post: Post, sources: list[Source], lang: Lang) -> KeyOf:
+    """Gives the key of an entry that we wrote, even if the author has since reworded it in another file."""
+    reworded = Citations(post, sources, lang)
+    as_first_written = Citations(post.model_copy(update={"references": {}}), sources, lang)
+    return lambda entry: reworded.key_of(entry) or as_first_written.key_of(entry)
+
+
+def read_back(written: str, edited: str, post: Post, key_of: KeyOf) -> tuple[Version, Version]:
     """What we wrote, and what the author made of it. Footnotes of the author's own stay in both."""
     own = {(note.info, note.content) for note in _footnotes(parse_blocks(post.join().replace("\r\n", "\n")))}
     blocks = parse_blocks(written)
-    entries = _our_entries(blocks, own, citations)
+    entries = _our_entries(blocks, own, key_of)
     edited_blocks = parse_blocks(edited)
     edited_entries = _same_entries(edited_blocks, own, entries)
     authors_notes = [note for note in _footnotes(edited_blocks) if note not in edited_entries]
@@ -74,10 +85,10 @@ def _runs(blocks: list[Block]) -> list[list[Block]]:
     return runs
 
 
-def _our_entries(blocks: list[Block], own: set[tuple[str, str]], citations: Citations) -> list[Block]:
+def _our_entries(blocks: list[Block], own: set[tuple[str, str]], key_of: KeyOf) -> list[Block]:
     for run in reversed(_runs(blocks)):
         entries = [note for note in run if note.info.isdigit() and (note.info, note.content) not in own]
-        if any(citations.key_of(_words_of_entry(entry)) for entry in entries):
+        if any(key_of(_words_of_entry(entry)) for entry in entries):
             return entries
     return []
 

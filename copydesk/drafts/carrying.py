@@ -120,9 +120,9 @@ class _Carrier:
         blocks, at = self.new.blocks, position_of(block.spans[0], self.old.spans)
         if at == 0 or not blocks:
             return None
-        if all(span.pinned for span in self.old.spans[at:]):
-            return blocks[-1]
         above = self.copies.get(id(self.old.spans[at - 1]))
+        if all(span.pinned for span in self.old.spans[at:]) and not (above and above.pinned):
+            return blocks[-1]
         above = above or self.new.spans[max(round(at / len(self.old.spans) * len(self.new.spans)) - 1, 0)]
         return next(other for other in blocks if any(span is above for span in other.spans))
 

@@ -134,7 +134,7 @@ class _Cutter:
         return Piece(start + space.rfind("\n") + 1, start + len(gap), literal=True)
 
     def spans(self, start: int, end: int) -> list[Span]:
-        spans = []
+        spans: list[Span] = []
         done = start
         for at in range(bisect_left(self.starts, start), bisect_left(self.starts, end)):
             piece = self.pieces[at]

@@ -1,10 +1,9 @@
 """Brings the author's edits to writer.md or final.md into the stored post."""
 
-from copydesk.domain.citations import Citations
 from copydesk.domain.evidence import Source
 from copydesk.domain.post import Post, Section
 from copydesk.domain.text import Lang, language_of, printable
-from copydesk.drafts.apparatus import Version, read_back, set_afterword
+from copydesk.drafts.apparatus import KeyOf, Version, entry_keys, read_back, set_afterword
 from copydesk.drafts.authorship import Authorship
 from copydesk.drafts.likeness import wording
 from copydesk.drafts.pairing import Lineage, lineages
@@ -18,14 +17,14 @@ def take_up(post: Post, written: str, edited: str, sources: list[Source], lang: 
     Raises BadInput where they reworded what they had already reworded otherwise in another file.
     """
     result = post.model_copy(deep=True)
-    citations = Citations(post, sources, lang or language_of(written))
-    before, after = read_back(printable(written), printable(edited), post, citations)
+    key_of = entry_keys(post, sources, lang or language_of(written))
+    before, after = read_back(printable(written), printable(edited), post, key_of)
     authorship = Authorship(result, before.post, after.post)
     if not before.entries and before.post.join().rstrip().endswith(post.afterword):
         _fold_afterword(result, authorship)
 
     _take_up_head(result, before.post, after.post)
-    _take_up_references(result, before, after, citations)
+    _take_up_references(result, before, after, key_of)
     afterword = Lineage(before.post.afterword_section, result.afterword_section, after.post.afterword_section)
     set_afterword(result, _merged(afterword, authorship).spans)
     sections = lineages(before.post.sections, result.sections, after.post.sections)
@@ -56,13 +55,13 @@ def _take_up_head(post: Post, written: Post, edited: Post) -> None:
         post.layout = post.layout.model_copy(update={"title": edited.layout.title})
 
 
-def _take_up_references(post: Post, written: Version, edited: Version, citations: Citations) -> None:
+def _take_up_references(post: Post, written: Version, edited: Version, key_of: KeyOf) -> None:
     if edited.heading and edited.heading != written.heading:
         post.references["heading"] = edited.heading
     for label, entry in edited.entries.items():
         if entry == written.entries[label]:
             continue
-        key = citations.key_of(written.entries[label])
+        key = key_of(written.entries[label])
         earlier = post.references.get(key, "")
         if earlier not in written.entries[label] and earlier != entry:
             raise conflict(earlier, entry)

@@ -76,7 +76,7 @@ def merge_lines(written: str, stored: str, edited: str) -> str:
 
 
 def _blocks(markdown: str) -> list[Unit]:
-    units = []
+    units: list[Unit] = []
     done = 0
     for block in parse_blocks(markdown, front_matter=False):
         units.append(Unit(block.text, markdown[done : block.start] if units else "\n\n"))

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from copydesk.domain.post import Post, Section, Span
-from copydesk.domain.text import sentence_ranges, slugify
-from copydesk.drafts import parse_post, parse_spans
+from copydesk.domain.text import printable, sentence_ranges, slugify
+from copydesk.drafts import parse_post, parse_spans, take_up
 
 FRAGMENTS = [
     *["\n", "\n", "\n\n", "\n\n", "\n \n\n", " ", "  ", "    ", "\t", "\u3000", "\r\n", "\r", "\\\n", "\0"],
@@ -28,6 +28,13 @@ def test_parsing_and_joining_gives_the_same_bytes(mark, document, is_windows, he
     for section in post.sections:
         assert [span for block in section.blocks for span in block.spans] == section.spans
         assert all(span.text.strip() for span in section.spans)
+
+
+@settings(max_examples=150)
+@given(documents, documents)
+def test_any_edit_to_a_post_with_no_citations_is_taken_up_as_typed(before, after):
+    written, edited = (printable(f"# Title\n\n{text}").rstrip() + "\n" for text in (before, after))
+    assert take_up(parse_post(written), written, edited, []).join() == edited
 
 
 def test_real_posts_come_back_whole_and_each_sentence_knows_its_line(data):
