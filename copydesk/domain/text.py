@@ -21,6 +21,13 @@ CLOSERS = re.compile(r"(?:[*_”’」』）)]|\s*</\w+>)*")
 DOTTED_NAME = re.compile(r"(?<=[A-Za-z\d_)])\.[A-Za-z_]")  # the library ends a sentence inside time.Timer
 STOP_BEFORE_LATIN = re.compile(r"[。！？](?=[A-Za-z\d])")  # and misses these ends
 WINDOW = 3000  # characters
+FULL_WIDTH = dict(zip(",.;:?!", "，。；：？！", strict=True))
+HALF_WIDTH = re.compile(
+    r"`[^`]*`"  # code, which stays
+    rf"|(?<=[\u3400-\u9fff）”])([,.;:?!])(?: +|$|(?={HAN.pattern}))"  # a mark after Chinese
+    rf"|([,;]) *(?={HAN.pattern})"  # one before Chinese
+    r"|(\.)$"
+)
 
 
 def decode(data: bytes) -> str | None:
@@ -103,11 +110,13 @@ def similarity(one: str, other: str) -> float:
 
 def chinese_punctuation(text: str) -> str:
     """Full-width marks after Chinese characters, outside code."""
-    marks = dict(zip(",.;:?!", "，。；：？！", strict=True))
-    pattern = (
-        rf"`[^`]*`|(?<=[\u3400-\u9fff）”])([,.;:?!])(?: +|$|(?={HAN.pattern}))|([,;])(?: *)(?={HAN.pattern})|(\.)$"
-    )
-    return re.sub(pattern, lambda m: marks.get(m[m.lastindex or 0], m[0]), text) if HAN.search(text) else text
+    if not HAN.search(text):
+        return text
+
+    def widened(found: re.Match[str]) -> str:
+        return FULL_WIDTH[found[found.lastindex]] if found.lastindex else found[0]
+
+    return HALF_WIDTH.sub(widened, text)
 
 
 def slugify(text: str, limit: int = 48) -> str:

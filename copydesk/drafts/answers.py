@@ -21,6 +21,8 @@ MARKS = rf"(?:{KEYS}|{OWN_FOOTNOTE}|(?<![A-Za-z_\]]){OWN_NUMBER}|{FLAG})(?:{OWN_
 KEYS_AFTER_FENCE = re.compile(rf"^( *+)(`{{3,}}+) *+((?:(?:{KEYS}) *)+)$", re.M)
 WRAPPER = re.compile(r"(`{3,}+)(?:markdown|md)\n(?P<fenced>.*)\n\1|<(draft|post)>(?P<tagged>.*)</\3>", re.S)
 OWN_HEADING = re.compile(r"(?:(?:#+ .*|\*\*[^*\n]+\*\*:?|Title: .*)\n+)+")
+KEY_OR_RANGE = re.compile(r"\^?(?P<letter>[Fp]?)(?P<first>\d{1,9})(?:[-–][Fp]?(?P<last>\d{1,9}))?")
+LONGEST_RANGE = 20
 
 
 def read_draft(text: str, known: str, keep_heading: bool = False) -> list[Span]:
@@ -118,12 +120,15 @@ def _headings_above(text: str, top_level: int) -> list[Splice]:
 
 
 def _spelled_out(keys: list[str]) -> list[str]:
-    """The 13 of `[p12, 13]` is p13. A number of the model's own is no key."""
-    spelled: list[str] = []
+    """The 13 of `[p12, 13]` is p13, and `[p2-4]` is three keys. A number of the model's own is no key."""
+    spelled = []
+    letter = ""
     for key in keys:
-        key = key.lstrip("^")
-        if re.fullmatch(r"[Fp]\d+", key):
-            spelled.append(key)
-        elif key.isdigit() and spelled:
-            spelled.append(spelled[-1][0] + key)
+        found = KEY_OR_RANGE.fullmatch(key)
+        letter = (found and found["letter"]) or letter
+        if not (found and letter):
+            continue
+        first, last = int(found["first"]), int(found["last"] or found["first"])
+        numbers = range(first, last + 1) if 0 <= last - first < LONGEST_RANGE else [first, last]
+        spelled += [f"{letter}{number}" for number in numbers]
     return spelled

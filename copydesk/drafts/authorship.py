@@ -10,7 +10,7 @@ class Authorship:
         self.stored = {wording(span): span for span in stored.spans}
         self.written = {wording(span) for span in written.spans}
         self.seen = {wording_unvouched(span) for span in written.spans}
-        self.pinned_markup = [span.text for span in stored.spans if span.literal and span.pinned]
+        self.pinned = [span.text for span in stored.spans if span.pinned]
         left = {wording_unvouched(span) for span in edited.spans}
         self.lapsed = [span for span in written.spans if span.is_vouched and wording_unvouched(span) not in left]
 
@@ -25,7 +25,7 @@ class Authorship:
             if known:
                 result.append(known.model_copy(update={"lead": span.lead, "text": span.text}))
             elif wording(span) in self.written:  # from an older text, or one that was cut into spans differently
-                result.append(span.model_copy(update={"pinned": any(span.text in own for own in self.pinned_markup)}))
+                result.append(span.model_copy(update={"pinned": any(span.text in own for own in self.pinned)}))
             else:
                 result.append(self.typed(span, stored, has_lapsed))
         return result

@@ -67,32 +67,45 @@ def without_chatter(answer: str) -> str:
 
 def _trim_opening(lines: list[str], is_short: bool) -> None:
     while lines:
-        ranges = sentence_ranges(lines[0])
-        if not ranges or (lines[0] in RULES and not "".join(lines[1:2]).strip()):
-            del lines[0]
-            continue
-        start, end = ranges[0]
-        sentence = _normal(lines[0][start:end])
+        is_rule = lines[0] in RULES and not "".join(lines[1:2]).strip()
+        rest = "" if is_rule else _after_opening(lines[0], is_short)
+        if rest:
+            lines[0] = rest
+            return
+        del lines[0]
+
+
+def _after_opening(line: str, is_short: bool) -> str:
+    for number, (start, end) in enumerate(sentence_ranges(line)):
+        sentence = _normal(line[start:end])
         if REFUSAL.match(sentence) and is_short:
             raise ValueError("it is a refusal: answer with the text itself")
         if not (OPENING.match(sentence) or REFUSAL.match(sentence)):
-            return
-        lines[0] = lines[0][end:].lstrip()
+            return line[start:] if number else line
+    return ""
 
 
 def _trim_closing(lines: list[str]) -> None:
     while lines:
-        ranges = sentence_ranges(lines[-1])
-        if not ranges or (lines[-1] in RULES and not "".join(lines[-2:-1]).strip()):
-            lines.pop()
-            continue
-        if lines[-1].startswith(("    ", ">", "|", "- ")):
+        is_rule = lines[-1] in RULES and not "".join(lines[-2:-1]).strip()
+        rest = "" if is_rule else _before_closing(lines[-1])
+        if rest:
+            lines[-1] = rest
             return
-        starts = [start for start, end in ranges if CLOSING.match(_normal(lines[-1][start:end]))]
-        is_all_chatter = bool(starts) and starts[0] == ranges[0][0]
-        if not is_all_chatter and ranges[-1][0] not in starts:
-            return
-        lines[-1] = "" if is_all_chatter else lines[-1][: starts[-1]].rstrip()
+        lines.pop()
+
+
+def _before_closing(line: str) -> str:
+    """A line that opens with chatter is all chatter."""
+    ranges = sentence_ranges(line)
+    if ranges and line.startswith(("    ", ">", "|", "- ")):
+        return line
+    is_chatter = [bool(CLOSING.match(_normal(line[start:end]))) for start, end in ranges]
+    if not ranges or is_chatter[0]:
+        return ""
+    while is_chatter[-1]:
+        is_chatter.pop()
+    return line[: ranges[len(is_chatter) - 1][1]]
 
 
 def _normal(sentence: str) -> str:

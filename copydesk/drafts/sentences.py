@@ -16,6 +16,7 @@ PARTING_TAGS = BLOCK_TAGS - {"td", "th"}
 SIGNS = re.compile(r"\A\[(?:![A-Za-z]+|TOC)\]|\A\[[ xX]\](?= )|^\{:[^{}\n]*\}", re.M)
 LINE_BREAK = re.compile(r"\\?\n[> \t]*+")
 NUMBERING = re.compile(r"^\W*(?:(?:step|part|chapter|figure|table|第|图|表) ?)?[\d.]+", re.I)
+ADMONITION_TITLE = re.compile(r'[> ]*+[!?:=+]++ *+\w*+[ "\[]++(.+)')  # !!! note "Title", or :::note[Title]
 NO_STOPS = str.maketrans(dict.fromkeys(".!?。！？", "x"))
 
 
@@ -50,7 +51,16 @@ def _pieces_in(block: Block, headings: bool) -> Iterator[Piece]:
         for begin, end in _sentences_in(block.content):
             yield Piece(start + begin, start + end, lead_from=None if begin else block.start)
     elif not (block.kind == "footnote" and is_entry(block.content)):
+        if headings and block.kind == "admonition":
+            yield from _title_of(block)
         yield from find_pieces(block.children, headings)
+
+
+def _title_of(admonition: Block) -> list[Piece]:
+    title = ADMONITION_TITLE.match(admonition.text.partition("\n")[0].rstrip('"] \r'))
+    if not title or not reads_as_claim(title[1]):
+        return []
+    return [Piece(admonition.start + title.start(1), admonition.start + title.end(1))]
 
 
 def reads_as_claim(label: str) -> bool:

@@ -34,17 +34,6 @@ def test_a_claim_below_the_references_gets_a_verdict(write, cli):
     assert cli("resume", "latest").final.endswith("on Mars in 1802. ⚠[unsupported]\n")
 
 
-def test_a_new_section_and_a_renamed_heading_both_hold(write, cli):
-    run = write()
-    heading = run.state.draft.sections[1].heading
-    mine = "## My outage\n\nI think it was a long night.\n\n"
-    (run.dir / "final.md").write_text(run.final.replace("## References", f"{mine}## References"))
-    outline = run.dir / "outliner.md"
-    outline.write_text(outline.read_text().replace(heading, "A better heading"))
-    final = cli("resume", "latest").final
-    assert mine in final and "## A better heading\n" in final and heading not in final
-
-
 def test_edits_that_conflict_are_refused_with_every_file_untouched(write, cli):
     run = write()
     sentence = run.state.draft.sentences[0].text

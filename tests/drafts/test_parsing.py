@@ -84,6 +84,12 @@ def test_a_heading_that_makes_a_claim_is_a_sentence_on_request():
     assert len(parse_post(markdown).sentences) == 1
 
 
+@pytest.mark.parametrize("markdown", ['!!! note "TITLE"\n    Text.', ":::tip[TITLE]\nText.\n:::"])
+def test_so_is_the_title_of_an_admonition(markdown):
+    post = parse_post(markdown.replace("TITLE", "It holds 40 records"), headings=True)
+    assert [span.text for span in post.sentences] == ["It holds 40 records", "Text."]
+
+
 def test_marks_stay_with_the_sentence_before_them():
     spans = parse_spans("One.[^a] Two. <!-- copydesk: accept --> Three `<!-- copydesk: accept -->`.")
     assert [span.text for span in spans[:2]] == ["One.[^a]", "Two. <!-- copydesk: accept -->"]
