@@ -100,7 +100,8 @@ def test_a_refusal_or_chatter_alone_is_no_answer(read, answer):
 @both
 def test_keys_stay_with_the_nearest_span(read):
     answer = (
-        "One [p1, p2]. Two.[p3][F4] Three.\n\n### Head [p5]\n\n| a [p6] |\n|---|\n| b [p7] |\n\n- [p8] Item [p20-22].\n\n"
+        "One [p1, p2]. Two.[p3][F4] Three.\n\n### Head [p5]\n\n| a [p6] |\n|---|\n| b [p7] |\n\n"
+        "- [p8] Item [p20-22].\n\n"
         "[p9]\n```py\nx[p10]\n```\n[p11]\n\n```\ny\n``` [p12, 13]\n\n中文。【p14】好。"
     )
     assert [(span.text, span.keys) for span in read(answer).spans] == [
