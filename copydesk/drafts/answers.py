@@ -15,7 +15,7 @@ from copydesk.markdown import Block, Splice, inlines_in, parse_blocks, splice, w
 
 MORE_KEYS = r"(?: ?[,，、;；\-–] ?[Fp]?\d+)*"
 KEYS = rf"[\[【] ?\^?[Fp]\d+{MORE_KEYS} ?[\]】]|[(（] ?F\d+{MORE_KEYS} ?[)）]"  # "(p99)" is a percentile
-OWN_NUMBER = r"\[[1-9]\d?\](?![(:])"
+OWN_NUMBER = r"\[[1-9]\d?\](?![(:A-Za-z])"
 OWN_FOOTNOTE = r"\[\^[\w-]+\]"
 MARKS = rf"(?:{KEYS}|{OWN_FOOTNOTE}|(?<![A-Za-z_\]]){OWN_NUMBER}|{FLAG})(?:{OWN_NUMBER})*"  # but not a[3] or a[0][1]
 KEYS_AFTER_FENCE = re.compile(rf"^( *+)(`{{3,}}+) *+((?:(?:{KEYS}) *)+)$", re.M)

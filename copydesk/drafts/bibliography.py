@@ -11,6 +11,7 @@ AMBIGUOUS_TITLES = {"sources", "source", "来源", "资料来源"}  # of noise, 
 NUMBERED = re.compile(r"\[\^?[Fp]?\d+\]:? ")
 CITATION = re.compile(r"[(（](?:19|20)\d\d[)）]|[,，.] ?(?:19|20)\d\d[.。]?$|\bet al\.|\bdoi:|\barXiv:|^《")
 NAMES_A_WORK = re.compile(r"(?i)\b(?:documentation|docs|manual|wikipedia|paper|RFC|PEP)\b|\.(?:md|pdf|rst)\b|文档|《")
+OPENS_ON_A_WORK = re.compile(r'[^.。\n]{0,80}[,，] ?["“《*\[]|[A-Z]{2,} \d+,|\[[^\]]+\]\([^)]+\)[,，]')  # Gray, "Logs"
 STOPS = tuple(".!?。！？")
 
 
@@ -45,7 +46,7 @@ def is_citation(text: str) -> bool:
 
 def is_entry(text: str) -> bool:
     """For a place where a reference is expected: there, whatever is no sentence is one."""
-    return is_citation(text) or not ends_as_sentence(plain_text(text))
+    return is_citation(text) or bool(OPENS_ON_A_WORK.match(text)) or not ends_as_sentence(plain_text(text))
 
 
 def ends_as_sentence(plain: str) -> bool:

@@ -15,7 +15,7 @@ PARTING_TAGS = BLOCK_TAGS - {"td", "th"}
 # GitHub's alert, a task's box, a table of contents, and kramdown's attributes.
 SIGNS = re.compile(r"\A\[(?:![A-Za-z]+|TOC)\]|\A\[[ xX]\](?= )|^\{:[^{}\n]*\}", re.M)
 LINE_BREAK = re.compile(r"\\?\n[> \t]*+")
-NUMBERING = re.compile(r"^\W*(?:(?:step|part|chapter|figure|table|第|图|表) ?)?[\d.]+", re.I)
+NUMBERING = re.compile(r"^\W*[\d.]+[.)、]|(?:\b(?:step|part|chapter|figure|table)|第|^图|^表) ?[\d.]+", re.I)
 ADMONITION_TITLE = re.compile(r'[> ]*+[!?:=+]++ *+\w*+[ "\[]++(.+)')  # !!! note "Title", or :::note[Title]
 NO_STOPS = str.maketrans(dict.fromkeys(".!?。！？", "x"))
 

@@ -28,7 +28,7 @@ both = pytest.mark.parametrize("read", [as_section, as_post])
         "### Sources\n\nNoise has two origins.",
         "### Sources\n\n- Thermal noise\n- Shot noise",
         "### References\n\nA reference has two forms:\n\n- One reads a value.\n- One changes it.",
-        "Read matrix[0][1] and grid[1][2] first, at the tail (p99).",
+        "Read matrix[0][1] and grid[1][2] as a [3]int, at the tail (p99).",
         "Run:\n\n    curl https://example.com/install.sh [p1]",
         "- ```sh\n  sync\n  ```\n\nThat is enough.",
         "Use `<img>` or `a[p1]`, and $x_{[1]}$.\n\n```html\n<!-- a -->\n<script>a[F1]</script>\n```",

@@ -69,6 +69,7 @@ def test_a_heading_keeps_its_style_when_its_words_change():
         ("See [Part 1. Logs](a.md) now. It has $a. B$ too.", ["See Part 1. Logs now.", "It has $a. B$ too."]),
         ("One.[^a] Two.\n\n[^a]: notes/a.md\n[^b]: It was 5 ms.", ["One.", "Two.", "It was 5 ms."]),
         ("## References\n\n[2] notes/a.md\n\n- Gray, Transactions\n\nThanks to Mara.", ["Thanks to Mara."]),
+        ('[^a]: Gray, "Logs".\n[^b]: RFC 793, the handshake.\n\n![Prompt chaining part 1](a.png)', []),
         ("- [x] It is done.\n\n[![Build](a.svg)](b)", ["It is done."]),
     ],
 )
