@@ -115,8 +115,10 @@ def publish(
         output.write_bytes(exports.encoded(article, to, text))
     except OSError as error:
         raise BadInput(f"Cannot write {output}: {error.strerror}. Name another file.") from None
-    for warning in warnings if warn else []:
-        Terminal(to_stderr=True).say(f"⚠ {warning}", "yellow")
+    already_told = [] if warn else article.failures
+    for warning in warnings:
+        if warning not in already_told:
+            Terminal(to_stderr=True).say(f"⚠ {warning}", "yellow")
     terminal.say(f"Wrote {output}")
     return warnings
 

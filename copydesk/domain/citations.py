@@ -124,9 +124,11 @@ class Citations:
         for note in self.notes:
             key = reworded.get(note.label, "")
             others = [place for place in note.places if place.source not in _sources_in(key)]
-            parts = [self._post.references.get(key, ""), wording.of(others) if others else ""]
+            parts = [self._post.references[key]] if key else []
+            if others:
+                parts.append(wording.of(others))
             wording.named.update(note.sources)
-            note.text = " ".join(part for part in parts if part)
+            note.text = " ".join(parts)
 
     def _places_of(self, span: Span) -> list[Place]:
         if span.fails:

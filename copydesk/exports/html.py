@@ -32,6 +32,7 @@ class _Page:
         self.spans = [located.span for located in self.body.located]  # a span's position is its number on the page
         self.unshown = [number for number, span in enumerate(self.spans) if span.literal and _is_judged(span)]
         self.sources = article.by_id
+        self.body.post.citation_style = "places"  # each sentence has its own card, so numbers can be few
         self.citations = self.body.citations(for_readers=False)
         self.has_links = article.citations == "links"
         context = {"lang": article.lang, "flags": FLAGS[article.lang]}

@@ -129,6 +129,13 @@ def test_real_posts_export_byte_for_byte(data):
         assert exported(adopted(decode(original), original)) == original
 
 
+def test_a_reworded_reference_survives_a_revision(cli, write):
+    run = write()
+    entry = next(line for line in run.final.split("\n") if line.startswith("[^1]: "))
+    (run.dir / "final.md").write_text(run.final.replace(entry, "[^1]: The booklet in the box."))
+    assert cli("revise", "latest", "shorter", "--section", 1).final.count(": The booklet in the box.") == 1
+
+
 def test_the_command_lists_failures_on_standard_error_and_spares_the_run(cli, write):
     run = write()
     edited = run.final.replace("\n\n## References", "\n\nThe log was invented on Mars in 1802.\n\n## References")

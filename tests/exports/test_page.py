@@ -63,6 +63,13 @@ def test_chinese_sentences_with_no_space_between_them_stay_apart():
     ]
 
 
+def test_a_stored_post_shows_the_notes_on_a_card_but_not_among_the_references():
+    made = article(f"{SOUND}\nMine leaks.")
+    made.post.citation_style = "sources"
+    page = soup(export(made, "html").text)
+    assert "notes" in page.select(".card")[-1].text and "notes" not in page.footer.text
+
+
 def test_a_post_without_a_title_is_told_so():
     assert "no title" in export(article("Just words."), "html").warnings[0]
 
