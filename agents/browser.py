@@ -2,23 +2,34 @@
 
 from typing import NamedTuple
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
-from copydesk.agents.researcher import Finding, grounded
+from copydesk.agents.researcher import Note, facts_in
 from copydesk.agents.role import Role
 from copydesk.agents.together import together
 from copydesk.domain.evidence import Fact, Source
+from copydesk.sources.dossier import Dossier
 from copydesk.sources.library import Library, terms_of
 from copydesk.sources.reader import Reader
 from copydesk.sources.web import Link, Page
 
 PAGES_A_STEP = 2
+LINKS_SHOWN = 20
 
 
-class Step(BaseModel):
-    facts: list[Finding] = Field(max_length=6)
+class Directions(BaseModel):
+    facts: list[Note]
     disagree: bool = False
     follow: list[int] = []
+    search: str = ""
+
+
+class Step(NamedTuple):
+    """What one look at the pages gave, and where to go next."""
+
+    facts: list[Fact] = []
+    disagree: bool = False
+    follow: list[str] = []
     search: str = ""
 
 
@@ -29,38 +40,62 @@ class Found(NamedTuple):
 
 
 class BrowserAgent(Role):
-    role, failure = "browser", "research_invalid_schema"
+    role = "browser"
+    failure = "research_invalid_schema"
 
     async def browse(self, question: str, reader: Reader, sources: list[Source], starts: list[str]) -> Found:
         """`starts` are pages that the author gave, whose links may be followed."""
         limits = self.door.settings
         pages = {url: await reader.page(url, trusted=True) for url in starts}
+        most_pages = limits.browse_pages + len(starts)
         facts: list[Fact] = []
-        step, urls = Step(facts=[], search=question), []
+        step = Step(search=question)
         for steps_left in reversed(range(limits.browse_steps)):
+            await _read(step.follow, reader, pages, most_pages)
             if limits.search and step.search:
-                urls += [hit.url for hit in await reader.search(step.search) if hit.url not in pages][:PAGES_A_STEP]
-            urls = list(dict.fromkeys(urls))[: limits.browse_pages + len(starts) - len(pages)]
-            pages |= zip(urls, await together(map(reader.page, urls)), strict=True)
-            can_go_on = steps_left and len(pages) < limits.browse_pages + len(starts)
-            links = _promising(question, pages) if can_go_on else []
-            if self.small and links:  # it cannot tell when it has its answer, so code spends the budget first
-                step, urls = Step(facts=[]), [link.url for link in links[:PAGES_A_STEP]]
-                continue
+                await _read([hit.url for hit in await reader.search(step.search)], reader, pages, most_pages)
+            can_go_on = steps_left > 0 and _count_read(pages) < most_pages
             library = Library([*sources, *(page.source for page in pages.values() if page.source)])
-            passages = library.search(question, 3 if self.small else 10) or library.passages[:6]
-            task = {"question": question, "passages": passages, "titles": library.titles, "links": links}
-            step = await self.ask_json(Step, lambda answer: answer, 400, trim="passages", **task)
-            if passages or not (limits.search or sources):  # after a search, memory must not pass for research
-                facts = grounded(step.facts, passages, library) or facts
-            urls = [link.url for n, link in enumerate(links, 1) if n in step.follow][:PAGES_A_STEP]
-            if not can_go_on or not (urls or (step.search and limits.search and not self.small)):
+            step = await self.look(question, library, _promising(question, pages) if can_go_on else [])
+            if library.sources or not limits.search:  # after a search, memory must not pass for research
+                facts = step.facts or facts
+            if not can_go_on or not (step.follow or (step.search and limits.search)):
                 break
         return Found(facts, step.disagree, list(pages.values()))
+
+    async def look(self, question: str, library: Library, links: list[Link]) -> Step:
+        dossier = Dossier(library).favouring(library.search(question, 60))
+
+        def read(answer: Directions) -> Step:
+            follow = [link.url for number, link in enumerate(links, 1) if number in answer.follow]
+            return Step(facts_in(answer.facts, dossier), answer.disagree, follow, answer.search)
+
+        task = {"question": question, "links": links, "has_read": bool(library.sources)}
+        return await self.ask_json(Directions, read, 600, dossier=dossier, trim="links", **task)
+
+
+async def _read(urls: list[str], reader: Reader, pages: dict[str, Page], most_pages: int) -> None:
+    """Adds a step's pages. One that cannot be read uses up nothing, and the next is tried in its place."""
+    waiting = [url for url in dict.fromkeys(urls) if url not in pages]
+    goal = min(_count_read(pages) + PAGES_A_STEP, most_pages)
+    while waiting and _count_read(pages) < goal:
+        count = goal - _count_read(pages)
+        batch, waiting = waiting[:count], waiting[count:]
+        pages.update(zip(batch, await together(map(reader.page, batch)), strict=True))
+
+
+def _count_read(pages: dict[str, Page]) -> int:
+    return sum(page.source is not None for page in pages.values())
 
 
 def _promising(question: str, pages: dict[str, Page]) -> list[Link]:
     """Unread links, those whose words match the question first, then those found last."""
     wanted = set(terms_of(question))
-    links = {link.url: link for page in reversed(pages.values()) for link in page.links if link.url not in pages}
-    return sorted(links.values(), key=lambda link: -len(wanted & set(terms_of(f"{link.text} {link.url}"))))[:20]
+    links: dict[str, Link] = {}
+    for page in reversed(pages.values()):
+        links |= {link.url: link for link in page.links if link.url not in pages}
+
+    def words_shared(link: Link) -> int:
+        return len(wanted & set(terms_of(f"{link.text} {link.url}")))
+
+    return sorted(links.values(), key=words_shared, reverse=True)[:LINKS_SHOWN]

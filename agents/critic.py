@@ -1,59 +1,95 @@
-"""Judges the edited draft against the brief and the author's feedback. Rewrites nothing."""
+"""Judges the draft against the sources, the plan and the author's feedback. Rewrites nothing."""
 
-from typing import Annotated
+from collections.abc import Collection
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, StrictBool
 
 from copydesk.agents.role import Role
-from copydesk.domain.outline import Outline
+from copydesk.agents.together import together
+from copydesk.domain.agenda import Request
+from copydesk.domain.outline import Outline, render_outline
 from copydesk.domain.post import Post
-from copydesk.domain.state import Request, Review
+from copydesk.domain.state import Review
 from copydesk.domain.text import one_line, tokens_in
+from copydesk.drafts.labels import in_parts, labelled
+from copydesk.sources.dossier import Dossier
+
+MOST_REQUESTS = 7
+
+
+def _whole_number(value: Any) -> Any:
+    return round(value) if isinstance(value, float) else value
+
+
+def _section_of(place: Any) -> Any:
+    """Block 2.3 is in section 2."""
+    return str(place).partition(".")[0]
 
 
 class Change(BaseModel):
-    section: int
+    section: Annotated[int, BeforeValidator(_section_of)]
     change: str
 
 
 class Score(BaseModel):
     """All that a small model is asked for, unless it rejects the draft."""
 
-    score: Annotated[int, Field(ge=0, le=10), BeforeValidator(lambda n: round(n) if isinstance(n, float) else n)]
+    score: Annotated[int, Field(ge=0, le=10), BeforeValidator(_whole_number)]
     passed: StrictBool = Field(alias="pass")
 
 
 class Judgement(Score):
-    requests: list[Change] = Field([], max_length=9)
+    requests: list[Change] = []
     risks: list[str] = []
 
 
 class Critic(Role):
-    role, failure = "critic", "review_invalid_schema"
+    role = "critic"
+    failure = "review_invalid_schema"
 
-    async def review(self, post: Post, outline: Outline, scope: list[int]) -> Review:
-        # Past the model's context, it sees how each section opens.
-        share = 0.55 * self.endpoint.context / max(1, sum(tokens_in(post.sections[n].text) for n in scope))
-        sections = [(n, post.sections[n].heading, (t := post.sections[n].text)[: round(len(t) * share)]) for n in scope]
-        task = {"post": post, "outline": outline, "sections": sections}
-        if self.small and (score := await self.ask_json(Score, lambda answer: answer, 30, **task)).passed:
-            return Review(score=score.score, passed=True)
+    async def review(
+        self,
+        post: Post,
+        outline: Outline,
+        scope: list[int],
+        dossier: Dossier | None = None,
+        settled: Collection[str] = (),
+        earlier: Review | None = None,
+    ) -> Review:
+        """Of the sections `scope`, outside the `settled` blocks. `earlier` is the review that led to this draft."""
+        sizes = {number: tokens_in(section.text) for number, section in enumerate(post.sections)}
+        parts = in_parts(sizes, await self.door.window(self.role) // 4)
 
-        def read(answer: Judgement) -> Review:
-            requests = [
-                Request(section=r.section, change=one_line(r.change)) for r in answer.requests if r.section in scope
-            ]
-            requests = requests or (
-                [] if answer.passed else [Request(section=n, change=_any_reason(answer)) for n in scope]
+        async def review_part(numbers: list[int]) -> Review:
+            own = [number for number in numbers if number in scope]
+            receipts = [r for number in own for span in post.sections[number].spans for r in span.receipts]
+            return await self.ask_json(
+                Judgement,
+                lambda answer: review_of(answer, own),
+                700,
+                dossier=dossier.favouring([*dossier.wanted, *receipts]) if dossier else None,
+                post=post,
+                plan=render_outline(outline, []).strip(),
+                sections=labelled(post, numbers, own, settled),
+                is_steered=bool(settled),
+                is_whole=len(parts) == 1,
+                earlier=[request for request in earlier.requests if request.by == "critic"] if earlier else [],
+                most=MOST_REQUESTS,
             )
-            return Review(score=answer.score, passed=answer.passed, requests=requests, risks=answer.risks)
 
-        return await self.ask_json(Judgement, read, 400, **task)
+        reviews = await together(review_part(part) for part in parts if set(part) & set(scope))
+        return Review(
+            score=min(review.score for review in reviews),
+            passed=all(review.passed for review in reviews),
+            requests=[request for review in reviews for request in review.requests][:MOST_REQUESTS],
+            risks=[risk for review in reviews for risk in review.risks],
+        )
 
 
-def _any_reason(answer: Judgement) -> str:
-    """For a rejection that names no section."""
-    return (
-        one_line(" ".join([*(r.change for r in answer.requests), *answer.risks]))
-        or "Make it clearer and more concrete."
-    )
+def review_of(answer: Judgement, scope: list[int]) -> Review:
+    requests = [Request(section=r.section, change=one_line(r.change)) for r in answer.requests if r.section in scope]
+    if not answer.passed and not requests:  # a rejection that names no section is about them all
+        reason = one_line(" ".join([*(request.change for request in answer.requests), *answer.risks]))
+        requests = [Request(section=n, change=reason or "Make it clearer and more concrete.") for n in scope]
+    return Review(score=answer.score, passed=answer.passed, requests=requests, risks=answer.risks)

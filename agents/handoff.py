@@ -15,5 +15,11 @@ class Handoff(BaseModel, extra="allow"):
     risks: list[str] = []
     next_suggestion: str = ""  # the Supervisor may overrule it
 
-    def as_message(self, text: str) -> Msg:
+    @classmethod
+    def of(cls, message: Msg | None) -> "Handoff":
+        if message is None or "role" not in message.metadata:
+            return cls(role="author")
+        return cls.model_validate(message.metadata)
+
+    def as_message(self, text: str = "") -> Msg:
         return AssistantMsg(name=self.role, content=text, metadata=self.model_dump(mode="json"))

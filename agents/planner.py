@@ -4,7 +4,7 @@ from pydantic import BaseModel, Field
 
 from copydesk.agents.outliner import heading
 from copydesk.agents.role import Role
-from copydesk.domain.outline import Outline, Plan
+from copydesk.domain.outline import Outline, SectionPlan
 
 
 class Split(BaseModel):
@@ -13,11 +13,12 @@ class Split(BaseModel):
 
 
 class Planner(Role):
-    role, failure = "planner", "plan_invalid_schema"
+    role = "planner"
+    failure = "plan_invalid_schema"
 
     async def plan(self, previous: Outline | None) -> Outline:
         def read(split: Split) -> Outline:
-            plans = [Plan(heading=question) for question in dict.fromkeys(map(heading, split.questions))]
+            plans = [SectionPlan(heading=question) for question in dict.fromkeys(map(heading, split.questions))]
             return Outline(title=heading(split.title), sections=plans).fitted(self.brief.length)
 
         return await self.ask_json(Split, read, 250, previous=previous)

@@ -1,70 +1,129 @@
-"""Gathers facts from one angle. The model names passages by number; code keeps the quotes."""
+"""Reads the sources from one angle. The model names passages by their ids; code keeps the quotes."""
 
-from typing import Any
+import math
+from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
-from copydesk.agents.role import Role
+from copydesk.agents.role import MARGIN, Role
 from copydesk.agents.together import together
-from copydesk.domain.evidence import Fact, Receipt, Research
-from copydesk.domain.figures import missing_figures
-from copydesk.domain.parse import parse_spans
-from copydesk.domain.post import Section
-from copydesk.domain.text import language_of, one_line
-from copydesk.sources.extracts import extracts
+from copydesk.domain.evidence import Fact, Receipt
+from copydesk.domain.findings import Findings
+from copydesk.domain.text import one_line, tokens_in
+from copydesk.released import moved_from
+from copydesk.sources.dossier import Dossier
 from copydesk.sources.library import Library
-from copydesk.store.journal import Answer
+
+__getattr__ = moved_from(__name__)
+
+SEARCH_ROUNDS = 3
+HITS_A_SEARCH = 12
+ROOM_FOR_TASK = 4500  # tokens, with the answer
 
 
-class Finding(BaseModel):
+class Note(BaseModel):
     fact: str = Field(min_length=1)
-    passages: list[int] = []
+    passages: list[str | int] = []
 
 
-class Findings(BaseModel):
-    facts: list[Finding]
+class Notes(BaseModel):
+    facts: list[Note]
+    conflicts: list[str] = []
     risks: list[str] = []
     open_questions: list[str] = []
+    search: list[str] = []
+
+
+class Reading(NamedTuple):
+    findings: Findings
+    passages: list[Receipt]  # that were read
+    searches: list[str] = []  # that the model would make next
 
 
 class Researcher(Role):
-    role, failure = "researcher", "research_invalid_schema"
+    role = "researcher"
+    failure = "research_invalid_schema"
 
-    async def research(self, angle: str, passages: list[Receipt], library: Library, wanted: int) -> Research:
+    @property
+    def facts_wanted(self) -> int:
+        """From each angle."""
+        return math.ceil(min(36, max(18, self.brief.length / 100)) / len(self.door.settings.angles))
+
+    @property
+    def passages_wanted(self) -> int:
+        """For each angle, where they have to be picked."""
+        return 40
+
+    async def everything(self, library: Library) -> dict[str, list[Receipt]] | None:
+        """All the passages, by angle, or None if they are too many. What needs slices is read only once."""
+        angles, dossier = self.door.settings.angles, Dossier(library)
+        if dossier.tokens > self.door.settings.reading_limit:
+            return None
+        if dossier.tokens > await self._slice_size():
+            return {"; ".join(f"{name}: {words}" for name, words in angles.items()): library.passages}
+        return dict.fromkeys(angles, library.passages)
+
+    async def get_ready(self, shares: list[list[Receipt]], library: Library) -> None:
+        """Calls that start together share no cache, so one short call fills it first."""
+        if len(shares) > 1 and all(share == shares[0] for share in shares) and not self.guest:
+            dossier = Dossier(library, shares[0])
+            if dossier.tokens <= await self._slice_size():
+                await self.door.warm(self.role, dossier.text)
+
+    async def research(self, angle: str, passages: list[Receipt], library: Library, wanted: int) -> Findings:
         """With no passages, it works from its own knowledge."""
-        task: dict[str, Any] = {"angle": angle, "titles": library.titles, "wanted": wanted, "trim": "passages"}
-        if self.small:
-            length = self.brief.length / len(self.door.settings.angles) / max(1, len(passages))
-            notes = await together(
-                self._note(share, library, length, task) for share in [[p] for p in passages] or [[]]
-            )
-            return Research(facts=[fact for facts in notes for fact in facts])
-        found = await self.ask_json(Findings, lambda answer: answer, 60 * wanted + 100, passages=passages, **task)
-        facts = grounded(found.facts, passages, library)
-        return Research(facts=facts, risks=found.risks, open_questions=found.open_questions)
+        return (await self._read_all(angle, passages, library, wanted, may_search=False)).findings
 
-    async def _note(self, share: list[Receipt], library: Library, length: float, task: dict) -> list[Fact]:
-        """A small model mixes passages up and bends what it restates. So it reads one, and only if it must."""
-        is_in_our_language = share and language_of(share[0].prose) == self.brief.lang
-        if is_in_our_language and (facts := extracts(share[0], library, self.brief.topic, length)):
-            return facts
-        size = 130 if self.brief.lang == "zh" else 75
-        return grounded(await self.ask(_notes, size, {"may_be_cut": True}, passages=share, **task), share, library)
+    async def explore(self, angle: str, passages: list[Receipt], library: Library, wanted: int) -> Reading:
+        """For sources too long to read: it reads `passages`, searches for what they lack, and reads again."""
+        readings: list[Reading] = []
+        seen: set[Receipt] = set()
+        while passages and len(readings) < SEARCH_ROUNDS:
+            may_search = len(readings) + 1 < SEARCH_ROUNDS
+            readings.append(await self._read_all(angle, passages, library, wanted, may_search))
+            seen.update(passages)
+            hits = [hit for query in readings[-1].searches[:4] for hit in library.search(query, HITS_A_SEARCH)]
+            passages = [hit for hit in dict.fromkeys(hits) if hit not in seen]
+        return Reading(merged([reading.findings for reading in readings]), list(seen))
+
+    async def _read_all(
+        self, angle: str, passages: list[Receipt], library: Library, wanted: int, may_search: bool
+    ) -> Reading:
+        slices = Dossier(library, passages).slices(await self._slice_size())
+        if len(slices) > 1:
+            wanted = max(3, math.ceil(wanted * len(self.door.settings.angles) / len(slices)))
+        task = {"angle": angle, "wanted": wanted, "is_part": len(slices) > 1, "may_search": may_search}
+        answers = await together(
+            self.ask_json(Notes, lambda notes: notes, 60 * wanted + 250, dossier=part, reads=bool(passages), **task)
+            for part in slices
+        )
+        findings = [_findings(notes, part) for notes, part in zip(answers, slices, strict=True)]
+        return Reading(merged(findings), passages, [query for notes in answers for query in notes.search])
+
+    async def _slice_size(self) -> int:
+        window = await self.door.window(self.role)
+        spoken = tokens_in(" ".join([self.system_prompt, *self.feedback]))
+        return max(window // 5, int((window - ROOM_FOR_TASK) / MARGIN) - spoken)
 
 
-def _notes(answer: Answer) -> list[Finding]:
-    sentences = Section(spans=parse_spans(answer.text)).sentences
-    whole = sentences[:-1] if answer.finish == "length" else sentences
-    return [Finding(fact=span.plain) for span in whole if span.length > 4 and span.plain[-1] not in ":："][:3]
-
-
-def grounded(findings: list[Finding], passages: list[Receipt], library: Library) -> list[Fact]:
-    """The findings that rest on a passage which was shown, and that add no figure of their own."""
+def facts_in(notes: list[Note], dossier: Dossier) -> list[Fact]:
+    """Where there are sources, a note that names no passage of theirs is not a finding."""
     facts = []
-    for finding in findings:
-        receipts = [passages[n - 1] for n in dict.fromkeys(finding.passages) if 1 <= n <= len(passages)]
-        if passages and (not receipts or missing_figures(finding.fact, library.with_titles(receipts))):  # misnumbered
-            receipts = [max(passages, key=lambda passage: library.coverage(finding.fact, passage.prose))]
-        if not passages or not missing_figures(finding.fact, library.with_titles(receipts)):
-            facts.append(Fact(text=one_line(finding.fact), receipts=receipts))
+    for note in notes:
+        receipts = dossier.named(f"p{str(key).strip('[p] ')}" for key in note.passages)
+        if receipts or not dossier.passages:
+            facts.append(Fact(text=one_line(note.fact), receipts=receipts))
     return facts
+
+
+def merged(results: list[Findings]) -> Findings:
+    whole = Findings(facts=[fact for result in results for fact in result.facts])
+    for name in ("conflicts", "risks", "open_questions"):
+        remarks = [one_line(remark) for result in results for remark in getattr(result, name)]
+        setattr(whole, name, list(dict.fromkeys(remarks)))
+    return whole
+
+
+def _findings(notes: Notes, dossier: Dossier) -> Findings:
+    remarks = notes.model_dump(include={"conflicts", "risks", "open_questions"})
+    return Findings(facts=facts_in(notes.facts, dossier), **remarks)

@@ -6,14 +6,17 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self, TypeVar
 
 from agentscope.agent import Agent, InjectionConfig, ReActConfig
-from agentscope.message import Msg, UserMsg
+from agentscope.message import UserMsg
 from agentscope.middleware import MiddlewareBase
+from agentscope.permission import PermissionContext, PermissionMode
 from agentscope.state import AgentState
 from agentscope.tool import Toolkit
 from loguru import logger
 from pydantic import BaseModel
 
-from copydesk.agents.forms import bounded, parse_form, reason_for
+from copydesk.agents.conversation import Conversation, GuestConversation, OnText
+from copydesk.agents.forms import parse_form, reason_for
+from copydesk.agents.handoff import Handoff
 from copydesk.configs.prompting import load_prompt, render_task
 from copydesk.domain.errors import Stopped, TooLong
 from copydesk.domain.state import Brief
@@ -21,13 +24,17 @@ from copydesk.domain.text import tokens_in
 from copydesk.llm.chat import DoorModel
 from copydesk.llm.door import Door
 from copydesk.llm.wire import Call
+from copydesk.released import moved_from
+from copydesk.sources.dossier import Dossier
 from copydesk.store.journal import Answer
 
-__all__ = ["Role", "bounded"]
+__getattr__ = moved_from(__name__)
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 TRIES = 3
+MARGIN = 1.2  # for a tokenizer that does worse than our estimate
+LEAST_DOSSIER = 300  # tokens
 
 
 class Role(Agent):
@@ -47,15 +54,17 @@ class Role(Agent):
         self.brief = brief
         self.endpoint = door.settings.endpoint(self.role)
         self.settings = door.settings.roles[self.role]
-        self.small = self.endpoint.small
         self.call = Call(self.role, [], self.settings.temperature, room=2048, take=take)
-        self.system_prompt = self.settings.prompt or load_prompt(self.role, self.small)[0]
+        self.system_prompt = self.settings.prompt or load_prompt(self.prompt_folder + self.role)[0]
+        self.handoff = Handoff(role="author")  # what the stage before passed on
+        self.guest: Agent | None = None  # a user's own agent, which answers in its place
         super().__init__(
             self.role,
             self.system_prompt,
             DoorModel(door, self.call),
             toolkit,
             list(middlewares),
+            AgentState(permission_context=PermissionContext(mode=PermissionMode.DONT_ASK)),  # nobody is there to ask
             injection_config=InjectionConfig(inject_runtime_state=False),  # a clock in the prompt defeats replay
             react_config=ReActConfig(interruption_raise_cancelled_error=True),
         )
@@ -63,8 +72,13 @@ class Role(Agent):
     def afresh(self) -> Self:
         """The same agent with an empty memory."""
         agent = copy(self)
-        agent.state = AgentState()
+        agent.state = AgentState(permission_context=self.state.permission_context)
         return agent
+
+    @property
+    def feedback(self) -> list[str]:
+        """What the author has said, as it stands in the agent's memory."""
+        return [message.get_text_content() or "" for message in self.state.context]
 
     async def compress_context(self, *_: Any, **__: Any) -> None:
         """A summary would cost a call and blur the feedback. `ask` fits the prompt instead."""
@@ -81,46 +95,59 @@ class Role(Agent):
         size: int,
         how: dict | None = None,
         trim: str = "",
+        task: str = "",
+        dossier: Dossier | None = None,
+        on_text: OnText | None = None,
         **data: Any,
     ) -> T:
-        """Renders the task from `data`, and returns what `read` makes of the answer.
+        """Renders the role's task, or the file `task`, from `data`, and returns what `read` makes of the answer.
 
         `size` is the tokens that an answer should need. `read` raises ValueError to send the answer back.
-        `trim` names a list in `data` whose tail may go if the prompt does not fit.
+        If the prompt does not fit, `dossier` is cut down, and then the tail of the list `data[trim]`.
         """
-        room = size if self.small else min(max(1024, 3 * size), self.endpoint.context // 2)
-        call = replace(self.call, room=room, **how or {})
+        most_dossier = self.door.settings.reading_limit
         while True:
-            task = render_task(self.role, self.small, brief=self.brief, **data)
-            if not self.small:
-                task = f'<task for="{self.role}">\n{task}\n</task>'
+            window = await self.door.window(self.role)
+            call = replace(self.call, room=self.room_for(size, window), **how or {})
+            text = self.task_text(task or self.role, data)
+            free = int((window - call.room) / MARGIN) - tokens_in(" ".join([self.system_prompt, text, *self.feedback]))
+            shown = dossier.within(min(free, most_dossier)) if dossier else None
             try:
-                if (needed := round(1.2 * tokens_in(self.system_prompt + task)) + room) > self.endpoint.context:
-                    raise TooLong(f"The {self.role} needs about {needed} tokens, and has {self.endpoint.context}.")
-                return await self._converse(task, call, read)
+                if free < (min(LEAST_DOSSIER, dossier.tokens) if dossier else 0):
+                    raise TooLong(f"The {self.role} needs about {window - free:,} tokens, and has {window:,}.")
+                return await self._converse(text, replace(call, opening=shown.text if shown else ""), read, on_text)
             except TooLong as fault:
-                if len(data.get(trim, [])) < 2:
+                if shown and shown.tokens > 2 * LEAST_DOSSIER and free > 0:
+                    most_dossier = shown.tokens * 2 // 3
+                elif len(data.get(trim, [])) > 1:
+                    data[trim] = data[trim][: len(data[trim]) * 2 // 3]
+                else:
                     self.door.journal.forget([fault.key])  # a larger window may read it whole
                     raise
-                data[trim] = data[trim][: len(data[trim]) * 2 // 3]
 
-    async def _converse(self, task: str, call: Call, read: Callable[[Answer], T]) -> T:
-        agent = self.afresh()  # its own conversation, so that calls can run at once and leave nothing behind
-        agent.model = model = DoorModel(self.door, call)
-        inputs: list[Msg] = [UserMsg(name="supervisor", content=task), *self.state.context]
+    def room_for(self, size: int, window: int) -> int:
+        return min(max(1024, 3 * size), max(size, window // 4), window // 2)
+
+    def task_text(self, name: str, data: dict[str, Any]) -> str:
+        """The tag sets the task apart from the sources and the feedback around it."""
+        return f'<task for="{self.role}">\n{render_task(name, brief=self.brief, handoff=self.handoff, **data)}\n</task>'
+
+    async def _converse(self, task: str, call: Call, read: Callable[[Answer], T], on_text: OnText | None) -> T:
+        conversation: Conversation | GuestConversation = Conversation(self.afresh(), self.door, call, on_text)
+        if self.guest:
+            conversation = GuestConversation(self.guest, self.door, call)
+        inputs = [UserMsg(name="supervisor", content=task), *self.state.context]
         keys, reason = [], ""
         for _ in range(TRIES):
-            await agent.reply(inputs)
-            keys.append(model.answer.key)
+            answer = await conversation.say(inputs)
+            keys.append(answer.key)
             try:
-                return read(model.answer)
+                return read(answer)
             except ValueError as error:
                 reason = reason_for(error)
             logger.trace("The {}'s answer was sent back: {}", self.role, reason)
-            inputs = [
-                UserMsg(name="supervisor", content=f"That cannot be used: {reason}. Give the whole answer again.")
-            ]
+            complaint = f"That cannot be used: {reason}. Give the whole answer again."
+            inputs = [UserMsg(name="supervisor", content=complaint)]
         self.door.journal.forget(keys)
-        raise Stopped(
-            self.failure, f"The {self.role} gave no usable answer ({reason}). Resume, or use another --model."
-        )
+        fix = "Resume, or use another --model."
+        raise Stopped(self.failure, f"The {self.role} gave no usable answer ({reason}). {fix}")

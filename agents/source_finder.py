@@ -20,7 +20,8 @@ class Queries(BaseModel):
 
 
 class SourceFinder(Role):
-    role, failure = "source_finder", "queries_invalid_schema"
+    role = "source_finder"
+    failure = "queries_invalid_schema"
 
     async def queries(self) -> list[str]:
         return await self.ask_json(Queries, lambda answer: answer.queries, 120)
@@ -29,15 +30,22 @@ class SourceFinder(Role):
         self, reader: Reader, locations: list[str], queries: list[str]
     ) -> tuple[list[Source], list[Skipped]]:
         """Only a page that was read is a source; a search result's snippet never is."""
-        results = [await reader.search(query) for query in queries]  # in turn: search engines throttle bursts
-        urls = list(dict.fromkeys(hit.url for hit in chain(*zip_longest(*results)) if hit))
-        urls.sort(key=lambda url: bool(SECOND_HAND.search(url)) - bool(PRIMARY.search(url)))
+        results = {query: await reader.search(query) for query in queries}  # in turn: search engines throttle bursts
+        best_first = chain(*zip_longest(*results.values()))
+        urls = sorted(dict.fromkeys(hit.url for hit in best_first if hit), key=_distance_from_the_facts)
         given = await together(map(reader.given, locations))
         pages = await together(map(reader.page, urls[:PAGES]))
-        found = [*given, *(page.found for page in pages)]
-        empty = [
-            Skipped(location=f"search: {q}", reason="no results")
-            for q, hits in zip(queries, results, strict=True)
-            if not hits
+
+        sources: list[Source] = []
+        skipped: list[Skipped] = []
+        for read, unread in [*given, *(page.found for page in pages)]:
+            sources += read
+            skipped += unread
+        skipped += [
+            Skipped(location=f"search: {query}", reason="no results") for query in results if not results[query]
         ]
-        return [s for sources, _ in found for s in sources], [s for _, skipped in found for s in skipped] + empty
+        return sources, skipped
+
+
+def _distance_from_the_facts(url: str) -> int:
+    return bool(SECOND_HAND.search(url)) - bool(PRIMARY.search(url))

@@ -1,4 +1,4 @@
-"""Writes a report's answer to one sub-question. All else is the Writer's."""
+"""Writes a report: the answer to each sub-question. All else is the Writer's."""
 
 from copydesk.agents.writer import Writer
 

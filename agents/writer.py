@@ -1,63 +1,206 @@
-"""Writes one section from its facts. It cites fact keys; code makes citations only of what is then checked."""
+"""Writes the whole post in one hand, and revises it by patches. It names passages; code makes the citations."""
 
+from contextlib import suppress
 from typing import Any
 
-from loguru import logger
-
+from copydesk.agents.assignment import Assignment
+from copydesk.agents.conversation import OnText
 from copydesk.agents.role import Role
-from copydesk.domain.drafts import as_paragraphs, read_draft
-from copydesk.domain.edits import carry_over
+from copydesk.domain.agenda import Request
 from copydesk.domain.evidence import Fact
-from copydesk.domain.outline import Outline
-from copydesk.domain.post import Section
-from copydesk.domain.state import Request
-from copydesk.domain.text import language_of
+from copydesk.domain.example import EXPERIMENT
+from copydesk.domain.findings import Findings
+from copydesk.domain.outline import Outline, render_outline
+from copydesk.domain.post import Post, Section
+from copydesk.domain.state import TOLERANCE
+from copydesk.domain.text import language_of, tokens_in
+from copydesk.drafts import carry_over, read_post
+from copydesk.drafts.labels import in_parts, labelled
+from copydesk.drafts.patches import patched
+from copydesk.sources.dossier import Dossier
+from copydesk.sources.library import Library
 from copydesk.store.journal import Answer
+
+LONGEST_ANSWER = 3500  # words
+TOKENS_A_WORD = 2  # with ids, tables and code
+LENGTH_TRIES = 2
+READINGS = 8  # of the dossier after its first: three Researchers, the Outliner, and Writer and Critic twice
 
 
 class Writer(Role):
-    role, failure = "writer", "draft_missing"
+    role = "writer"
+    failure = "draft_missing"
+
+    def expected_tokens(self, sources: int) -> tuple[int, int, int]:
+        """What the whole team will read, read from the cache and write, with one revision."""
+        cached = READINGS * sources
+        return sources + cached + 15_000 + 35 * self.brief.length, cached, 3_000 + 7 * self.brief.length
+
+    async def compose(self, job: Assignment) -> Post:
+        """The post with the assignment's work done."""
+        post = job.post.model_copy(deep=True)
+        standing = [section for number, section in enumerate(post.sections) if number and number not in job.stale]
+        if job.stale and not any(section.sentences for section in standing):
+            await self._draft(job, post)
+        elif job.numbers:
+            await self._revise(job, post, job.stale, job.requests)
+        for _ in range(LENGTH_TRIES):
+            if not job.target or abs(post.length - job.target) <= 0.9 * TOLERANCE * job.target:
+                break
+            await self._revise(job, post, [], [], to_length=True)
+        return post
 
     async def write(
         self, outline: Outline, number: int, facts: list[Fact], old: Section, requests: list[Request], length: int
     ) -> Section:
-        """Section `number`, about `length` long: a first draft, or `old` changed as `requests` ask."""
-        new = await self._compose(outline, number, facts, length, old=old, requests=requests, so_far="")
-        return carry_over(old, new)
+        """Section `number` alone, from `facts`: a first draft, or `old` changed as `requests` ask."""
+        outline = outline.model_copy(deep=True)
+        if number:
+            outline.sections[number - 1].length = length
+        post = Post(title=outline.title, sections=[Section(), *(Section(heading=p.heading) for p in outline.sections)])
+        post.sections[number] = old
+        job = Assignment(outline, post, Dossier(Library([])), Findings(facts=facts), {number: facts}, facts_only=True)
+        job.scope, job.requests, job.stale = [number], requests, [] if requests else [number]
+        return (await self.compose(job)).sections[number]
 
-    async def extend(self, outline: Outline, number: int, facts: list[Fact], old: Section, length: int) -> Section:
-        """`old` with a new paragraph: a small model spoils what it rewrites."""
-        ending = old.sentences[-1].plain if old.sentences else ""
-        more = await self._compose(outline, number, facts, length, old=Section(), requests=[], so_far=ending)
-        section = old.model_copy(deep=True)
-        # The post's last paragraph stays last.
-        at = max(i for i, s in enumerate(old.spans) if i == 0 or "\n\n" in s.lead) if old.spans else 0
-        at = at if number == len(outline.sections) and at else len(old.spans)
-        more.spans[0].lead = "\n\n" * bool(at) + more.spans[0].lead
-        section.spans[at:at] = more.spans
-        return section
+    async def _draft(self, job: Assignment, post: Post) -> None:
+        """A post too long for one answer is written in order, each part seeing what came before."""
+        window = await self.door.window(self.role)
+        budgets = {number: _budget(job.outline, number) for number in job.stale}
+        for part in in_parts(budgets, min(LONGEST_ANSWER, window // 12)):
+            length = sum(budgets[number] for number in part)
+            before = [section for section in post.sections[: part[0]] if section.spans]
 
-    async def _compose(self, outline: Outline, number: int, facts: list[Fact], length: int, **task: Any) -> Section:
-        known = self.brief.notes + task["old"].text + "".join(r.quote for fact in facts for r in fact.receipts)
-        known += "".join(message.get_text_content() or "" for message in self.state.context)
+            def read(answer: Answer, part: list[int] = part) -> list[Section]:
+                return self._sections_in(answer.text, job, part)
 
-        def read(answer: Answer) -> Section:
-            text = as_paragraphs(answer.text) if self.small and not task["requests"] else answer.text
-            section = Section(heading=task["old"].heading, spans=read_draft(text, known))
-            if answer.finish == "length" and len(section.spans) > 1:
-                section.spans.pop()
-            if invented := {key for span in section.spans for key in span.keys} - {fact.id for fact in facts}:
-                logger.trace("Removed citations that the Writer invented: {}", invented)
-            if not section.length:
-                raise ValueError("there is no prose in it")
-            if self.brief.lang == "zh" and language_of(" ".join(s.plain for s in section.sentences)) != "zh":
-                raise ValueError("it must be in Chinese")
-            return section
+            written = await self.ask(
+                read,
+                TOKENS_A_WORD * length + 300,
+                on_text=_listener(job, self._known(job), post.sections[: part[0]]),
+                trim="before",
+                before=before[::-1],
+                numbers=part,
+                is_whole=part == job.stale,
+                length=length,
+                **self._material(job, part, job.requests_for(part)),
+            )
+            for number, section in zip(part, written, strict=True):
+                post.sections[number] = carry_over(post.sections[number], section)
+            job.on_draft([*post.sections[: part[-1] + 1], Section()])
 
-        plan = outline.sections[number - 1] if number else None
-        size = round(length * (1.9 if self.brief.lang == "zh" else 1.8)) + 40
-        size += size // 3 * (number == len(outline.sections))  # a cut here would lose the post's ending
-        how = {"may_be_cut": True, "temperature": self.call.temperature / 3} if self.small else {}  # or it embroiders
-        return await self.ask(
-            read, size, how, outline=outline, number=number, plan=plan, facts=facts, length=length, trim="facts", **task
-        )
+    def _sections_in(self, text: str, job: Assignment, numbers: list[int]) -> list[Section]:
+        """The sections `numbers` of an answer, under the plan's headings."""
+        opening, *sections = read_post(text, self._known(job)).sections
+        headings = [job.outline.sections[number - 1].heading for number in numbers if number]
+        if len(sections) != len(headings):
+            raise ValueError(f"it must have exactly these `##` headings: {'; '.join(headings)}")
+        for section, heading in zip(sections, headings, strict=True):
+            section.heading = heading
+        if 0 in numbers:
+            sections.insert(0, opening)
+        if not all(section.spans for section in sections):
+            raise ValueError("the opening or a section is empty")
+        self.check_language(sections)
+        _resolve_keys(sections, job)
+        return sections
+
+    async def _revise(
+        self, job: Assignment, post: Post, stale: list[int], requests: list[Request], to_length: bool = False
+    ) -> None:
+        window = await self.door.window(self.role)
+        sizes = {number: tokens_in(section.text) for number, section in enumerate(post.sections)}
+        for part in in_parts(sizes, window // 4):
+            scope = [number for number in part if number in job.scope]
+            to_write = [number for number in stale if number in part]
+            asked = [request for request in requests if request.section in part]
+            if not (to_write or asked or (to_length and scope)):
+                continue
+
+            def read(answer: Answer, scope: list[int] = scope, to_write: list[int] = to_write) -> Post:
+                result = patched(post, answer.text, self._known(job), scope, job.settled)
+                if not all(_has_our_words(result.sections[number]) for number in to_write):
+                    raise ValueError(f"sections {to_write} must be written")
+                self.check_language([result.sections[number] for number in scope])
+                return result
+
+            length = sum(post.sections[number].length for number in part)
+            result = await self.ask(
+                read,
+                sum(sizes[n] for n in scope) // 2 + sum(TOKENS_A_WORD * _budget(job.outline, n) for n in to_write),
+                task="writer_revision",
+                sections=labelled(post, part, scope, job.settled),
+                to_write=to_write,
+                length=length,
+                target=job.target and round(job.target * self._share(job, part)),
+                **self._material(job, scope, asked),
+            )
+            _resolve_keys(result.sections, job)
+            post.sections = result.sections
+
+    def _material(self, job: Assignment, numbers: list[int], requests: list[Request]) -> dict[str, Any]:
+        """What every task is given."""
+        facts = job.facts_for(numbers)
+        wanted = [receipt for fact in facts for receipt in fact.receipts]
+        for request in requests:
+            wanted += job.dossier.library.search(request.change, 3)
+        return {
+            "dossier": job.dossier.favouring(wanted),
+            "cites": bool(job.dossier.passages),
+            "outline": job.outline,
+            "plan": render_outline(job.outline, []).strip(),
+            "facts": [(fact.text, " ".join(map(job.dossier.key_of, fact.receipts))) for fact in facts],
+            "facts_only": job.facts_only or not job.dossier.passages,
+            "experiment": any(source.location == EXPERIMENT for source in job.dossier.library.sources.values()),
+            "dropped": job.research.dropped,
+            "kept": [span for number in numbers for span in job.post.sections[number].spans if span.pinned],
+            "requests": requests,
+        }
+
+    def _known(self, job: Assignment) -> str:
+        """A link may stay only if its address is in here."""
+        sources = job.dossier.library.sources.values()
+        said = [self.brief.notes, *self.feedback, *(section.text for section in job.post.sections)]
+        return "\n".join([*said, *(f"{source.url or ''}\n{source.text}" for source in sources)])
+
+    def _share(self, job: Assignment, numbers: list[int]) -> float:
+        return sum(_budget(job.outline, number) for number in numbers) / (job.outline.length or 1)
+
+    def check_language(self, sections: list[Section]) -> None:
+        prose = " ".join(span.plain for section in sections for span in section.sentences if not span.pinned)
+        if prose and self.brief.lang == "zh" and language_of(prose) != "zh":
+            raise ValueError("it must be in Chinese")
+
+
+def _budget(outline: Outline, number: int) -> int:
+    plan = outline.plan_of(number)
+    return plan.length if plan else 0
+
+
+def _has_our_words(section: Section) -> bool:
+    return any(not span.pinned for span in section.sentences)
+
+
+def _resolve_keys(sections: list[Section], job: Assignment) -> None:
+    """Ids shift when sources come and go, so they are turned into passages at once."""
+    for section in sections:
+        for span in section.spans:
+            span.cited = span.cited or job.dossier.named(span.keys)
+
+
+def _listener(job: Assignment, known: str, before: list[Section]) -> OnText:
+    """Tells the assignment of each finished paragraph of an answer that is streaming in."""
+    heard = 0
+
+    def hear(text: str) -> None:
+        nonlocal heard
+        finished = text.rpartition("\n\n")[0]
+        if len(finished) == heard or finished.count("```") % 2:
+            return
+        heard = len(finished)
+        with suppress(ValueError):  # too little has come to tell it from chatter
+            sections = read_post(finished, known).sections
+            _resolve_keys(sections, job)
+            job.on_draft([*before, *sections[1:]] if before else sections)
+
+    return hear

@@ -1,14 +1,20 @@
-"""Prompts. A file holds a role's brief, a line of `---`, and the template of its task."""
+"""Prompts. A file holds a role's brief, a line of `---`, and the template of its task.
+
+A user's own `prompt` replaces the brief, so the form of the answer belongs in the task.
+"""
 
 import re
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined, Template
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 PROMPTS = Path(__file__).with_name("prompts")
-FENCES = "passages?|evidence|facts|notes|draft|outline|voice|sentences?|links|samples|keep|text|glossary|topic"
+FENCES = (
+    "passages?|evidence|facts|notes|draft|outline|voice|sentences?|links|samples|keep|text|glossary|topic"
+    "|dossier|handoff|requests|task"
+)
 FENCE_OR_CONTROL_TOKEN = re.compile(rf"<(?=\s*/?\s*(?:{FENCES})\s*>|\|)", re.I)
 LANGUAGES = {"en": "English", "zh": "Simplified Chinese (简体中文), with Chinese punctuation"}
 
@@ -18,18 +24,23 @@ def _as_text(value: Any) -> str:
     return FENCE_OR_CONTROL_TOKEN.sub("‹", str(value))
 
 
-TEMPLATES = Environment(undefined=StrictUndefined, finalize=_as_text, trim_blocks=True, lstrip_blocks=True)
+TEMPLATES = Environment(
+    loader=FileSystemLoader(PROMPTS),
+    undefined=StrictUndefined,
+    finalize=_as_text,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 TEMPLATES.globals["languages"] = LANGUAGES
 
 
 @cache
-def load_prompt(name: str, small: bool) -> tuple[str, Template]:
-    """A small model gets the shorter prompt under small/, where there is one."""
-    path = PROMPTS / "small" / f"{name}.md"
-    text = (path if small and path.exists() else PROMPTS / f"{name}.md").read_text(encoding="utf-8")
-    brief, _, task = text.partition("\n---\n")
+def load_prompt(name: str, small: bool = False) -> tuple[str, Template]:
+    """The brief and the task in the file `name`. A file with no brief is all task."""
+    path = PROMPTS / ("small" if small else "") / f"{name}.md"
+    brief, _, task = path.read_text(encoding="utf-8").rpartition("\n---\n")
     return brief.strip(), TEMPLATES.from_string(task)
 
 
-def render_task(name: str, small: bool, **data: Any) -> str:
+def render_task(name: str, small: bool = False, **data: Any) -> str:
     return load_prompt(name, small)[1].render(**data).strip()

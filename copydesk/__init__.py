@@ -2,17 +2,75 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from copydesk.released import keep_moved_modules
 
 # agents/, configs/ and pipelines/ lie beside this folder in a checkout, and are linked into it where links exist.
 if not (Path(__file__).parent / "agents").is_dir():
     __path__.append(str(Path(__file__).parents[1]))
 
+keep_moved_modules()
+
+if TYPE_CHECKING:
+    from copydesk.agents.browser import BrowserAgent
+    from copydesk.agents.critic import Critic
+    from copydesk.agents.dialog import DialogAgent
+    from copydesk.agents.editor import Editor
+    from copydesk.agents.fact_checker import FactChecker
+    from copydesk.agents.outliner import Outliner
+    from copydesk.agents.planner import Planner
+    from copydesk.agents.researcher import Researcher
+    from copydesk.agents.role import Role
+    from copydesk.agents.router import Router
+    from copydesk.agents.source_finder import SourceFinder
+    from copydesk.agents.stylist import Stylist
+    from copydesk.agents.summarizer import Summarizer
+    from copydesk.agents.translator import Translator
+    from copydesk.agents.user import UserAgent
+    from copydesk.agents.writer import Writer
+    from copydesk.api import Desk, arun_blog_team, run_blog_team
+    from copydesk.domain.errors import BadInput, CopydeskError, Stopped
+    from copydesk.domain.state import State
+    from copydesk.pipelines.operators import fanoutpipeline, sequentialpipeline, whilelooppipeline
+    from copydesk.pipelines.stage import Stage
+    from copydesk.pipelines.supervisor import decide_next_agent
+
+__all__ = [
+    "BadInput",
+    "BrowserAgent",
+    "CopydeskError",
+    "Critic",
+    "Desk",
+    "DialogAgent",
+    "Editor",
+    "FactChecker",
+    "Outliner",
+    "Planner",
+    "Researcher",
+    "Role",
+    "Router",
+    "SourceFinder",
+    "Stage",
+    "State",
+    "Stopped",
+    "Stylist",
+    "Summarizer",
+    "Translator",
+    "UserAgent",
+    "Writer",
+    "arun_blog_team",
+    "decide_next_agent",
+    "fanoutpipeline",
+    "run_blog_team",
+    "sequentialpipeline",
+    "whilelooppipeline",
+]
 _HOMES = {
-    "api": "run_blog_team arun_blog_team Desk",
+    "api": "Desk arun_blog_team run_blog_team",
     "domain.state": "State",
-    "domain.errors": "CopydeskError BadInput Stopped",
-    "pipelines.operators": "sequentialpipeline whilelooppipeline fanoutpipeline",
+    "domain.errors": "BadInput CopydeskError Stopped",
+    "pipelines.operators": "fanoutpipeline sequentialpipeline whilelooppipeline",
     "pipelines.supervisor": "decide_next_agent",
     "pipelines.stage": "Stage",
     "agents.role": "Role",
@@ -30,12 +88,13 @@ _HOMES = {
     "agents.summarizer": "Summarizer",
     "agents.translator": "Translator",
     "agents.stylist": "Stylist",
+    "agents.router": "Router",
 }
-_MODULES = {name: module for module, names in _HOMES.items() for name in names.split()}
-__all__ = list(_MODULES)
 
+if not TYPE_CHECKING:  # or a type checker would take any misspelt name for one of ours
 
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
+    def __getattr__(name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names.split():
+                return getattr(import_module(f"copydesk.{home}"), name)
         raise AttributeError(f"module 'copydesk' has no attribute {name!r}")
-    return getattr(import_module(f"copydesk.{_MODULES[name]}"), name)

@@ -9,10 +9,11 @@ from copydesk.checking.sections import SectionChecker
 from copydesk.domain.evidence import Fact
 from copydesk.domain.post import Post, Section
 from copydesk.domain.state import State
-from copydesk.pipelines.changes import forget_measures
-from copydesk.pipelines.planning import in_source_languages
-from copydesk.pipelines.run import Run
-from copydesk.pipelines.stage import Stage
+from copydesk.pipelines.context import Run
+from copydesk.pipelines.languages import in_source_languages
+from copydesk.released import moved_from
+
+__getattr__ = moved_from(__name__)
 
 
 async def check_sentences(run: Run, post: Post, same_evidence: bool = False, earlier: Post | None = None) -> None:
@@ -40,18 +41,3 @@ def _planned_facts(state: State, section: Section) -> list[Fact]:
         if plan.digest == section.plan:
             facts += [fact for fact in state.facts if fact.id in plan.facts]
     return facts
-
-
-def tally_of(post: Post) -> list[str]:
-    return [f"{count} {verdict.replace('_', ' ')}" for verdict, count in post.tally.most_common()]
-
-
-class Check(Stage):
-    name = "fact_checker"
-
-    async def work(self) -> list[str]:
-        assert self.state.draft
-        await check_sentences(self.run, self.state.draft)
-        if not self.state.draft.failing and self.state.is_on_length:
-            forget_measures(self.state)
-        return tally_of(self.state.draft)

@@ -1,22 +1,22 @@
 """A stage: one role's step, skipped unless the Supervisor calls for it, and saved when it ends."""
 
 import time
-from contextlib import suppress
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from agentscope.message import Msg
 
 from copydesk.agents.handoff import Handoff
+from copydesk.agents.role import Role
 from copydesk.domain.errors import Refused
 from copydesk.domain.events import Event
+from copydesk.domain.stage_files import stage_views
 from copydesk.domain.state import State
-from copydesk.domain.text import length_of
-from copydesk.domain.views import stage_views
-from copydesk.llm.wire import Call
-from copydesk.pipelines.changes import drop_source
+from copydesk.pipelines.context import Run
+from copydesk.pipelines.moderation import drop_refused_sources
 from copydesk.pipelines.operators import whilelooppipeline
-from copydesk.pipelines.run import Run
 from copydesk.pipelines.supervisor import decide_next_agent
+
+R = TypeVar("R", bound=Role)
 
 
 class Stage:
@@ -28,6 +28,7 @@ class Stage:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.followers: list[Stage] = []
+        self.handoff = Handoff(role="author")  # from the stage before
 
     @property
     def state(self) -> State:
@@ -39,15 +40,29 @@ class Stage:
 
     @property
     def is_due(self) -> bool:
-        is_called = self.name in self.state.redo if self.after else decide_next_agent(self.state) == self.name
-        return is_called or any(follower.is_due for follower in self.followers)
+        if any(follower.is_due for follower in self.followers):
+            return True
+        if self.after:
+            return self.name in self.state.agenda.redo
+        return decide_next_agent(self.state) == self.name
 
     async def work(self) -> list[str]:
         """Changes `self.state`, and returns its findings: a few words each."""
         raise NotImplementedError
 
+    def risks(self) -> list[str]:
+        """What the next role should beware of: by default, all that this one was told."""
+        return self.handoff.risks
+
+    async def hire(self, role: type[R]) -> R:
+        """An agent that has the author's feedback, and the findings and risks of the stage before."""
+        agent = await self.run.hire(role)
+        agent.handoff = self.handoff
+        return agent
+
     async def __call__(self, x: Msg | None) -> Msg | None:
         if self.is_due and not any(follower.is_due for follower in self.followers):
+            self.handoff = Handoff.of(x)
             x = await self._work_and_hand_off()
         for follower in self.followers:
             x = await follower(x)
@@ -57,21 +72,25 @@ class Stage:
         started, state = time.monotonic(), self.state
         self.run.emit(Event("started", self.label))
         findings = await self._work_whole()
-        state.redo = [name for name in state.redo if name != self.name] + [f.name for f in self.followers]
-        state.history.append(summary := f"{self.label}: {', '.join(findings)}")
+        state.agenda.has_run(self.name)
+        for follower in self.followers:
+            state.agenda.run_again(follower.name)
+        handoff = Handoff(
+            role=self.name,
+            status="needs_revision" if state.open_points else "ok",
+            findings=findings,
+            risks=self.risks(),
+            next_suggestion=f"handoff_to_{decide_next_agent(state) or 'end'}",
+        )
+        summary = f"{self.label}: {', '.join(findings)}"
+        state.history.append(summary)
+        state.handoff = handoff.model_dump(mode="json")
         view = stage_views(state).get(self.name, "")
         self.run.save()
         if view:
             self.run.folder.keep_round(self.name, view)
-        size = "" if state.unit in summary or not view else f", {length_of(view):,} {state.unit}"
-        self.run.emit(Event("finished", summary + size, time.monotonic() - started))
-        return Handoff(
-            role=self.name,
-            status="needs_revision" if state.open_points else "ok",
-            findings=findings,
-            risks=state.open_points or (state.research.risks if state.research else []),
-            next_suggestion=f"handoff_to_{decide_next_agent(state) or 'end'}",
-        ).as_message(view or summary)
+        self.run.emit(Event("finished", summary, time.monotonic() - started))
+        return handoff.as_message(view or summary)
 
     async def _work_whole(self) -> list[str]:
         """A stage that fails changes nothing. One that a provider's moderation stops goes on without that source."""
@@ -79,27 +98,13 @@ class Stage:
             before = self.state.model_copy(deep=True)
             try:
                 return await self.work()
-            except BaseException as error:
-                vars(self.state).update(vars(before))
-                if not (isinstance(error, Refused) and await self._drop_refused_sources(error.prompt)):
+            except Refused as refusal:
+                self.state.become(before)
+                if not await drop_refused_sources(self.run, self.name, refusal.prompt):
                     raise
-
-    async def _drop_refused_sources(self, prompt: str) -> bool:
-        library, refused = self.run.library, []
-        for source in library.sources.values():
-            sentences = (s.prose for p in library.passages if p.source == source.id for s in library.sentences(p))
-            if quoted := " ".join(text for text in sentences if len(text) > 20 and text in prompt):
-                refused.append(source)
-                with suppress(Refused):
-                    role = self.name if self.name in self.run.settings.roles else "researcher"
-                    await self.run.door.ask(Call(role, [{"role": "user", "content": quoted}], 0, 16, may_be_cut=True))
-                    refused.pop()
-        if len(refused) == len(library.sources):
-            return False
-        for source in refused:
-            drop_source(self.state, source.id, "the provider's moderation refused it")
-            self.run.emit(Event("warning", f"Skipped {source.location}: the provider's moderation refused it"))
-        return bool(refused)
+            except BaseException:
+                self.state.become(before)
+                raise
 
 
 class Loop:

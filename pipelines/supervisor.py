@@ -1,51 +1,75 @@
 """Routing: plain code, and a pure function of the state."""
 
-from copydesk.domain.state import Gate, State, Status
+from typing import NamedTuple
 
-GATES: dict[str, Gate] = {"researcher": "research", "outliner": "outline"}
+from copydesk.domain.post import Post
+from copydesk.domain.state import GateName, State, Status
+
+
+class Turn(NamedTuple):
+    role: str | None  # "user" at a gate, and None at the end
+    gate: GateName | None = None
+
+
+RESEARCH = Turn("researcher", "research")
+OUTLINE = Turn("outliner", "outline")
+PREPARATION_OF_A_POST = (RESEARCH, OUTLINE)
+PREPARATION_OF_A_REPORT = (OUTLINE, RESEARCH)
 
 
 def decide_next_agent(state: State) -> str | None:
     """The role that works next: "user" at a gate, and None at the end."""
-    return _next(state)[0]
+    return _next_turn(state).role
 
 
-def open_gate(state: State) -> Gate | None:
-    return _next(state)[1]
-
-
-def _next(state: State) -> tuple[str | None, Gate | None]:
-    if "translator" in state.redo:
-        return "translator", None
-    if state.samples and not state.voice_file:
-        return "stylist", None
-    if state.sources is None or state.unread or state.queries:
-        return "source_finder", None
-    preparation = [("researcher", state.research), ("outliner", state.outline)]
-    for role, result in preparation[:: -1 if state.kind == "report" else 1]:  # a report is planned first
-        if result is None or role in state.redo:
-            return role, None
-        if GATES[role] not in state.approvals:
-            return "user", GATES[role]
-    if state.draft is None or state.stale or state.requests or "writer" in state.redo:
-        return "writer", None
-    if any(span.verdict is None for span in state.draft.sentences):
-        return "fact_checker", None
-    if "editor" in state.redo:
-        return "editor", None
-    if state.review is None:
-        return "critic", None
-    if not state.review.passed and state.revision_count < state.max_revisions and "post" not in state.approvals:
-        return "writer", None
-    return (None, None) if "post" in state.approvals else ("user", "post")
+def open_gate(state: State) -> GateName | None:
+    return _next_turn(state).gate
 
 
 def status_of(state: State) -> Status:
-    role, gate = _next(state)
+    role, gate = _next_turn(state)
     if role is None:
-        return "done" if state.approvals["post"] == "author" or not state.open_points else "needs_human_review"
+        is_accepted = state.approvals["post"] == "author" or not state.open_points
+        return "done" if is_accepted else "needs_human_review"
     if role == "outliner" or gate == "outline":
         return "outlining"
-    if role in ("writer", "translator"):
+    if role in ("router", "writer", "translator"):
         return "writing"
-    return "reviewing" if role in ("fact_checker", "editor", "critic") or gate == "post" else "researching"
+    if role in ("fact_checker", "editor", "critic") or gate == "post":
+        return "reviewing"
+    return "researching"
+
+
+def _next_turn(state: State) -> Turn:
+    agenda = state.agenda
+    if "translator" in agenda.redo:
+        return Turn("translator")
+    if state.sources is None or agenda.unread or agenda.queries:
+        return Turn("source_finder")
+    if state.samples and not state.voice_file:
+        return Turn("stylist")
+    for role, gate in PREPARATION_OF_A_REPORT if state.kind == "report" else PREPARATION_OF_A_POST:
+        result = state.research if role == "researcher" else state.outline
+        if result is None or role in agenda.redo:
+            return Turn(role)
+        if gate not in state.approvals:
+            return Turn("user", gate)
+    if agenda.unrouted:
+        return Turn("router")
+    if state.draft is None or state.stale or agenda.requests or "writer" in agenda.redo:
+        return Turn("writer")
+    return _next_on_the_draft(state, state.draft)
+
+
+def _next_on_the_draft(state: State, draft: Post) -> Turn:
+    if "fact_checker" in state.agenda.redo or any(span.verdict is None for span in draft.sentences):
+        return Turn("fact_checker")
+    if "editor" in state.agenda.redo:
+        return Turn("editor")
+    if state.review is None:
+        return Turn("critic")
+    if "post" in state.approvals:
+        return Turn(None)
+    if not state.review.passed and state.may_be_revised:
+        return Turn("writer")
+    return Turn("user", "post")

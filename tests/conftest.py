@@ -21,7 +21,11 @@ settings.load_profile("quick")
 def isolated(monkeypatch, tmp_path):
     """No test sees a real key or config, so none can reach a real provider."""
     for name in list(os.environ):
-        if name.endswith("_API_KEY") or name.startswith(("OPENAI_", "COPYDESK_")) or name in ("VISUAL", "EDITOR"):
+        if (
+            name.endswith("_API_KEY")
+            or name.startswith(("OPENAI_", "ANTHROPIC_", "AZURE_", "COPYDESK_"))
+            or name in ("VISUAL", "EDITOR")
+        ):
             monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path)
 

@@ -8,6 +8,7 @@ import json
 import sys
 import threading
 import time
+from bisect import bisect
 from contextlib import contextmanager, suppress
 from copy import copy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -28,6 +29,10 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         self.body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.is_anthropic = self.path.endswith("/messages")
+        if self.is_anthropic:
+            turns = [{"role": "system", "content": self.body.get("system", [])}, *self.body["messages"]]
+            self.body["messages"] = [t | {"content": "\n\n".join(b["text"] for b in t["content"])} for t in turns]
         self.role = role_of(self.body)
         self.prompt = "\n".join(message["content"] for message in self.body["messages"])
         self.key = self.headers.get("Authorization")
@@ -46,25 +51,45 @@ class Handler(BaseHTTPRequestHandler):
         return True
 
     def stream(self, events):
-        lines = "".join(f"data: {json.dumps(event)}\n\n" for event in events) + "data: [DONE]\n\n"
-        return self.send(200, lines.encode(), kind="text/event-stream")
+        lines = [f"data: {json.dumps(event)}\n\n".encode() for event in events] + [b"data: [DONE]\n\n"]
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Content-Length", str(sum(map(len, lines))))
+        self.end_headers()
+        for event, line in zip(events, lines, strict=False):
+            delta = (event.get("choices") or [{}])[0].get("delta", {})
+            self.pause(tokens_in(delta.get("content") or "") / 60)
+            self.wfile.write(line)
+        self.server.finished.append(self.prompt)
+        self.wfile.write(lines[-1])
+        return True
 
     def reply(self, text, finish="stop", usage=None, **extra):
         read, written = tokens_in(self.prompt), tokens_in(text)
-        if self.server.slow:  # the simulated hosted model
-            time.sleep(0.6 + read / 5000 + written / 60)
-        usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written} | (usage or {})
+        cached = self.server.cached(self.prompt)
+        self.pause(0.6 + (read - 0.9 * cached) / 5000)
+        if self.is_anthropic:
+            message = {"type": "message", "content": [{"type": "text", "text": text}], "stop_reason": "end_turn"}
+            return self.send(200, message | {"usage": {"input_tokens": read, "output_tokens": written}})
+        counts = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
+        usage = counts | {"prompt_tokens_details": {"cached_tokens": cached}} | (usage or {})
         head = {"id": "stand-in", "created": 0, "model": self.body["model"]}
         if not self.body.get("stream"):
+            self.pause(written / 60)
+            self.server.finished.append(self.prompt)
             choice = {"index": 0, "message": {"role": "assistant", "content": text, **extra}, "finish_reason": finish}
             return self.send(200, head | {"object": "chat.completion", "choices": [choice], "usage": usage})
         head["object"] = "chat.completion.chunk"
         deltas = [{"role": "assistant", **extra}, *({"content": text[at : at + 80]} for at in range(0, len(text), 80))]
         choices = [{"index": 0, "delta": delta, "finish_reason": None} for delta in deltas]
         choices.append({"index": 0, "delta": {}, "finish_reason": finish})
-        return self.stream(
-            [*(head | {"choices": [choice]} for choice in choices), head | {"choices": [], "usage": usage}]
-        )
+        events = [*(head | {"choices": [choice]} for choice in choices), head | {"choices": [], "usage": usage}]
+        return self.stream(events)
+
+    def pause(self, seconds):
+        """As long as the simulated hosted model takes."""
+        if self.server.slow:
+            time.sleep(seconds)
 
 
 class StandIn(ThreadingHTTPServer):
@@ -73,11 +98,20 @@ class StandIn(ThreadingHTTPServer):
     def __init__(self, port=0, slow=False):
         super().__init__(("127.0.0.1", port), Handler)
         self.slow, self.requests, self.hook = slow, [], lambda request: False
+        self.finished = []  # prompts, for the cache
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
 
     def handle_error(self, request, client_address):
         if not isinstance(sys.exception(), ConnectionError | json.JSONDecodeError):  # a client that was killed
             super().handle_error(request, client_address)
+
+    def cached(self, prompt):
+        """The tokens of the longest opening that the prompt shares with a call that has finished."""
+        longest = 0
+        for other in reversed(self.finished):
+            if len(other) > longest and prompt.startswith(other[: longest + 1]):
+                longest = bisect(range(len(other) + 1), False, key=lambda n: not prompt.startswith(other[:n])) - 1
+        return tokens_in(prompt[:longest])
 
     def asked(self, role):
         return [request for request in self.requests if request.role == role]

@@ -10,7 +10,7 @@ from prompt_toolkit.document import Document
 
 from copydesk.cli.words import quoted, split_words
 
-COMMANDS = "/help /why /edit /diff /undo /redo /add /search /drop /accept /unpin /auto".split()  # noqa: SIM905
+COMMANDS = "/help /why /edit /show /diff /undo /redo /add /search /drop /accept /unpin /auto".split()  # noqa: SIM905
 TYPED_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\\ |\S)+""")
 
 

@@ -10,6 +10,9 @@ from pydantic import BaseModel, Field, computed_field
 from copydesk.domain.headings import Heading, heading_blocks, markdown_headings
 from copydesk.domain.spots import address_of
 from copydesk.domain.text import digest, one_line
+from copydesk.released import moved_from
+
+__getattr__ = moved_from(__name__)
 
 # Link targets and markup cost tokens and say nothing.
 MARKUP = re.compile(r"(?<!\s)\s*+<https?://[^>]*>|(?<=\])\([^\s)]+\)| ?\[#\w+\]_|(?<=`)__?|:[a-z:]+:(?=`)|\*\*|`")
@@ -124,10 +127,3 @@ class Fact(BaseModel):
     id: str = ""  # the key that the Writer cites, such as F3
     text: str
     receipts: list[Receipt] = []
-
-
-class Research(BaseModel):
-    facts: list[Fact]
-    risks: list[str] = []
-    open_questions: list[str] = []
-    disputed: list[str] = []  # the sub-questions of a report on which sources disagree

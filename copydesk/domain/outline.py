@@ -1,70 +1,102 @@
-"""The plan of a post, and its Markdown form, which the author may edit."""
-
-import re
+"""The plan of a post."""
 
 from pydantic import BaseModel
 
-from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Fact
-from copydesk.domain.parse import parse_post
-from copydesk.domain.text import digest, one_line
+from copydesk.domain.text import digest
+from copydesk.released import moved_from
 
-LENGTH_LINE = re.compile(r"^\W*(?:length|篇幅)\W*(\d+).*$", re.I | re.M)
-FACT_LINE = re.compile(r"^\s*[-*+] +\\?\[(F\d+)\\?\](.*)$", re.M)
+__getattr__ = moved_from(__name__)
+
+# How outliner.md labels the plan's fields.
+LABELS = {
+    "reader": "Reader",
+    "question": "Question",
+    "answer": "Answer",
+    "example": "Running example",
+    "experiment": "Experiment",
+    "opening": "Opening",
+}
+LIST_LABELS = {"cautions": "Careful", "left_out": "Left out"}
 
 
-class Plan(BaseModel):
-    """One section, before it is written."""
-
+class SectionPlan(BaseModel):
     heading: str
     point: str = ""
+    makes: list[str] = []  # the points that it must make
+    exhibit: str = ""  # its table, code or diagram
     facts: list[str] = []
     length: int = 0
 
     @property
     def digest(self) -> str:
-        return digest(self.point or self.heading, self.facts, self.length)
+        """A section is written again when this changes, so a field that is not used must not count."""
+        parts: list[object] = [self.point or self.heading, self.facts, self.length]
+        if self.makes or self.exhibit:
+            parts += [self.makes, self.exhibit]
+        return digest(*parts)
 
 
 class Outline(BaseModel):
     title: str
-    sections: list[Plan]
+    sections: list[SectionPlan]
+    reader: str = ""
+    question: str = ""  # the one that the post answers
+    answer: str = ""
+    example: str = ""  # that runs through the post
+    experiment: str = ""  # to be run for it
+    cautions: list[str] = []  # what is outdated or in conflict
+    left_out: list[str] = []
+    opening: str = ""  # what the text before the first heading does; empty if there is none
+    opening_length: int = 0
+
+    @property
+    def length(self) -> int:
+        return self.opening_length + sum(plan.length for plan in self.sections)
+
+    def plan_of(self, number: int) -> SectionPlan | None:
+        """Section 0 is the opening. It answers for what the plan says of the post as a whole."""
+        if number:
+            return self.sections[number - 1]
+        if not self.opening:
+            return None
+        whole = [self.reader, self.question, self.answer, self.example, *self.cautions, *self.left_out]
+        return SectionPlan(heading="", point=self.opening, makes=whole, length=self.opening_length)
 
     def fitted(self, length: int) -> "Outline":
         """The same outline with budgets that add up to `length`."""
         weights = [plan.length or 1 + len(plan.facts) for plan in self.sections]
-        budgets = [round(length * weight / sum(weights)) for weight in weights]
-        sections = [p.model_copy(update={"length": n}) for p, n in zip(self.sections, budgets, strict=True)]
-        return Outline(title=self.title, sections=sections)
+        total = self.opening_length + sum(weights)
+        outline = self.model_copy(deep=True)
+        outline.opening_length = round(length * self.opening_length / total)
+        for plan, weight in zip(outline.sections, weights, strict=True):
+            plan.length = round(length * weight / total)
+        return outline
 
 
 def render_outline(outline: Outline, facts: list[Fact]) -> str:
-    known = {fact.id: fact.text for fact in facts}
+    """The text of outliner.md, which `drafts.outline_file` reads back."""
     blocks = [f"# {outline.title}"]
+    for name, label in LABELS.items():
+        if getattr(outline, name):
+            blocks.append(f"**{label}:** {getattr(outline, name)}")
+    if outline.opening:
+        blocks.append(f"Length: {outline.opening_length}")
+    for name, label in LIST_LABELS.items():
+        blocks += [f"**{label}:** {item}" for item in getattr(outline, name)]
     for number, plan in enumerate(outline.sections, 1):
-        listed = "\n".join(f"- [{key}] {known[key]}" for key in plan.facts if key in known)
-        blocks += [f"## {number}. {plan.heading}", plan.point, f"Length: {plan.length}", listed]
+        blocks += [f"## {number}. {plan.heading}", plan.point, *_details(plan, facts)]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def parse_outline(markdown: str, facts: list[Fact]) -> Outline:
-    known = {fact.id: fact.text for fact in facts}
-
-    def remark(line: re.Match[str]) -> str:
-        """Whatever the author wrote on a fact's line belongs to the section's point."""
-        return one_line(line[2]).replace(known.get(line[1], ""), "", 1)
-
-    post = parse_post(markdown)
-    if len(post.sections) < 2:
-        raise BadInput("outliner.md has no sections. Start each with a line such as `## Why it matters`.")
-    plans = [
-        Plan(
-            heading=re.sub(r"^\d+[.、)]\s*(?!\d)", "", section.heading),
-            point=one_line(LENGTH_LINE.sub("", FACT_LINE.sub(remark, section.text))),
-            facts=[key for key, _ in FACT_LINE.findall(section.text)],
-            length=int(found[1]) if (found := LENGTH_LINE.search(section.text)) else 120,
-        )
-        for section in post.sections[1:]
-    ]
-    plans[0].point = one_line(f"{post.sections[0].text} {plans[0].point}")  # a note under the title
-    return Outline(title=post.title, sections=plans)
+def _details(plan: SectionPlan, facts: list[Fact]) -> list[str]:
+    length = f"Length: {plan.length}"
+    if not (plan.makes or plan.exhibit):
+        texts = {fact.id: fact.text for fact in facts}
+        return [length, "\n".join(f"- [{key}] {texts[key]}" for key in plan.facts if key in texts)]
+    details = ["\n".join(f"- {point}" for point in plan.makes)]
+    if plan.exhibit:
+        details.append(f"**Exhibit:** {plan.exhibit}")
+    if plan.facts:
+        details.append(f"**Findings:** {', '.join(plan.facts)}")
+    return [*details, length]

@@ -8,23 +8,28 @@ from uuid import uuid4
 from pydantic import BaseModel, Field, computed_field
 
 from copydesk.domain import FORMAT_VERSION
-from copydesk.domain.evidence import Fact, Research, Skipped, Source
+from copydesk.domain.agenda import HasAgenda, Request
+from copydesk.domain.evidence import Fact, Skipped, Source
+from copydesk.domain.findings import Findings
 from copydesk.domain.outline import Outline
 from copydesk.domain.post import Post
 from copydesk.domain.render import render_post
 from copydesk.domain.text import Lang
+from copydesk.released import moved_from
+
+__getattr__ = moved_from(__name__)
 
 TOLERANCE = 0.1  # how far a post may land from its length, and the Editor from the draft's
 
 Status = Literal["researching", "outlining", "writing", "reviewing", "paused", "stopped", "needs_human_review", "done"]
-Gate = Literal["research", "outline", "post"]
+GateName = Literal["research", "outline", "post"]
 
 
 class Brief(BaseModel):
     """What the author asked for."""
 
     topic: str
-    kind: Literal["post", "report", "translation", "check"] = "post"
+    kind: Literal["post", "report", "translation", "check", "adopted"] = "post"
     lang: Lang = "en"
     length: int = 800
     notes: str = ""
@@ -35,17 +40,16 @@ class Brief(BaseModel):
         return "字" if self.lang == "zh" else "words"
 
 
-class Request(BaseModel):
-    section: int
-    change: str
-    by: Literal["author", "critic", "code"] = "critic"
-
-
 class Review(BaseModel):
     score: int
     passed: bool
     requests: list[Request] = []
     risks: list[str] = []
+
+    def keep_only(self, requests: list[Request]) -> None:
+        """With nothing left to ask for, it passes."""
+        self.requests = requests
+        self.passed = self.passed or not requests
 
 
 class Round(BaseModel):
@@ -55,48 +59,52 @@ class Round(BaseModel):
     review: Review
 
 
-class State(Brief):
+class State(Brief, HasAgenda):
+    # The run
     format_version: int = FORMAT_VERSION
     trace_id: str = Field(default_factory=lambda: uuid4().hex)
     created: datetime = Field(default_factory=lambda: datetime.now().astimezone())
     run_dir: str = Field("", exclude=True)  # set on opening, so that the folder can move
-    status: Status = "researching"
     options: dict[str, Any] = {}  # the flags that it was started with, for `resume`; never a key
     max_revisions: int = 2
+    batch_key: str = ""  # by which a batch knows a run that it began
 
-    unread: list[str] = []  # paths and URLs still to be read
-    queries: list[str] = []  # searches that the author asked for, still to be made
+    # What the author gave
     samples: list[str] = []  # the paths given as --voice
     voice_file: str = ""  # their style sheet, relative to the runs folder
+    notes_file: str = ""  # where the notes were read
+    original: str = ""  # an adopted post, as they wrote it
+    feedback: list[dict[str, Any]] = []  # AgentScope messages, dumped
+    approvals: dict[GateName, Literal["author", "auto"]] = {}
+
+    # What the team has made
     sources: list[Source] | None = None
     skipped: list[Skipped] = []
     browsed: list[str] = []  # the ids of the sources that a report found for itself
-    research: Research | None = None
+    research: Findings | None = None
     research_key: str = ""  # all that determined the research, so that a later run can reuse it
     outline: Outline | None = None
     draft: Post | None = None
     edits: list[str] = []  # what the Editor last did, and what code would not let it do
     review: Review | None = None
-
-    feedback: list[dict[str, Any]] = []  # AgentScope messages, dumped
-    approvals: dict[Gate, Literal["author", "auto"]] = {}
-    requests: list[Request] = []  # the author's, waiting for the Writer
-    scope: list[int] = []  # the sections that the current round may touch; empty for all
-    steered: bool = False  # the author has changed the draft, so its length is theirs
-    redo: list[str] = []  # stages to run although they have a result
-    takes: dict[str, int] = {}  # by role: raised by `rerun`, so that the journal does not answer
     rounds: list[Round] = []  # since the author last steered
+    handoff: dict[str, Any] = {}  # the last stage's, so that a resumed run hands on the same
+
+    # How it stands
+    status: Status = "researching"
     revision_count: int = 0
     history: list[str] = []  # the path from first draft to final, a line a step
     errors: list[str] = []  # names, for programs
     stop_reason: str = ""  # the last error, for people
-    batch_key: str = ""  # by which a batch knows a run that it began
     written: dict[str, list[str]] = {}  # the last texts that we wrote to each editable file, newest first
+    shown: dict[str, list[str]] = {}  # likewise for the other stage files, as digests
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def verdicts(self) -> list[dict[str, Any]]:
-        return [{"text": span.text, "verdict": span.verdict} for span in (self.draft.sentences if self.draft else [])]
+        if not self.draft:
+            return []
+        return [{"text": span.text, "verdict": span.verdict} for span in self.draft.sentences]
 
     @property
     def brief(self) -> Brief:
@@ -109,17 +117,43 @@ class State(Brief):
     @property
     def stale(self) -> list[int]:
         """The sections that have not been written from their entry in the outline."""
-        pairs = zip(self.draft.sections[1:], self.outline.sections, strict=True) if self.draft and self.outline else []
-        return [number for number, (section, plan) in enumerate(pairs, 1) if section.plan != plan.digest]
+        if not (self.draft and self.outline):
+            return []
+        stale = []
+        for number, section in enumerate(self.draft.sections):
+            plan = self.outline.plan_of(number)
+            if plan and section.plan != plan.digest:
+                stale.append(number)
+        return stale
 
     @property
     def target(self) -> int | None:
         """The length that the post is held to, while that is ours to hold."""
-        return self.length if self.kind == "post" and not self.steered else None
+        if self.kind == "post" and not self.agenda.steered:
+            return self.length
+        return None
 
     @property
     def is_on_length(self) -> bool:
-        return not (self.target and self.draft) or abs(self.draft.length - self.target) <= TOLERANCE * self.target
+        if not (self.target and self.draft):
+            return True
+        return abs(self.draft.length - self.target) <= TOLERANCE * self.target
+
+    @property
+    def length_in_words(self) -> str:
+        return f"{self.draft.length if self.draft else 0:,} {self.unit}"
+
+    @property
+    def open_sections(self) -> list[int]:
+        """Those that this round may touch, and that have something to read."""
+        sections = self.draft.sections if self.draft else []
+        scope = self.agenda.scope or range(len(sections))
+        return [number for number in scope if number < len(sections) and sections[number].sentences]
+
+    @property
+    def may_be_revised(self) -> bool:
+        """At the Critic's request. An adopted post changes only at the author's."""
+        return self.kind != "adopted" and self.revision_count < self.max_revisions
 
     @property
     def markdown(self) -> str:
@@ -127,13 +161,27 @@ class State(Brief):
 
     @property
     def open_points(self) -> list[str]:
-        """What a person still has to look at."""
-        points = [f"{s.verdict}: {s.plain} ({s.reason})" for s in (self.draft.failing if self.draft else [])]
-        if self.review and not self.review.passed:
-            points += [f"section {r.section}: {r.change}" for r in self.review.requests] or ["the Critic rejects it"]
-        return points
+        """What a person still has to look at, each once. Failing sentences come first, as `/accept` counts them."""
+        if not self.draft:
+            return []
+        points = [f"{span.verdict or 'failed'}: {span.plain} ({span.reason})" for span in self.draft.failing]
+        if not self.review or self.review.passed:
+            return points
+        points += [f"section {r.section}: {r.change}" for r in self.review.requests if r.by != "code"]
+        if not self.is_on_length:
+            points.append(f"it has {self.length_in_words}, not {self.length:,}")
+        return points or ["the Critic rejects it"]
+
+    def become(self, other: "State") -> None:
+        """In place, since the stages of a run all hold this one object."""
+        vars(self).update(vars(other))
+
+    def reopen(self, gate: GateName) -> None:
+        self.approvals.pop(gate, None)
 
     def flags_with(self, given: dict[str, Any]) -> dict[str, Any]:
         """A run keeps the flags that it had, unless new ones replace them or its config file has gone."""
-        gone = {"config"} if not Path(self.options.get("config", ".")).exists() else set()
-        return {name: value for name, value in self.options.items() if name not in gone} | given
+        kept = dict(self.options)
+        if "config" in kept and not Path(kept["config"]).exists():
+            del kept["config"]
+        return kept | given

@@ -11,20 +11,21 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from copydesk.domain.errors import BadInput
+from copydesk.domain.evidence_file import evidence_of
+from copydesk.domain.stage_files import stage_views
 from copydesk.domain.state import State
-from copydesk.domain.text import decode, printable, slugify
-from copydesk.domain.views import evidence_of, stage_views
+from copydesk.domain.text import decode, digest, printable, slugify
 from copydesk.store.listing import damaged, find_run, read_state
 
 EDITABLE = ("outliner.md", "writer.md", "final.md")
 
 
-def write_atomically(path: Path, text: str) -> None:
+def write_atomically(path: Path, text: str | bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         with partial.open("wb") as file:
-            file.write(text.encode())
+            file.write(text.encode() if isinstance(text, str) else text)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
@@ -70,8 +71,10 @@ class Folder:
         path = self.path / name
         try:
             state = State.model_validate(read_state(path))
-            for source in state.sources or [] if with_sources else []:
-                source.text = (path := self.path / source.text_file).read_bytes().decode()
+            if with_sources:
+                for source in state.sources or []:
+                    path = self.path / source.text_file
+                    source.text = path.read_bytes().decode()
         except (OSError, ValueError):
             raise damaged(path) from None
         state.run_dir = str(self.path)
@@ -91,20 +94,24 @@ class Folder:
     def save(self, state: State, is_final: bool = False) -> None:
         self.save_sources(state)
         files = {f"{name}.md": text for name, text in stage_views(state).items() if text}
+        texts = {name: text for name, text in files.items() if name in EDITABLE}
+        digests = {name: digest(text) for name, text in files.items() if name not in EDITABLE}
         if is_final:
             files["evidence.json"] = json.dumps(evidence_of(state), ensure_ascii=False, indent=1)
-            files["final.md"] = state.markdown
-        editable = {name: files[name] for name in EDITABLE if name in files}
+            files["final.md"] = texts["final.md"] = state.markdown
+
         # Until the files are written, their old text and their new one are both ours, not an edit.
-        state.written |= {
-            name: list(dict.fromkeys([text, *state.written.get(name, [])])) for name, text in editable.items()
-        }
+        records = [(state.written, texts), (state.shown, digests)]
+        for record, new in records:
+            record.update({name: list(dict.fromkeys([own, *record.get(name, [])])) for name, own in new.items()})
         self.save_state(state)
         for name, text in files.items():
-            if not (self.path / name).exists() or (self.path / name).read_bytes() != text.encode():
-                write_atomically(self.path / name, text)
-        if any(len(state.written[name]) > 1 for name in editable):
-            state.written |= {name: [text] for name, text in editable.items()}
+            path = self.path / name
+            if not path.exists() or path.read_bytes() != text.encode():
+                write_atomically(path, text)
+        if any(len(record[name]) > 1 for record, new in records for name in new):
+            for record, new in records:
+                record.update({name: [own] for name, own in new.items()})
             self.save_state(state)
 
     def save_state(self, state: State, name: str = "state.json") -> None:
@@ -119,20 +126,49 @@ class Folder:
         path = self.path / name
         if name not in state.written or not path.exists():
             return None
-        if (data := path.read_bytes()) in [text.encode() for text in state.written[name]]:
+        data = path.read_bytes()
+        if data in [text.encode() for text in state.written[name]]:
             return None
-        if not (text := decode(data) or "").strip():
-            raise BadInput(
-                f"{path} is empty, or not text. Save it as UTF-8, or delete it to get the last version back."
-            )
+        text = decode(data) or ""
+        if not text.strip():
+            fix = "Save it as UTF-8, or delete it to get the last version back."
+            raise BadInput(f"{path} is empty, or not text. {fix}")
         return None if text in map(printable, state.written[name]) else text
+
+    def changed_views(self, state: State) -> list[str]:
+        """The stage files that a person has changed, although they are not read back."""
+        changed = []
+        for name, digests in state.shown.items():
+            path = self.path / name
+            if path.exists() and digest(path.read_bytes().decode(errors="replace")) not in digests:
+                changed.append(name)
+        return changed
+
+    def keep(self, name: str) -> Path:
+        """Copies a file that a person changed to kept/, where nothing is ever overwritten."""
+        data, stem = (self.path / name).read_bytes(), name.removesuffix(".md")
+        (self.path / "kept").mkdir(exist_ok=True)
+        for number in count(1):
+            copy = self.path / "kept" / f"{stem}.{number}.md"
+            if not copy.exists():
+                copy.write_bytes(data)
+            if copy.read_bytes() == data:
+                break
+        return copy
 
     def keep_round(self, stage: str, text: str) -> None:
         """Keeps a stage's output as stage.1.md, stage.2.md and so on."""
-        write_atomically(self.path / f"{stage}.{len(list(self.path.glob(f'{stage}.*.md'))) + 1}.md", text)
+        earlier = list(self.path.glob(f"{stage}.*.md"))
+        write_atomically(self.path / f"{stage}.{len(earlier) + 1}.md", text)
 
     def snapshot(self, state: State) -> None:
-        self.save_state(state, f"undo/{len(self.snapshots()) + 1:04}.json")
+        """Keeps the state before a change. What was undone before it can no longer be redone."""
+        self.put_on("undo", state)
+        for name in self.snapshots("redo"):
+            (self.path / name).unlink()
 
-    def snapshots(self) -> list[str]:
-        return sorted(f"undo/{path.name}" for path in self.path.glob("undo/*.json"))
+    def put_on(self, pile: str, state: State) -> None:
+        self.save_state(state, f"{pile}/{len(self.snapshots(pile)) + 1:04}.json")
+
+    def snapshots(self, pile: str = "undo") -> list[str]:
+        return sorted(f"{pile}/{path.name}" for path in self.path.glob(f"{pile}/*.json"))

@@ -2,14 +2,16 @@
 
 import json
 import re
+from importlib import import_module
 
 from copydesk.configs.prompting import PROMPTS, load_prompt
-from tests.answers import fact_checker, team
+from tests.answers import fact_checker, small, team, writer
 from tests.answers.text import filler
 
 __all__ = ["answer", "filler", "role_of"]
 
 SMALL_NAMES = {"researcher": "note_taker", "fact_checker": "judge", "editor": "mender"}
+TASK = re.compile(r'<task for="(\w+)">')
 
 
 def task_of(body):
@@ -17,16 +19,25 @@ def task_of(body):
 
 
 def role_of(body):
-    if tag := re.match(r'<task for="(\w+)">', task_of(body)):
+    if tag := TASK.search(task_of(body)):
         return tag[1].replace("summarizer", "writer")
-    for path in PROMPTS.glob("*.md"):
-        if load_prompt(path.stem, True)[0] == body["messages"][0]["content"]:
+    if 1 in (body.get("max_tokens"), body.get("max_completion_tokens")) and "<dossier>" in str(body["messages"][0]):
+        return "warm_up"
+    for path in PROMPTS.glob("small/*.md"):
+        if load_prompt(f"small/{path.stem}")[0] == body["messages"][0]["content"]:
             return SMALL_NAMES.get(path.stem, path.stem).replace("summarizer", "writer")
     return "writer" if "Length: " in task_of(body) else "dialog"
 
 
 def answer(body):
-    role = role_of(body)
-    respond = getattr(fact_checker, role, None) or getattr(team, role)
-    result = respond(body if role == "dialog" else task_of(body))
+    role, task = role_of(body), task_of(body)
+    if role == "dialog":
+        return team.dialog(body)
+    if role == "experimenter":
+        return import_module("tests.answers.experimenter").experimenter(body)
+    homes = [fact_checker, writer, team] if TASK.search(task) else [fact_checker, small, team]
+    respond = next(getattr(home, role) for home in homes if hasattr(home, role))
+    first = body["messages"][0]["content"]
+    dossier = first[first.find("<dossier>") : first.find("</dossier>") + 10] if "</dossier>" in first else ""
+    result = respond(f"{dossier}\n{task}" if dossier and first != task else task)
     return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)

@@ -1,87 +1,77 @@
 """The stand-in in the other roles."""
 
+import random
 import re
 
 from copydesk.domain.text import language_of, length_of
 from copydesk.sources.library import terms_of
-from tests.answers.text import filler, in_language, lang_of, passages_of, sentences, tagged
+from tests.answers.text import dossier_of, filler, in_language, lang_of, passages_of, sentences, tagged
+
+
+def warm_up(task):
+    return "Yes"
 
 
 def researcher(task):
-    lang, wanted = lang_of(task), int(re.search(r"the best (\d+)", task)[1])
-    found = [(n, own[0]) for n, text in passages_of(task) if (own := sentences(text))]
-    found = found or [(n, text[:200]) for n, text in passages_of(task)]
-    facts = [{"fact": in_language(text, lang), "passages": [n]} for n, text in found[:wanted]]
+    lang, wanted = lang_of(task), int(re.findall(r"at most (\d+) findings", task)[-1])
+    passages = dossier_of(task)
+    found = [(key, own[0]) for key, text in passages if (own := sentences(text))]
+    found = found or [(key, text[:200]) for key, text in passages]
+    angle = re.findall(r"Your angle: (.*)", task)[-1]
+    chosen = sorted(random.Random(angle).sample(range(len(found)), min(wanted, len(found))))
+    facts = [{"fact": in_language(found[n][1], lang), "passages": [found[n][0]]} for n in chosen]
     facts = facts or [{"fact": filler(lang, 14, f"{task}{n}"), "passages": []} for n in range(wanted)]
-    return {"facts": facts, "risks": [filler(lang, 14, task)], "open_questions": []}
-
-
-def note_taker(task):
-    found = [in_language(text, lang_of(task)) for _, passage in passages_of(task) for text in sentences(passage)]
-    return " ".join(found[:2]) or filler(lang_of(task), 14, task)
+    remarks = {name: [filler(lang, 16, angle + name)] for name in ("conflicts", "risks", "open_questions")}
+    return {"facts": facts, **remarks, "search": [facts[0]["fact"]] if '"search"' in task else []}
 
 
 def outliner(task):
     lang, keys = lang_of(task), re.findall(r"(?m)^\[(F\d+)\]", task)
-    length, count = map(int, re.search(r"post of (\d+) .*? in (?:about )?(\d+) sections", task).groups())
-    topic, asked = tagged("topic", task)[0], task.count("The author asked")
-    names = "甲乙丙丁戊己庚辛壬" if lang == "zh" else "ABCDEFGHI"
+    length, count = map(int, re.findall(r"post of (\d+) .*? about (\d+) sections", task)[-1])
+    topic, asked = tagged("topic", task)[-1], task.count("The author asked")
+    names = "甲乙丙丁戊己庚辛壬癸子丑寅卯" if lang == "zh" else "ABCDEFGHIJKLMN"
     sections = [
         {
             "heading": f"关于主题的要点{names[n]}" if lang == "zh" else f"What point {names[n]} means",
             "point": filler(lang, 16, f"{topic}{n}{asked * (n == 0)}"),
+            "makes": [filler(lang, 12, f"{topic}{n}{point}") for point in "ab"],
             "facts": keys[n::count],
-            "length": length // count,
+            "length": length * 7 // 8 // count,
         }
         for n in range(count)
     ]
-    return {
-        "title": topic if language_of(topic) == lang or lang == "en" else f"谈谈这个主题：{topic}",
-        "sections": sections,
-    }
+    plan = {name: filler(lang, 16, topic + name) for name in ("reader", "question", "answer", "example", "opening")}
+    plan |= {name: [filler(lang, 16, topic + name + n) for n in "ab"] for name in ("cautions", "left_out")}
+    if '"experiment"' in task:
+        plan["experiment"] = filler(lang, 16, topic)
+    title = topic if language_of(topic) == lang or lang == "en" else f"谈谈这个主题：{topic}"
+    return {"title": title, **plan, "opening_length": length // 8, "sections": sections}
 
 
-def writer(task):
-    lang, length = lang_of(task), int(re.findall(r"Length: (\d+)", task)[-1])
-    facts, key = [], ""
-    for line in "\n".join(tagged("facts", task)).split("\n"):
-        if found := re.match(r"(?:\[(F\d+)\]|-|\d+\.) (.*)", line):
-            key = f" [{found[1]}]" if found[1] else ""
-            facts += [(text, key) for text in sentences(found[2]) or [found[2]]]
-        else:
-            facts += [(text, key) for text in sentences(re.sub("</?passage>", "", line)) if language_of(text) == lang]
-    if not facts and not tagged("outline", task):  # a baseline's single prompt
-        facts = [(text, "") for text in sentences(" ".join(task.split()))]
-    said, left = [], length
-    for text, key in dict(facts).items():
-        if length_of(text) <= left - 6 and language_of(text) == lang and "I think" not in text and "我认为" not in text:
-            said.append(f"{text[:-1]}{key}{text[-1]}")
-            left -= length_of(text)
-    while left > 3 and not ("at most" in task.split("Length: ")[-1] and said):
-        said.append(filler(lang, left, f"{task}{left}"))
-        left -= length_of(said[-1])
-    gap = "" if lang == "zh" else " "
-    return "\n\n".join(gap.join(said[at : at + 4]) for at in range(0, len(said), 4))
-
-
-def mender(task):
-    return next(iter(sentences(tagged("evidence", task)[0])), "")
+def router(task):
+    """It goes by words: a section's number, "the opening", or a quotation names a place."""
+    said, draft = tagged("requests", task)[-1], tagged("draft", task)[-1]
+    if re.search(
+        r"(?i)\b(add an?|remove( the)?|rename( the)?|merge( the)?) (\w+ )?section|(?<!keep )the title|标题", said
+    ):
+        return {"roles": ["outliner"], "places": []}
+    places = [number for number in re.findall(r"(?i)section (\d+)", said) if f"{{section {number}}}" in draft]
+    blocks = re.findall(r"\{block ([\d.]+)\} (.*)", draft)
+    for quoted in re.findall(r'["“](.+?)["”]', said):
+        places += [label for label, text in blocks if quoted in text][:1]
+    if "opening" in said.lower() or "first paragraph" in said.lower():
+        places += [label for label, _ in blocks[:1]]
+    return {"roles": ["writer"], "places": places}
 
 
 def editor(task):
-    """Replaces what fails, and rewords as many opinions as it may, up to three."""
-    draft, lang = tagged("draft", task)[0], lang_of(task)
-    first, last, most = map(int, re.findall(r"sentences (\d+) to (\d+).*change at most (\d+)", task)[-1])
-
-    def own(pattern):
-        return [(n, text) for n, text in re.findall(pattern, draft) if first <= int(n) <= last]
-
-    failing = own(r"(?m)^(\d+)\. (.*)\n +FAILS")
-    opinions = own(r"(?m)^(\d+)\. ((?:I think|我认为).*)$(?!\n +AUTHOR)")[: min(3, most)]
-    return {
-        "title": "",
-        "edits": [{"n": int(n), "text": filler(lang, length_of(text), text)} for n, text in failing + opinions],
-    }
+    """Replaces what fails, and rewords up to three opinions."""
+    lang = lang_of(task)
+    numbered = dict(re.findall(r"\((\d+)\) (.*?)(?= ?\(\d+\) |\n|\Z)", tagged("draft", task)[-1]))
+    failing = re.findall(r"(?m)^\((\d+)\) FAILS", task)
+    opinions = [n for n, text in numbered.items() if text.startswith(("I think", "我认为"))][:3]
+    edits = [{"n": int(n), "text": filler(lang, length_of(numbered[n]), numbered[n])} for n in failing + opinions]
+    return {"title": "", "edits": edits}
 
 
 def critic(task):
@@ -102,9 +92,8 @@ def planner(task):
 def browser(task):
     question = tagged("topic", task)[0]
     wanted = set(terms_of(re.sub(r"\b[A-Z]\w+", "", question)))
-    scored = [
-        (len(wanted & set(terms_of(text))), n, text) for n, passage in passages_of(task) for text in sentences(passage)
-    ]
+    passages = dossier_of(task) or passages_of(task)
+    scored = [(len(wanted & set(terms_of(text))), n, text) for n, passage in passages for text in sentences(passage)]
     score, n, text = max(scored, default=(0, 0, ""))
     if score >= max(1, min(2, len(wanted))):
         return {"facts": [{"fact": in_language(text, lang_of(task)), "passages": [n]}]}

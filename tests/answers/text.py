@@ -20,7 +20,7 @@ def tagged(tag, task):
 
 
 def lang_of(task):
-    return "zh" if "简体中文" in task or "中文段落" in task else "en"
+    return "zh" if re.search("简体中文|中文段落", task.rpartition("</dossier>")[2]) else "en"
 
 
 def sentences(text):
@@ -51,3 +51,15 @@ def in_language(text, lang):
 def passages_of(task):
     found = [re.fullmatch(r"(?s)(?:\[\d+\] \(.*?\) )?(.*)", passage)[1] for passage in tagged("passage", task)]
     return list(enumerate(found, 1))
+
+
+def dossier_of(task):
+    """Each passage's id and prose."""
+    text = re.sub(r"(?ms)^======== .*?\n\n|^```.*?^```|^#.*?$|^\[…\].*?$", "", "\n".join(tagged("dossier", task)))
+    parts = re.split(r"\[(p\d+)\]\s", text)
+    return [(key, " ".join(passage.split())) for key, passage in zip(parts[1::2], parts[2::2], strict=True)]
+
+
+def paragraphs(said, lang):
+    gap = "" if lang == "zh" else " "
+    return "\n\n".join(gap.join(said[at : at + 4]) for at in range(0, len(said), 4))

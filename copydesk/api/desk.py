@@ -1,0 +1,164 @@
+"""The Desk: a method for each command."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from copy import copy
+from pathlib import Path
+from typing import Any
+
+from agentscope.agent import Agent
+from agentscope.middleware import MiddlewareBase
+from agentscope.tool import Toolkit
+
+from copydesk.agents.role import Role
+from copydesk.agents.team import Team
+from copydesk.api.batches import write_all
+from copydesk.api.briefs import Paths, locations, new_state
+from copydesk.api.opening import opened_run, record_stop
+from copydesk.configs.settings import load_settings
+from copydesk.domain.errors import BadInput, Paused, Stopped
+from copydesk.domain.events import Author, Emit, ignore
+from copydesk.domain.state import State
+from copydesk.domain.text import Lang, digest, language_of, slugify
+from copydesk.llm.door import Models
+from copydesk.llm.ledger import Ledger
+from copydesk.pipelines import changes
+from copydesk.pipelines.audit import audit
+from copydesk.pipelines.blog import blog_pipeline
+from copydesk.pipelines.context import Run
+from copydesk.pipelines.stage import Stage
+from copydesk.pipelines.translation import translation_of
+from copydesk.sources.files import read_text
+from copydesk.sources.search import check_backend
+from copydesk.store.folder import Folder
+from copydesk.store.run_flags import resumed_flags, storable_flags
+
+LONGEST_DRAFT = 500_000
+
+
+class Desk:
+    """Does the work. `flags` are settings; `author` answers at gates, and without one there are none.
+
+    `team` replaces roles by name, `tools` gives roles a toolkit by name, and `middlewares` are for every role.
+    """
+
+    brief = staticmethod(new_state)
+
+    def __init__(
+        self,
+        author: Author | None = None,
+        emit: Emit = ignore,
+        stages: Sequence[type[Stage]] = (),
+        *,
+        team: Mapping[str, type[Role] | Agent] | None = None,
+        tools: Mapping[str, Toolkit] | None = None,
+        middlewares: Sequence[MiddlewareBase] = (),
+        **flags: Any,
+    ) -> None:
+        self.author = author
+        self.emit = emit
+        self.stages = stages
+        self.team = Team(team or {}, tools or {}, middlewares)
+        self.flags = {name: value for name, value in flags.items() if value not in (None, [], ())}
+        settings = load_settings(**self.flags)
+        self.team.check_names(list(settings.roles))
+        self.runs_dir = settings.runs_dir
+
+    async def start(self, state: State, models: Models | None = None) -> State:
+        settings = load_settings(**self.flags)
+        if settings.search:
+            check_backend(settings.search)
+        Ledger(settings).check_prices()
+        state.options = storable_flags(self.flags)
+        folder = Folder.create(self.runs_dir, state)
+        state.run_dir = str(folder.path)
+        folder.save(state)
+        try:
+            return await self.resume(folder.path, models=models)
+        except BadInput:
+            if folder.load().sources is None:  # nothing was read, so there is nothing to resume
+                folder.remove()
+            raise
+
+    async def resume(
+        self, run: str | Path = "latest", change: Callable[[State], None] | None = None, models: Models | None = None
+    ) -> State:
+        """Takes up the author's edits, makes `change`, and goes on to the end or the next stop."""
+        async with self._open(Folder.find(run, self.runs_dir), models) as opened:
+            state = opened.state
+            try:
+                if opened.take_up_edits() or state.status == "needs_human_review":
+                    state.reopen("post")
+                if change:
+                    with opened.undoable():
+                        change(state)
+                state.errors = []
+                opened.save()
+                await blog_pipeline(opened, self.stages)
+                if state.options.pop("auto", None):  # it outlives a crash, but not the end
+                    opened.save()
+            except (Paused, Stopped, OSError, KeyboardInterrupt, asyncio.CancelledError) as reason:
+                record_stop(opened, reason)
+            return state
+
+    async def rerun(self, run: str | Path, stage: str, feedback: str | None = None) -> State:
+        return await self.resume(run, lambda state: changes.rerun(state, stage, feedback))
+
+    async def revise(self, run: str | Path, text: str, section: int | None = None, unpin: bool = False) -> State:
+        def change(state: State) -> None:
+            if not state.draft:
+                raise BadInput("That run has no post yet. Resume it first.")
+            if not text.strip():
+                raise BadInput("Say what to change.")
+            changes.steer(state, "writer", text.strip(), section)
+            if unpin:
+                changes.unpin(state)
+
+        return await self.resume(run, change)
+
+    async def settled(self, run: str | Path) -> State:
+        """A finished run, with the author's edits taken up and checked."""
+        folder = Folder.find(run, self.runs_dir)
+        if folder.is_edited():
+            unattended = copy(self)
+            unattended.author = None
+            state = await unattended.resume(folder.path)
+            if state.errors:
+                reason = state.stop_reason.partition(": ")[2]
+                raise Stopped(state.errors[0], f"Your edits could not be checked. {reason}")
+        return folder.load_finished()
+
+    async def translate(self, run: str | Path, lang: Lang) -> State:
+        original = await self.settled(run)
+        if original.lang == lang:
+            raise BadInput(f"That post is in {lang} already. Give the other language with --lang.")
+        desk = copy(self)
+        desk.flags = resumed_flags(original, self.flags)
+        return await desk.start(translation_of(original, lang))
+
+    async def check(
+        self, post: str | Path, sources: Paths = (), models: Models | None = None
+    ) -> tuple[State, dict[str, Any]]:
+        markdown = read_text(post)
+        if len(markdown) > LONGEST_DRAFT:
+            raise BadInput(f"{post} is over {LONGEST_DRAFT} characters. Check it in parts.")
+        path, unread = Path(post).resolve(), locations(sources)
+        folder = Folder(self.runs_dir / "checks" / f"{slugify(path.stem)}-{digest(str(path))[:8]}")
+        if self.flags.get("fresh") and folder.path.exists():
+            folder.remove()
+        if not (folder.path / "state.json").exists():
+            folder.save_state(State(topic=path.name, kind="check"))
+        async with self._open(folder, models, inherit=False) as opened:
+            opened.state.agenda.unread = unread
+            opened.state.lang = language_of(markdown)
+            opened.door.journal.paid = []  # the limits are for this check, not for all before it
+            return opened.state, await audit(opened, markdown)
+
+    async def batch(self, topics: list[str], done: Callable[[State], None], **brief: Any) -> list[State]:
+        return await write_all(self, topics, done, brief)
+
+    def _open(
+        self, folder: Folder, shared: Models | None = None, inherit: bool = True
+    ) -> AbstractAsyncContextManager[Run]:
+        return opened_run(folder, self.flags, self.emit, self.author, self.team, shared, inherit)

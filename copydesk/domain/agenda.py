@@ -1,0 +1,97 @@
+"""What is still to do in a run. Commands and stages change it through its methods, and the Supervisor reads it."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from pydantic import BaseModel, model_validator
+
+
+class Request(BaseModel):
+    """A change that the Writer is to make."""
+
+    section: int
+    change: str
+    by: Literal["author", "critic", "code"] = "critic"
+    blocks: list[str] = []  # the digests of the blocks that are meant; empty for the whole section
+
+
+class Agenda(BaseModel):
+    unread: list[str] = []  # paths and URLs
+    queries: list[str] = []  # searches that the author asked for
+    unrouted: list[str] = []  # feedback on the draft that has not been given to a role yet
+    requests: list[Request] = []  # the author's, waiting for the Writer
+    redo: list[str] = []  # stages to run although they have a result
+    takes: dict[str, int] = {}  # by stage: raised by `rerun`, so that the journal does not answer
+    scope: list[int] = []  # the sections that this round may touch; empty for all
+    settled: list[str] = []  # the digests of the blocks in them that it may not
+    steered: bool = False  # the author has changed the draft, so its length is theirs
+
+    @property
+    def has_feedback_waiting(self) -> bool:
+        return bool(self.unrouted or self.requests)
+
+    def read(self, location: str) -> None:
+        self.unread.append(location)
+
+    def search(self, query: str) -> None:
+        self.queries.append(query)
+
+    def sources_are_read(self) -> None:
+        self.unread = []
+        self.queries = []
+
+    def route(self, feedback: str) -> None:
+        self.unrouted.append(feedback)
+
+    def next_to_route(self) -> str:
+        return self.unrouted.pop(0)
+
+    def request(self, requests: Iterable[Request]) -> None:
+        self.requests += requests
+
+    def take_requests(self) -> list[Request]:
+        requests, self.requests = self.requests, []
+        return requests
+
+    def run_again(self, stage: str) -> None:
+        if stage not in self.redo:
+            self.redo.append(stage)
+
+    def has_run(self, stage: str) -> None:
+        self.redo = [name for name in self.redo if name != stage]
+
+    def ask_afresh(self, stage: str) -> None:
+        self.takes[stage] = self.takes.get(stage, 0) + 1
+
+    def limit_round(self, sections: Iterable[int], settled: Iterable[str] = ()) -> None:
+        self.scope = sorted(sections)
+        self.settled = sorted(settled)
+
+    def lift_limits(self) -> None:
+        self.limit_round([])
+
+    def leave_length_to_author(self) -> None:
+        self.steered = True
+
+
+class HasAgenda(BaseModel):
+    """The agenda's fields were once the state's own, and stored runs and programs may still name them so."""
+
+    agenda: Agenda = Agenda()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_agenda(cls, values: Any) -> Any:
+        if not isinstance(values, dict) or "agenda" in values:
+            return values
+        return values | {"agenda": {name: values[name] for name in Agenda.model_fields if name in values}}
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in Agenda.model_fields:
+            setattr(self.agenda, name, value)
+        else:
+            super().__setattr__(name, value)
+
+
+for _name in Agenda.model_fields:
+    setattr(HasAgenda, _name, property(lambda state, name=_name: getattr(state.agenda, name)))  # type: ignore[misc]

@@ -1,0 +1,21 @@
+"""What changed between two versions of a text, sentence by sentence."""
+
+import difflib
+import re
+
+from copydesk.domain.text import sentence_ranges
+
+NOTE_OR_MARK = re.compile(r"^\[\^\d+\]: .*|\[\^\d+\]", re.M)
+
+
+def diff_of(before: str, now: str) -> str:
+    """Citations are numbered afresh after every change, so they are left out."""
+    lines = difflib.unified_diff(_sentences(before), _sentences(now), "before", "now", n=0, lineterm="")
+    return "\n".join("@" if line.startswith("@@") else line for line in lines).replace("\n@\n", "\n\n") or "No change."
+
+
+def _sentences(markdown: str) -> list[str]:
+    sentences = []
+    for line in NOTE_OR_MARK.sub("", markdown).split("\n"):
+        sentences += [line[start:end] for start, end in sentence_ranges(line)]
+    return sentences

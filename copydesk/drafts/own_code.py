@@ -1,0 +1,20 @@
+"""Code in the author's notes belongs in the first draft, whether or not the model copied it."""
+
+from collections.abc import Callable
+
+from copydesk.domain.post import Post, Span
+from copydesk.domain.text import one_line
+from copydesk.markdown import parse_blocks
+
+
+def keep_own_code(post: Post, notes: str, numbers: list[int], fit: Callable[[str, str], float]) -> None:
+    """Puts each missing listing in that of the sections `numbers` which has most of the words around it."""
+    sections = [post.sections[number] for number in numbers]
+    blocks = parse_blocks(notes)
+    for place, block in enumerate(blocks):
+        if block.kind != "fence" or not sections or one_line(block.content) in one_line(post.join()):
+            continue
+        about = blocks[place - 1].text + block.text
+        fits = [fit(about, section.text) for section in sections]
+        home = sections[fits.index(max(fits))]
+        home.add(Span(text=block.text.strip(), literal=True, pinned=True), near=1)

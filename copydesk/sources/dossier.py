@@ -1,0 +1,152 @@
+"""The sources' text with an id on each passage. It opens the prompts of every role that reads the sources."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import groupby
+from weakref import WeakKeyDictionary
+
+from copydesk.configs.prompting import render_task
+from copydesk.domain.evidence import Receipt, Source
+from copydesk.domain.text import tokens_in
+from copydesk.sources.library import Library
+
+SURROUNDINGS = 2  # passages on either side of one that is wanted
+ID_TOKENS = 3
+HEADER_TOKENS = 40
+
+
+class Dossier:
+    """`passages` are those that it holds: by default all. The author's notes are always among them."""
+
+    def __init__(self, library: Library, passages: Iterable[Receipt] | None = None) -> None:
+        self.library = library
+        self.numbering = _numbering(library)
+        self.wanted: list[Receipt] = []
+        self.passages = library.passages
+        if passages is not None:
+            self.passages = sorted({*self.numbering.notes, *passages}, key=self.numbering.place_of)
+
+    @cached_property
+    def text(self) -> str:
+        if not self.passages:
+            return ""
+        documents = []
+        for id, passages in groupby(self.passages, lambda passage: passage.source):
+            source = self.library.sources[id]
+            documents.append((source, self._body(source, list(passages))))
+        return render_task("parts/dossier", documents=documents)
+
+    @cached_property
+    def tokens(self) -> int:
+        sources = {passage.source for passage in self.passages}
+        return sum(map(_size, self.passages)) + HEADER_TOKENS * len(sources)
+
+    def key_of(self, receipt: Receipt) -> str:
+        return f"p{self.numbering.number_of(receipt)}"
+
+    def named(self, keys: Iterable[str]) -> list[Receipt]:
+        """The passages that a model's keys name. A key that it invented names none."""
+        numbers = [int(key[1:]) for key in keys if key[:1] == "p" and key[1:].isdecimal()]
+        every = self.library.passages
+        return [every[number - 1] for number in dict.fromkeys(numbers) if 1 <= number <= len(every)]
+
+    def favouring(self, receipts: Iterable[Receipt]) -> "Dossier":
+        """The same dossier, with the places to keep, best first, should it not fit."""
+        dossier = Dossier(self.library)
+        vars(dossier).update(vars(self), wanted=list(receipts))
+        return dossier
+
+    def within(self, tokens: int) -> "Dossier":
+        """All of it if that fits. Or else what is wanted, and then its surroundings."""
+        if self.tokens <= tokens:
+            return self
+        candidates = [*self.numbering.notes, *(self._around_wanted() or self.passages)]
+        return Dossier(self.library, _taken(dict.fromkeys(candidates), tokens))
+
+    def slices(self, tokens: int) -> list["Dossier"]:
+        """Dossiers that fit, and that hold all of it between them."""
+        if self.tokens <= tokens:
+            return [self]
+        notes = self.numbering.notes
+        room = max(tokens - sum(map(_size, notes)), tokens // 4)
+        left = [passage for passage in self.passages if passage not in notes]
+        slices = []
+        while left:
+            taken = _taken(left, room) or left[:1]
+            slices.append(Dossier(self.library, taken))
+            left = left[len(taken) :]
+        return slices
+
+    def _around_wanted(self) -> list[Receipt]:
+        every, held = self.library.passages, set(self.passages)
+        places = [self.numbering.number_of(receipt) - 1 for receipt in self.wanted]
+        found = []
+        for distance in range(SURROUNDINGS + 1):
+            for place in places:
+                found += [every[at] for at in (place - distance, place + distance) if 0 <= at < len(every)]
+        return [passage for passage in found if passage in held]
+
+    def _body(self, source: Source, passages: list[Receipt]) -> str:
+        """As the source has it, but for the ids. None stands inside code, which must be quoted exactly."""
+        body, end, in_code = "", 0, False
+        for passage in passages:
+            gap = source.text[end : passage.start]
+            if gap.strip():
+                gap, in_code = f"\n\n[…] {source.heading_at(passage.start)}\n\n", False
+            if in_code:
+                body += gap + passage.quote
+            elif passage.quote.startswith(("```", "~~~", "|", "#")):
+                body += f"{gap}[{self.key_of(passage)}]\n{passage.quote}"
+            else:
+                body += f"{gap}[{self.key_of(passage)}] {passage.quote}"
+            in_code ^= passage.quote.count("```") % 2 == 1
+            end = passage.end
+        return body.strip()
+
+
+class Numbering:
+    """Counts a library's passages from 1, so that an id means the same in every slice."""
+
+    def __init__(self, library: Library) -> None:
+        self.notes = [p for p in library.passages if library.sources[p.source].location == "notes"]
+        self._order = {id: place for place, id in enumerate(library.sources)}
+        self._places = [self.place_of(passage) for passage in library.passages]
+
+    def place_of(self, receipt: Receipt) -> tuple[int, int]:
+        return self._order[receipt.source], receipt.start
+
+    def number_of(self, receipt: Receipt) -> int:
+        """Of the passage in which `receipt` starts."""
+        return max(1, bisect_right(self._places, self.place_of(receipt)))
+
+
+_NUMBERINGS: WeakKeyDictionary[Library, Numbering] = WeakKeyDictionary()
+
+
+def _numbering(library: Library) -> Numbering:
+    if library not in _NUMBERINGS:
+        _NUMBERINGS[library] = Numbering(library)
+    return _NUMBERINGS[library]
+
+
+def _size(passage: Receipt) -> int:
+    return tokens_in(passage.quote) + ID_TOKENS
+
+
+def _taken(passages: Iterable[Receipt], tokens: int) -> list[Receipt]:
+    """The first passages, as many as fit."""
+    taken: list[Receipt] = []
+    for passage in passages:
+        follows_on = taken and taken[-1].source == passage.source and 0 <= passage.start - taken[-1].end < 20
+        tokens -= _size(passage) + (0 if follows_on else HEADER_TOKENS)
+        if tokens < 0:
+            break
+        taken.append(passage)
+    return taken
+
+
+def share_of(passages: Sequence[Receipt], library: Library) -> float:
+    """How much of the library's text the passages are, from 0 to 1."""
+    whole = sum(len(passage.quote) for passage in library.passages)
+    return min(1, sum(len(passage.quote) for passage in set(passages)) / (whole or 1))

@@ -1,0 +1,14 @@
+"""The stages of a post, a file each."""
+
+from copydesk.pipelines.stages.check_facts import Check
+from copydesk.pipelines.stages.critique import Critique
+from copydesk.pipelines.stages.edit import Edit
+from copydesk.pipelines.stages.find_sources import FindSources
+from copydesk.pipelines.stages.learn_voice import LearnVoice
+from copydesk.pipelines.stages.make_outline import MakeOutline
+from copydesk.pipelines.stages.research import Research
+from copydesk.pipelines.stages.route import Route
+from copydesk.pipelines.stages.translate import Translate
+from copydesk.pipelines.stages.write import Write
+
+STAGES = (Translate, FindSources, LearnVoice, Research, MakeOutline, Route, Write, Check, Edit, Critique)

@@ -1,0 +1,22 @@
+"""The FactChecker's stage."""
+
+from copydesk.domain.post import Post
+from copydesk.pipelines.changes import forget_measures
+from copydesk.pipelines.checking import check_sentences
+from copydesk.pipelines.stage import Stage
+
+
+class Check(Stage):
+    name = "fact_checker"
+
+    async def work(self) -> list[str]:
+        post = self.state.draft
+        assert post
+        await check_sentences(self.run, post)
+        if not post.failing and self.state.is_on_length:
+            forget_measures(self.state)
+        return tally_of(post)
+
+
+def tally_of(post: Post) -> list[str]:
+    return [f"{count} {verdict.replace('_', ' ')}" for verdict, count in post.tally.most_common()]

@@ -1,0 +1,66 @@
+"""The Critic's stage, and what code holds against a draft whatever the Critic thinks of it."""
+
+from copydesk.agents.critic import Critic
+from copydesk.domain.agenda import Request
+from copydesk.domain.post import Post
+from copydesk.domain.state import Review, Round
+from copydesk.drafts.labels import digest_of
+from copydesk.pipelines.stage import Stage
+from copydesk.sources.dossier import Dossier
+
+
+class Critique(Stage):
+    name = "critic"
+
+    async def work(self) -> list[str]:
+        state, post = self.state, self.state.draft
+        assert post
+        review = await self.review(post)
+        measured = self.measure(post, state.open_sections)
+        if measured:
+            review.requests = measured if review.passed else measured + review.requests
+            review.passed = False
+        state.review = review
+        state.rounds.append(Round(draft=post.model_copy(deep=True), review=review))
+        findings = [f"{review.score}/10", "pass" if review.passed else f"{len(review.requests)} requests"]
+        if not review.passed and state.may_be_revised:
+            return findings
+        if not review.passed and self.go_back_to_best_draft():
+            findings.append("keeping an earlier, better draft")
+        state.rounds = []
+        return findings
+
+    def risks(self) -> list[str]:
+        own = self.state.review.risks if self.state.review else []
+        return list(dict.fromkeys([*self.handoff.risks, *own]))
+
+    async def review(self, post: Post) -> Review:
+        state = self.state
+        assert state.outline
+        if not state.open_sections:
+            return Review(score=0, passed=True)
+        dossier = Dossier(self.run.library).favouring(receipt for fact in state.facts for receipt in fact.receipts)
+        earlier = state.rounds[-1].review if state.rounds else None
+        critic = await self.hire(Critic)
+        return await critic.review(post, state.outline, state.open_sections, dossier, state.agenda.settled, earlier)
+
+    def measure(self, post: Post, scope: list[int]) -> list[Request]:
+        requests = []
+        for number in scope:
+            for block in post.sections[number].blocks:
+                if digest_of(block) in self.state.agenda.settled:
+                    continue
+                failing = [span for span in block.spans if span.fails and not span.pinned]
+                changes = [f"Correct or remove “{span.plain}”: {span.reason}." for span in failing]
+                requests += [Request(section=number, change=change, by="code") for change in changes]
+        if not self.state.is_on_length:
+            change = f"The post is {post.length} long, and should be {self.state.target}. Write to the length below."
+            requests += [Request(section=number, change=change, by="code") for number in scope if number]
+        return requests
+
+    def go_back_to_best_draft(self) -> bool:
+        """The best has the fewest failing sentences, then the highest score. Returns whether it is an earlier one."""
+        state = self.state
+        best = min(reversed(state.rounds), key=lambda round: (len(round.draft.failing), -round.review.score))
+        state.draft, state.review = best.draft, best.review
+        return best is not state.rounds[-1]

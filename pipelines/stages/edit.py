@@ -1,0 +1,100 @@
+"""The Editor's stage. Edits are checked here, so that one which makes a sentence worse can be taken back."""
+
+from typing import NamedTuple
+
+from copydesk.agents.editor import Editor, Proposals, open_sentences
+from copydesk.domain.figures import missing_figures
+from copydesk.domain.post import Post, Section, Span
+from copydesk.domain.state import TOLERANCE
+from copydesk.domain.text import language_of, length_of
+from copydesk.drafts.edit_limits import objection, replacement
+from copydesk.drafts.stock_phrases import without_stock_phrases
+from copydesk.pipelines.checking import check_sentences
+from copydesk.pipelines.stage import Stage
+
+
+class Swap(NamedTuple):
+    section: Section
+    old: Span
+    new: list[Span]
+
+
+class Edit(Stage):
+    name = "editor"
+
+    async def work(self) -> list[str]:
+        state, post = self.state, self.state.draft
+        assert post
+        self.drafted = post.length
+        state.edits = []
+        editor = await self.hire(Editor)
+        proposals: Proposals = []
+        if post.failing or not state.rounds:  # it polishes once, and after that only mends
+            title, proposals = await editor.edit(post, state.open_sections, state.facts, state.agenda.settled)
+            self.retitle(post, title)
+        swaps = self.make_swaps(post, proposals)
+        await check_sentences(self.run, post)
+        for swap in swaps:
+            self.settle(post, swap, editor.cuts_what_still_fails)
+        state.edits = state.edits or ["Nothing needed a change."]
+        state.review = None
+        return [f"{len(swaps)} edits", f"{len(post.failing)} failing", state.length_in_words]
+
+    def retitle(self, post: Post, title: str) -> None:
+        """Only of a first draft: after that the author has seen the title, and let it stand."""
+        if title in ("", post.title) or post.title_pinned or self.state.rounds or self.state.agenda.steered:
+            return
+        said = " ".join([post.title, *(span.plain for span in post.sentences if not span.fails)])
+        if missing_figures(title, said) or (self.state.lang == "zh" and language_of(title) != "zh"):
+            return
+        self.state.edits.append(f"Title: {post.title} → {title}")
+        post.title = title
+
+    def make_swaps(self, post: Post, proposals: Proposals) -> list[Swap]:
+        proposed = {id(span): text for span, text in proposals}
+        swaps = []
+        for number in self.state.open_sections:
+            section = post.sections[number]
+            for span in open_sentences(post, [number], self.state.agenda.settled):
+                text = without_stock_phrases(proposed.get(id(span), span.text), self.run.settings.stock_phrases)
+                if text != span.text and self.allows(post, span, text):
+                    swaps.append(Swap(section, span, self.apply(section, span, text)))
+                elif span.fails and id(span) in proposed:
+                    swaps.append(Swap(section, span, [span]))
+        return swaps
+
+    def allows(self, post: Post, span: Span, text: str) -> bool:
+        reason = objection(span, text, post)
+        if not reason and self.strays_in_length(post, span, text):
+            reason = "it changes the length too much"
+        if reason:
+            self.state.edits.append(f"Refused, as {reason}: {span.plain} → {text or '(cut)'}")
+        return not reason
+
+    def strays_in_length(self, post: Post, span: Span, text: str) -> bool:
+        length = post.length - span.length + length_of(text)
+        if abs(length - self.drafted) > TOLERANCE * self.drafted:
+            return True
+        target = self.state.target
+        if not target or span.fails:
+            return False
+        return abs(length - target) > max(TOLERANCE * target, abs(post.length - target))
+
+    def apply(self, section: Section, span: Span, text: str) -> list[Span]:
+        self.state.edits.append(f"{span.plain} → {text or '(cut)'}")
+        if not text:
+            section.cut(span)
+            return []
+        new = replacement(span, text)
+        section.replace([span], new)
+        return new
+
+    def settle(self, post: Post, swap: Swap, cuts_what_still_fails: bool) -> None:
+        failing = [span for span in swap.new if span.fails]
+        if failing and not swap.old.fails:
+            self.state.edits.append(f"Taken back, as it failed its check: {' '.join(s.plain for s in swap.new)}")
+            swap.section.replace(swap.new, [swap.old.model_copy(update={"lead": swap.new[0].lead})])
+        elif cuts_what_still_fails:
+            for span in failing:
+                if self.allows(post, span, ""):
+                    self.apply(swap.section, span, "")

@@ -1,0 +1,130 @@
+"""The Writer's stage: a first draft, the Critic's requests, or the author's."""
+
+from copydesk.agents.assignment import Assignment, unused_passages
+from copydesk.agents.writer import Writer
+from copydesk.domain.agenda import Request
+from copydesk.domain.evidence import Fact
+from copydesk.domain.findings import Findings
+from copydesk.domain.outline import Outline
+from copydesk.domain.post import Post, Section, Span
+from copydesk.drafts.labels import digest_of, digests_in
+from copydesk.drafts.own_code import keep_own_code
+from copydesk.pipelines.stage import Stage
+from copydesk.pipelines.streaming import DraftWatcher
+from copydesk.sources.dossier import Dossier
+
+
+class Write(Stage):
+    name = "writer"
+    writer: type[Writer] = Writer
+
+    async def work(self) -> list[str]:
+        state, outline = self.state, self.state.outline
+        assert outline
+        state.draft = state.draft or _blank_post(outline)
+        requests = self.begin_round(state.draft)
+        job = self.assignment(outline, state.draft, requests)
+        writer = await self.hire(self.writer)
+        post = await writer.compose(job)
+
+        for number in job.numbers:
+            plan = outline.plan_of(number)
+            post.sections[number].plan = plan.digest if plan else ""
+        if not state.agenda.steered:
+            keep_own_code(post, state.notes, job.numbers, self.run.library.coverage)
+        self.end_round(job, post)
+        findings = [f"{len(set(job.numbers) - {0})} of {len(outline.sections)} sections", state.length_in_words]
+        kept = [span for number in job.numbers for span in post.sections[number].sentences if span.pinned]
+        if kept and state.kind != "adopted":
+            findings.append(f"{len(kept)} of your sentences kept (unpin them to have them changed)")
+        return findings
+
+    def facts(self, outline: Outline, number: int, requests: list[Request]) -> list[Fact]:
+        """The section's own facts, and passages on whatever the author has asked for.
+
+        The Writer has the whole dossier besides. Override this, and it has only what you return.
+        """
+        plan = outline.plan_of(number)
+        keys = plan.facts if plan else []
+        asked = " ".join(request.change for request in requests if request.by == "author")
+        if plan and not asked and not keys:
+            asked = plan.point
+        return [fact for fact in self.state.facts if fact.id in keys] + self.more_facts(asked, 2)
+
+    def more_facts(self, query: str, limit: int) -> list[Fact]:
+        return unused_passages(self.run.library, query, self.state.facts, self.state.draft)[:limit]
+
+    def begin_round(self, post: Post) -> list[Request]:
+        """The round's requests. The Critic's are met only when the author has asked for nothing."""
+        state, agenda = self.state, self.state.agenda
+        if self.name in agenda.redo:
+            for section in post.sections:
+                section.plan = ""
+                section.spans = _authors_blocks(section)
+        requests = agenda.take_requests()
+        if state.review and not requests and not state.stale:
+            state.revision_count += 1
+            return state.review.requests
+        state.rounds = []
+        sections = {*state.stale, *(request.section for request in requests)}
+        agenda.limit_round(sections, _not_meant(post, requests, state.stale))
+        return requests
+
+    def assignment(self, outline: Outline, post: Post, requests: list[Request]) -> Assignment:
+        state, library = self.state, self.run.library
+        scope = state.agenda.scope or list(range(len(post.sections)))
+        facts = {}
+        for number in sorted({*scope, *(request.section for request in requests)}):
+            facts[number] = self.facts(outline, number, [r for r in requests if r.section == number])
+        facts_only = type(self).facts is not Write.facts
+        handed = [receipt for own in facts.values() for fact in own for receipt in fact.receipts]
+        return Assignment(
+            outline=outline,
+            post=post,
+            dossier=Dossier(library, handed if facts_only else None),
+            research=state.research or Findings(facts=[]),
+            facts=facts,
+            stale=state.stale,
+            requests=requests,
+            scope=scope,
+            settled=state.agenda.settled,
+            target=state.target,
+            facts_only=facts_only,
+            on_draft=DraftWatcher(self.run, post.title),
+        )
+
+    def end_round(self, job: Assignment, post: Post) -> None:
+        state = self.state
+        if any(request.by == "author" for request in job.requests):  # what they did not mean stays as it is
+            state.agenda.limit_round(job.scope, digests_in(job.post) & digests_in(post))
+        state.draft = post
+        state.review = None
+        state.agenda.run_again("editor")
+        state.reopen("post")
+
+
+def _blank_post(outline: Outline) -> Post:
+    return Post(title=outline.title, sections=[Section(), *(Section(heading=p.heading) for p in outline.sections)])
+
+
+def _authors_blocks(section: Section) -> list[Span]:
+    """The section's spans, with the team's sentences taken out."""
+    own = section.model_copy(deep=True)
+    for block in reversed(own.blocks):
+        if not any(span.pinned for span in block.spans):
+            own.patch(block, [])
+    for span in own.sentences:
+        if not span.pinned:
+            own.cut(span)
+    return own.spans
+
+
+def _not_meant(post: Post, requests: list[Request], stale: list[int]) -> set[str]:
+    """The digests of the blocks that stand beside the ones that the author named."""
+    settled = set()
+    for number in {request.section for request in requests} - set(stale):
+        own = [request for request in requests if request.section == number]
+        blocks = {digest_of(block) for block in post.sections[number].blocks}
+        if all(blocks.intersection(request.blocks) for request in own):
+            settled |= blocks.difference(*(request.blocks for request in own))
+    return settled
