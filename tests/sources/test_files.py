@@ -129,6 +129,7 @@ def test_word(tmp_path):
 LOCKED = pdf("", trailer=f"/Encrypt<</Filter/Standard/V 1/R 2/P -1/O({'o' * 32})/U({'u' * 32})>>/ID[(a)(a)]")
 UNREADABLE = {
     "empty.md": (" \n", "empty"),
+    "frames.html": ("<frameset><frame src=a></frameset>", "empty"),
     "empty.pdf": ("", "empty"),
     "binary.txt": (bytes(range(256)) * 4, "binary"),
     "cut.pdf": ("%PDF-1.4\n", "damaged"),

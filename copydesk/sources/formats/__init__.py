@@ -1,6 +1,8 @@
 """Turns the bytes of a document into a source. A new format is one file here, and one row of `SUFFIXES`."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import PurePath
 
 from copydesk.domain.evidence import Skipped, Source
@@ -55,7 +57,8 @@ def parse(data: bytes, name: str, location: str, rendered: bool = False) -> tupl
     """The source in a file of this name, and its scanned pages. `rendered`: its scripts have already run."""
     reader = reader_for(name)
     try:
-        document = reader(data) if data else Document("")
+        with _collector_paused():
+            document = reader(data) if data else Document("")
     except Unreadable:
         raise
     except Exception as error:  # each parser fails on a damaged file in its own ways
@@ -75,6 +78,18 @@ def reader_for(name: str) -> FormatReader:
     if suffix not in READERS:
         raise Unreadable(f"{suffix} files are not supported; save it as PDF, .docx, HTML, Markdown or .txt")
     return READERS[suffix]
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A parser builds a large tree, which Python's collector would walk again and again, for half of the time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def _scan(location: str, page: int) -> Skipped:

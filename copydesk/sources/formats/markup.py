@@ -31,8 +31,9 @@ def tree_of(html: str) -> Any:
     tree = lxml.html.document_fromstring(f"{html}<p></p>".encode(), parser)
     # Where a page leaves out <body>, libxml2 takes a tag that it does not know, such as <main>, for part of the head.
     strays = [element for element in tree.xpath("/html/head/*") if element.tag not in HEAD_TAGS]
-    for body in tree.xpath("/html/body[1]"):
-        body[:0] = strays
+    if tree.find("body") is None:  # as in a page of frames
+        tree.append(tree.makeelement("body"))
+    tree.body[:0] = strays
     return tree
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from copydesk.domain.text import HAN, one_line
 from copydesk.sources.formats.document import Document, text_of
 
-TIMES = re.compile(r"\s*([\d:]+)[.,]\d+ *--> *([\d:]+)")
+TIMES = re.compile(r"\s*((?:\d{1,4}:){1,2}\d\d)[.,]\d+\s*-->\s*((?:\d{1,4}:){1,2}\d\d)")
 VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]+)>")
 STYLING = re.compile(r"</?[a-z\d][^<>]*>|\{\\[^{}]*\}", re.I)
 PAUSE = 3  # seconds of silence that start a new paragraph
