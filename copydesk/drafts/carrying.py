@@ -6,6 +6,7 @@ from copydesk.domain.post import Section, Span
 from copydesk.domain.span_blocks import SpanBlock, position_of
 from copydesk.domain.text import similarity
 from copydesk.drafts.likeness import ALIKE, closest, wording
+from copydesk.markdown import find_inlines
 
 LOST_IN_READING = re.compile(r"\s|\[\^[^\[\]\s]*\]|<!--[^<>]*-->")  # what `read_draft` takes out of an answer
 
@@ -13,11 +14,16 @@ LOST_IN_READING = re.compile(r"\s|\[\^[^\[\]\s]*\]|<!--[^<>]*-->")  # what `read
 def carry_over(old: Section, new: Section) -> Section:
     """`new` with the verdicts of the sentences that stayed, and with all that the author pinned, as typed."""
     known = {wording(span): span for span in old.spans if not span.pinned}
+    with_markup = {_essence(span.text): span for span in known.values() if "<" in span.text or "[^" in span.text}
     carrier = _Carrier(old, new)
     for span in list(new.spans):
-        if wording(span) in known:
-            carrier.put(known[wording(span)], span)
+        same = known.get(wording(span))
+        if not same and not span.literal:
+            same = with_markup.get(_essence(span.text))
+        if same:
+            carrier.put(same, span)
     carrier.restore_pinned()
+    carrier.restore_footnote_marks()
     return new
 
 
@@ -40,6 +46,15 @@ class _Carrier:
                 self.restore_sentences(block)
             elif not self.restore_rows(block):
                 self.restore_block(block)
+
+    def restore_footnote_marks(self) -> None:
+        """The author may let the team reword a sentence. Its footnote goes with the new words."""
+        for span in self.old.sentences:
+            marks = [mark.text for mark in find_inlines(span.text) if mark.kind == "footnote"]
+            missing = [mark for mark in marks if mark not in self.new.text]
+            rewording = self.counterpart(span, self.new.sentences) if missing else None
+            if rewording:
+                rewording.text = rewording.text_with("".join(missing))
 
     def restore_sentences(self, paragraph: SpanBlock) -> None:
         """Each takes the place of its rewording. Others stay beside a neighbour, or make a paragraph together."""

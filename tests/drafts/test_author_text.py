@@ -34,6 +34,17 @@ def test_a_claim_below_the_references_gets_a_verdict(write, cli):
     assert cli("resume", "latest").final.endswith("on Mars in 1802. ⚠[unsupported]\n")
 
 
+def test_a_new_section_and_a_renamed_heading_both_hold(write, cli):
+    run = write()
+    heading = run.state.draft.sections[1].heading
+    mine = "## My outage\n\nI think it was a long night.\n\n"
+    (run.dir / "final.md").write_text(run.final.replace("## References", f"{mine}## References"))
+    outline = run.dir / "outliner.md"
+    outline.write_text(outline.read_text().replace(heading, "A better heading"))
+    final = cli("resume", "latest").final
+    assert mine in final and "## A better heading\n" in final and heading not in final
+
+
 def test_edits_that_conflict_are_refused_with_every_file_untouched(write, cli):
     run = write()
     sentence = run.state.draft.sentences[0].text
@@ -71,3 +82,17 @@ def test_an_edit_saved_by_notepad_reads_as_any_other(write, cli):
     (run.dir / "final.md").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     pinned = [span.text for span in cli("resume", "latest").state.draft.spans if span.pinned]
     assert pinned == ["I think logs are lovely."]
+
+
+def test_undo_names_the_file_that_keeps_a_sentence_it_takes_out(write, cli):
+    add_to_section_one(write(typed=["", "", "Make it livelier", "exit"]).dir / "final.md", "I think logs are lovely.")
+    run = cli("resume", "latest", typed=["/undo", "exit"])
+    kept = [path for path in run.dir.glob("kept/*.md") if "I think logs are lovely." in path.read_text()]
+    assert any(path.name in "".join((run.out + run.err).split()) for path in kept)
+
+
+def test_feedback_past_the_limit_is_refused_and_not_stored(write, cli):
+    stored = (write().dir / "state.json").read_bytes()
+    run = cli("revise", "latest", "word " * 23_000)
+    assert run.code == 2 and (run.dir / "state.json").read_bytes() == stored
+    assert cli(*SHORTER).code == 0

@@ -165,6 +165,12 @@ def test_the_team_may_rewrite_its_list_around_the_authors_item():
     assert carry_over(old, Section(spans=parse_spans("Prose now."))).text.count(old.text) == 1
 
 
+def test_an_unpinned_sentence_keeps_its_footnote_and_tags():
+    old = Section(spans=parse_spans("Press <kbd>Q</kbd> now.[^1] The log is very quick.[^why]"))
+    new = Section(spans=read_draft(old.text.replace("very ", ""), ""))
+    assert carry_over(old, new).text == "Press <kbd>Q</kbd> now.[^1] The log is quick.[^why]"
+
+
 def test_a_dropped_sentence_goes_back_beside_its_neighbour():
     old = parse_post("First of mine. Then another. Last words here.", pinned=True).sections[0]
     new = carry_over(old, Section(spans=parse_spans("Theirs.\n\nThen another.")))
