@@ -15,7 +15,8 @@ def take_up_edit(state: State, name: str, text: str) -> None:
     if name == "outliner.md":
         _take_up_outline(state, text)
     elif state.draft:
-        set_draft(state, take_up(state.draft, state.written[name][-1], text, state.sources or []))
+        written = state.written[name][-1]
+        set_draft(state, take_up(state.draft, written, text, state.sources or [], state.lang))
     state.history.append(f"Author edited {name}")
 
 

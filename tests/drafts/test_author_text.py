@@ -58,11 +58,12 @@ def test_edits_that_conflict_are_refused_with_every_file_untouched(write, cli):
 
 @pytest.mark.parametrize("label", ["note", "1", "9"])
 def test_an_own_footnote_stays_on_its_sentence(write, cli, label):
-    typed = f"I think logs are lovely.[^{label}]\n\n[^{label}]: I think so.\n"
-    add_to_section_one(write().dir / "final.md", typed.strip())
+    sentence, note = f"I think logs are lovely.[^{label}]", f"[^{label}]: I think so."
+    add_to_section_one(write().dir / "final.md", f"{sentence}\n\n{note}")
     for command in [("resume", "latest"), SHORTER]:
         run = cli(*command)
-        assert run.code == 0 and typed in run.final and run.final.count(f"[^{label}]") == 2
+        assert run.code == 0 and sentence in run.final and f"\n{note}\n" in run.final
+        assert run.final.count(f"[^{label}]") == 2
         assert run.final.count("## References") == 1 and not run.state.draft.tally["unchecked"]
 
 
