@@ -34,7 +34,8 @@ class FactChecker(Role):
     def basis(self, case: Case) -> str:
         judge = self.endpoint.model, self.call.take, self.system_prompt
         claim = headings_over(case), case.header, antecedent(case), case.span.text
-        return digest(judge, claim, sorted(receipt.quote for receipt in case.evidence))
+        quotes = [receipt.quote for receipt in case.evidence]
+        return digest(judge, claim, bool(case.span.keys), quotes[:1], sorted(quotes))
 
     async def check(self, cases: list[Case], library: Library) -> list[Span]:
         """The sentences, in order, each with its verdict."""

@@ -34,14 +34,14 @@ class SmallFactChecker(SmallRole, FactChecker):
 
     def basis(self, case: Case) -> str:
         quotes = [receipt.quote for receipt in case.evidence]
-        return digest(self.endpoint.model, self.call.take, case.header, case.span.plain, quotes)
+        return digest(self.endpoint.model, self.call.take, case.header, case.claim, quotes)
 
     async def check(self, cases: list[Case], library: Library) -> list[Span]:
         return await together(self._judge(case, library) for case in cases)
 
     async def _judge(self, case: Case, library: Library) -> Span:
         """A small model cannot tell a claim from an opinion, nor be trusted with a figure, so code goes first."""
-        claim = case.span.plain
+        claim = case.claim
         if _is_signpost(claim):
             return _unless_it_has_a_new_figure(case, library)
         objection = objection_to(claim, case.evidence, library)
@@ -70,7 +70,7 @@ def _is_signpost(claim: str) -> bool:
 
 
 def _unless_it_has_a_new_figure(case: Case, library: Library) -> Span:
-    claim = case.span.plain
+    claim = case.claim
     lacking = missing_figures(claim, library.with_titles(case.evidence))
     if lacking and _has_digits(claim):
         return ruled(case.span, "unsupported", case.evidence[:3], reason=f"no source gives {lacking[0]}")

@@ -40,7 +40,7 @@ def is_labelled_as_made_up(case: Case) -> bool:
 def antecedent(case: Case) -> str:
     """The sentence before, if this one takes its meaning from it."""
     before = spans_before(case)
-    if before and LEANS_BACK.search(case.span.plain):
+    if before and LEANS_BACK.search(case.claim):
         return before[-1].plain
     return ""
 
@@ -68,7 +68,7 @@ def in_context(cases: list[Case], library: Library) -> str:
     """The draft around the cases, as a reader sees it, with [s1], [s2]… before the sentences to rule on."""
     numbered = {}
     for number, case in enumerate(cases, 1):
-        numbered[id(case.span)] = f"[s{number}] {case.span.plain}{_asides(case, library)}"
+        numbered[id(case.span)] = f"[s{number}] {case.claim}{_asides(case, library)}"
 
     lines: list[str] = []
     for _, group in groupby(cases, key=lambda case: id(case.section)):

@@ -75,7 +75,7 @@ class Hearing:
         language = language_of(evidence)
         questions = {}
         for number, case in enumerate(self.cases, 1):
-            sentence = case.span.plain
+            sentence = case.claim
             unseen = [str(figure) for figure in figures_not_in(evidence, sentence)]
             if language_of(sentence) == language:  # names change in translation
                 unseen += missing_names(sentence, evidence)
@@ -98,10 +98,10 @@ class Hearing:
         """Passages that the judge has not seen, found by its own words, with the sentence's and without."""
         if case.is_closed:
             return []
-        rankings = [self.library.search(f"{words} {case.span.plain}", 30), self.library.search(words, 30)]
+        rankings = [self.library.search(f"{words} {case.claim}", 30), self.library.search(words, 30)]
         linked = linked_sources(case.span, self.library)
         if linked:
-            rankings.insert(0, self.library.search(f"{words} {case.span.plain}", 30, among=linked))
+            rankings.insert(0, self.library.search(f"{words} {case.claim}", 30, among=linked))
         seen = set(shown)
         unseen = []
         for ranking in rankings:
@@ -142,7 +142,7 @@ def batches_of(cases: list[Case], room: int) -> list[list[Case]]:
     needed = 0
     for case in cases:
         must_see = case.evidence if case.is_closed else case.span.cited or case.evidence[:1]
-        needed += tokens_in(case.span.plain) + sum(tokens_in(passage.prose) for passage in must_see)
+        needed += tokens_in(case.claim) + sum(tokens_in(passage.prose) for passage in must_see)
     count = max(math.ceil(len(cases) / MOST_SENTENCES), math.ceil(2 * needed / max(room, 1)), 1)
     size = math.ceil(len(cases) / count) or 1
     return [cases[at : at + size] for at in range(0, len(cases), size)]

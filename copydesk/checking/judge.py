@@ -16,6 +16,10 @@ class Case(NamedTuple):
     section: Section | None = None  # where it stands
     is_closed: bool = False  # nothing but `evidence` may be shown
 
+    @property
+    def claim(self) -> str:
+        return claim_of(self.span)
+
 
 class Judge(Protocol):
     def needs_translation(self, section: Section, library: Library) -> bool:
@@ -29,6 +33,15 @@ class Judge(Protocol):
 
     async def check(self, cases: list[Case], library: Library) -> list[Span]:
         """Copies of the sentences, in order, each with its verdict."""
+
+
+def claim_of(span: Span) -> str:
+    """The sentence as a reader sees it, without the marks of numbered references, which its keys list."""
+    words = span.plain
+    for key in span.keys:
+        if key.startswith("["):
+            words = words.replace(f" {key}", "").replace(key, "")
+    return words
 
 
 def ruled(span: Span, verdict: Verdict, evidence: list[Receipt], basis: str = "", reason: str = "") -> Span:

@@ -11,7 +11,7 @@ from copydesk.sources.library import Library
 class Precedents:
     def __init__(self, sentences: Iterable[Span], library: Library) -> None:
         self._library = library
-        self._known = {span.fingerprint: span for span in sentences if span.verdict not in (None, "unchecked")}
+        self._known = {span.fingerprint: span for span in sentences if span.verdict}
 
     def fingerprint(self, of_case: str, verdict: Span) -> str:
         """What a verdict is filed under. That no source says a thing holds only while no source changes."""
@@ -29,7 +29,8 @@ class Precedents:
             nearest = [self._relocate(receipt, evidence) for receipt in earlier.nearest]
         except LookupError:
             return None
-        return earlier.model_copy(update={"receipts": receipts, "nearest": nearest})
+        verdict = "unsupported" if earlier.verdict == "unchecked" else earlier.verdict  # it was only excused
+        return earlier.model_copy(update={"verdict": verdict, "receipts": receipts, "nearest": nearest})
 
     def _with_all_sources(self, of_case: str) -> str:
         return digest(of_case, sorted(self._library.sources))

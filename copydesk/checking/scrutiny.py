@@ -26,7 +26,7 @@ class Scrutiny:
         self.case = case
         self.ruling = ruling
         self.library = library
-        self.sentence = case.span.plain
+        self.sentence = case.claim
         self.evidence = self._closest_first(ruling.evidence)
 
     def outcome(self) -> Outcome:

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from copydesk.checking.claims import linked_sources
-from copydesk.checking.judge import Case, Judge, ruled
+from copydesk.checking.judge import Case, Judge, claim_of, ruled
 from copydesk.checking.precedents import Precedents
 from copydesk.domain.evidence import Fact, Receipt
 from copydesk.domain.post import Section, Span
@@ -24,7 +24,7 @@ class SectionChecker:
     async def check(self, section: Section, planned: Sequence[Fact] = ()) -> None:
         """Searches the sources for each sentence. `planned` are the facts that the section was written from."""
         spans = self._open_claims(section)
-        queries = [span.plain for span in spans]
+        queries = [claim_of(span) for span in spans]
         if spans and self.judge.needs_translation(section, self.library):
             queries = await self.translate(queries)
         if any(span.cited for span in section.sentences):

@@ -2,13 +2,17 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Option
+from typer import Argument, Option
 
+from copydesk.cli.auditing.baseline import Baseline
+from copydesk.cli.auditing.posts import posts_in
+from copydesk.cli.auditing.printing import print_annotation, print_problem, print_tally
+from copydesk.cli.auditing.problems import Problem, merged, problems_in
 from copydesk.cli.options import Force, Sources, taking, team_options
 from copydesk.cli.publish import check_free, publish
-from copydesk.domain.text import one_line
+from copydesk.domain.errors import BadInput
 
 if TYPE_CHECKING:
     from copydesk.cli.terminal import Terminal
@@ -16,41 +20,56 @@ if TYPE_CHECKING:
 
 @taking(flags=team_options)
 def check(
-    post: Path,
+    posts: Annotated[list[Path], Argument(metavar="POST...", help="Markdown files, or folders of them.")],
     flags: dict[str, Any],
     sources: Sources = None,
     html: Annotated[Path | None, Option(help="Also write the page that shows the receipts.")] = None,
     force: Force = False,
+    style: Annotated[Literal["text", "github"], Option("--format", help="github: workflow annotations.")] = "text",
+    baseline: Annotated[Path | None, Option(metavar="FILE", help="Fail only on what this file doesn't list.")] = None,
+    update_baseline: Annotated[bool, Option("--update-baseline", help="Write today's problems there.")] = False,
 ) -> None:
-    """Audit any Markdown draft against its links and sources."""
+    """Audit Markdown drafts against what they cite and the given sources."""
     from copydesk.cli.session import Session
 
     session = Session(flags)
+    files = posts_in(posts, leave_out=[session.settings.runs_dir, *map(Path, sources or [])])
+    if update_baseline and not baseline:
+        raise BadInput("--update-baseline needs a file to write. Add --baseline FILE.")
+    known = Baseline.read(baseline, may_be_missing=update_baseline)
+    if html and len(files) > 1:
+        raise BadInput(f"--html makes the page of one post, and there are {len(files)}. Name one post.")
     if html:
-        check_free(html, force, post)
-    state, result = session.do(lambda desk: desk.check(post, sources or []))
-    problems = print_findings(session.terminal, post, result)
-    if html:
-        publish(state, "html", html, session.terminal, warn=False)
-    session.print_json(result)
-    sys.exit(1 if problems else 0)
+        check_free(html, force, files[0])
+
+    outcomes = session.do(lambda desk: desk.check_all(files, sources or []))
+    results = {}
+    for file, outcome in zip(files, outcomes, strict=True):
+        if isinstance(outcome, BadInput) and len(files) == 1:
+            raise outcome
+        if isinstance(outcome, BadInput):
+            session.terminal.say(f"{file}: not checked: {outcome}", "red")
+            continue
+        state, results[file] = outcome
+        if html:
+            publish(state, "html", html, session.terminal, warn=False)
+
+    problems = problems_in(results)
+    if update_baseline:
+        known.update(list(results), problems)
+        session.terminal.say(f"Wrote {baseline}")
+    new_problems = known.without_known(problems)
+    _report(session.terminal, new_problems, style)
+    print_tally(session.terminal, list(results.values()), known=len(problems) - len(new_problems))
+    session.print_json(merged(results, name_files=len(files) > 1 or posts[0].is_dir()))
+    if len(results) < len(files):
+        sys.exit(2)
+    sys.exit(1 if new_problems else 0)
 
 
-def print_findings(terminal: "Terminal", post: Path, result: dict[str, Any]) -> int:
-    """Prints as a linter would, and returns the number of problems."""
-    titles = {source["id"]: source["title"] for source in result["sources"]}
-    failing = [sentence for sentence in result["sentences"] if "reason" in sentence]
-    for sentence in failing:
-        terminal.say(f"{post}:{sentence['line']}: {sentence['verdict']}: {one_line(sentence['text'])}", "bold")
-        terminal.say(f"    {one_line(sentence['reason'])}", "yellow")
-        for receipt in sentence["nearest"][:2]:
-            page = f", p. {receipt['page']}" if "page" in receipt else ""
-            terminal.say(f"    {titles[receipt['source']]}{page}: “{one_line(receipt['quote'])}”", "dim")
-    for link in result["dead_links"]:
-        terminal.say(f"{post}:{link['line']}: dead link: {link['url']} ({link['reason']})", "bold")
-    verdicts = [sentence["verdict"] for sentence in result["sentences"]]
-    counts = [f"{verdicts.count(verdict)} {verdict.replace('_', ' ')}" for verdict in dict.fromkeys(verdicts)]
-    terminal.say(", ".join([*counts, f"{len(result['dead_links'])} dead links"]))
-    if not result["sources"]:
-        terminal.say("No source could be read, so nothing was checked. Give some with -s.", "yellow")
-    return len(failing) + len(result["dead_links"]) + bool(verdicts and not result["sources"])
+def _report(terminal: "Terminal", problems: list[Problem], style: str) -> None:
+    for problem in problems:
+        if style == "github":
+            print_annotation(terminal, problem)
+        else:
+            print_problem(terminal, problem)

@@ -1,0 +1,124 @@
+"""Finds what a draft cites: links, footnotes and numbered references."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from copydesk.domain.post import Span
+from copydesk.drafts.bibliography import bibliographies
+from copydesk.markdown import Block, Splice, find_inlines, inlines_in, parse_blocks, splice, walk
+
+BRACKETED = re.compile(r"\[([^\[\]]+)\](?!\()")
+NUMBERS = re.compile(r"(\d{1,3})(?:\s*[-–]\s*(\d{1,3}))?")
+NUMBERED_MARK = re.compile(rf"{NUMBERS.pattern}(?:\s*[,，、]\s*{NUMBERS.pattern})*")
+NUMBERED_ENTRY = re.compile(r"(?:[-*+] +)?\\?\[(\d+)\\?\]:? (.*)")
+LIST_ENTRY = re.compile(r" *(\d+)[.)] (.*)", re.S)
+PATH_LIKE = re.compile(r"[\w./%-]+")
+HREF = re.compile(r"""\shref\s*=\s*["']([^"']+)""", re.I)
+PAGE_REFERENCE = re.compile(r"""\{[{%][<%]?\s*(?:rel)?ref\s+"([^"]+)"\s*[>%]?\}\}""")  # Hugo's
+
+
+class Address(NamedTuple):
+    """A URL or a path, without its fragment."""
+
+    target: str
+    is_link: bool = True  # or else only a word in a reference that looks like a file's name
+
+
+class Citing:
+    def __init__(self, markdown: str) -> None:
+        self.lines: dict[Address, int] = {}  # all that the draft cites, with the line where each first stands
+        self._by_label: dict[str, list[Address]] = defaultdict(list)
+        markdown = markdown.replace("\r\n", "\n")
+        blocks = parse_blocks(markdown)
+        for label, entry, line in _entries(blocks):
+            self._by_label[_normal(label)] += entry
+            for address in entry:
+                self.lines.setdefault(address, line)
+        self._add_links(markdown, blocks)
+
+    def of(self, span: Span) -> list[Address]:
+        """What one sentence cites."""
+        addresses = _links_in(span.text)
+        for mark in _marks_in(span.text):
+            for label in _labels_in(mark):
+                addresses += self._by_label.get(label, [])
+        return list(dict.fromkeys(addresses))
+
+    def numbered_marks(self, span: Span) -> list[str]:
+        """Its marks such as [2] and [1, 3], which are not figures."""
+        marks = [mark for mark in _marks_in(span.text) if NUMBERED_MARK.fullmatch(mark)]
+        return [f"[{mark}]" for mark in marks if all(label in self._by_label for label in _labels_in(mark))]
+
+    def _add_links(self, markdown: str, blocks: list[Block]) -> None:
+        line, counted = 1, 0
+        for inline in sorted(inlines_in(blocks), key=lambda inline: inline.start):
+            line += markdown.count("\n", counted, inline.start)
+            counted = inline.start
+            for address in _links_in(inline.text):
+                self.lines.setdefault(address, line)
+
+
+def _entries(blocks: list[Block]) -> Iterator[tuple[str, list[Address], int]]:
+    """The label, addresses and line of each footnote, link definition and numbered reference."""
+    for block in walk(blocks):
+        if block.kind == "definition":
+            yield block.info, _as_addresses([block.content]), block.line
+        elif block.kind == "footnote":
+            yield f"^{block.info.removeprefix('^')}", _addresses_in(block.content), block.line
+        elif block.kind == "paragraph":
+            for at, line in enumerate(block.content.split("\n")):
+                entry = NUMBERED_ENTRY.match(line.strip())
+                if entry:
+                    yield entry[1], _addresses_in(entry[2]), block.line + at
+    for bibliography in bibliographies(blocks):
+        for block in walk(bibliography):
+            entry = LIST_ENTRY.match(block.text) if block.kind == "item" else None
+            if entry:
+                yield entry[1], _addresses_in(entry[2]), block.line
+
+
+def _addresses_in(entry: str) -> list[Address]:
+    """A reference may give a path with no link around it."""
+    links = _links_in(entry)
+    if links:
+        return links
+    words = [word.rstrip(".") for word in PATH_LIKE.findall(entry)]
+    return [Address(word, is_link=len(words) == 1 and "/" in word) for word in words if "." in word]
+
+
+def _links_in(text: str) -> list[Address]:
+    """Not images, and nothing in code or a comment."""
+    targets = []
+    for inline in find_inlines(text):
+        if inline.kind in ("link", "url"):
+            page = PAGE_REFERENCE.fullmatch(inline.target)
+            targets.append(page[1] if page else inline.target)
+        elif inline.kind == "html" and inline.name.lower() == "a":
+            targets += HREF.findall(inline.text)
+    return _as_addresses(targets)
+
+
+def _as_addresses(targets: list[str]) -> list[Address]:
+    without_fragments = [target.strip("<> ").partition("#")[0] for target in targets]
+    return [Address(target) for target in without_fragments if target]
+
+
+def _marks_in(text: str) -> list[str]:
+    """What stands in square brackets, outside code, comments and images."""
+    hidden = [inline for inline in find_inlines(text) if inline.kind in ("code", "comment", "image", "maths")]
+    return BRACKETED.findall(splice(text, [Splice(inline.start, inline.end) for inline in hidden]))
+
+
+def _labels_in(mark: str) -> list[str]:
+    if not NUMBERED_MARK.fullmatch(mark):
+        return [_normal(mark)]
+    labels = []
+    for first, last in NUMBERS.findall(mark):
+        labels += [str(number) for number in range(int(first), int(last or first) + 1)]
+    return labels
+
+
+def _normal(label: str) -> str:
+    return " ".join(label.casefold().split())

@@ -1,0 +1,1 @@
+"""The parts of `copydesk check`: finding posts, listing their problems, the baseline, and printing."""

@@ -1,0 +1,36 @@
+"""Finds the posts that `check` was asked about."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from copydesk.domain.errors import BadInput
+
+SUFFIXES = (".md", ".markdown", ".mdx")
+NOT_THE_AUTHORS = ("node_modules", "site-packages")
+
+
+def posts_in(named: list[Path], leave_out: list[Path]) -> list[Path]:
+    """Each post once, in order. Inside a folder, whatever is hidden or in `leave_out` is passed over."""
+    left_out = {os.path.realpath(path) for path in leave_out}
+    posts: dict[str, Path] = {}
+    for path in named:
+        if not os.path.exists(path):  # noqa: PTH110  (Path's raises on a name that is too long)
+            raise BadInput(f"There is no file or folder {str(path)!r}. Check the path.")
+        found = list(_markdown_files(path, left_out)) if path.is_dir() else [path]
+        if not found:
+            raise BadInput(f"{path} holds no Markdown file ({', '.join(SUFFIXES)}). Name the folder of your posts.")
+        for post in found:
+            posts.setdefault(os.path.realpath(post), post)
+    return list(posts.values())
+
+
+def _markdown_files(folder: Path, left_out: set[str]) -> Iterator[Path]:
+    for entry in sorted(folder.iterdir()):
+        is_passed_over = entry.name.startswith(".") or entry.name in NOT_THE_AUTHORS or entry.is_symlink()
+        if is_passed_over or os.path.realpath(entry) in left_out:
+            continue
+        if entry.is_dir():
+            yield from _markdown_files(entry, left_out)
+        elif entry.suffix.lower() in SUFFIXES and entry.stat().st_size:
+            yield entry

@@ -1,0 +1,83 @@
+"""What `check` found wrong, drawn from the result of each post."""
+
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from copydesk.domain.text import one_line
+
+Result = dict[str, Any]
+FAILING = ("unsupported", "contradicted")
+LISTED_BY_LINE = ("sentences", "blocks", "dead_links")
+
+
+class Problem(NamedTuple):
+    file: Path
+    line: int
+    kind: Literal["sentence", "example", "link", "post"]
+    label: str  # such as "contradicted"
+    text: str  # the sentence, code or address: what a baseline knows it by
+    reason: str
+    quotes: tuple[str, ...] = ()
+
+
+def problems_in(results: dict[Path, Result]) -> list[Problem]:
+    problems = []
+    for file, result in results.items():
+        own = _of_sentences(file, result) + _of_examples(file, result) + _of_links(file, result)
+        is_unchecked = any(sentence["verdict"] == "unchecked" for sentence in result["sentences"])
+        if is_unchecked and not result["sources"]:
+            reason = "No source could be read, so nothing was checked. Give some with -s."
+            own.append(Problem(file, 1, "post", "no sources", "", reason))
+        problems += sorted(own, key=lambda problem: problem.line)
+    return problems
+
+
+def _of_sentences(file: Path, result: Result) -> list[Problem]:
+    titles = {source["id"]: source["title"] for source in result["sources"]}
+    problems = []
+    for sentence in result["sentences"]:
+        if sentence["verdict"] in FAILING:
+            quotes = tuple(_quoted(receipt, titles) for receipt in sentence["nearest"][:2])
+            text, reason = one_line(sentence["text"]), one_line(sentence["reason"])
+            problems.append(Problem(file, sentence["line"], "sentence", sentence["verdict"], text, reason, quotes))
+    return problems
+
+
+def _of_examples(file: Path, result: Result) -> list[Problem]:
+    failed = [block for block in result.get("blocks", []) if block["status"] == "failed"]
+    return [
+        Problem(file, block["line"], "example", "example failed", one_line(block["code"]), one_line(block["reason"]))
+        for block in failed
+    ]
+
+
+def _of_links(file: Path, result: Result) -> list[Problem]:
+    return [
+        Problem(file, link["line"], "link", "dead link", link["url"], link["reason"]) for link in result["dead_links"]
+    ]
+
+
+def _quoted(receipt: Result, titles: dict[str, str]) -> str:
+    place = titles[receipt["source"]]
+    if "page" in receipt:
+        place += f", p. {receipt['page']}"
+    elif "line" in receipt:
+        place += f", line {receipt['line']}"
+    return f"{place}: “{one_line(receipt['quote'])}”"
+
+
+def merged(results: dict[Path, Result], name_files: bool) -> Result:
+    """One result for all the posts. With `name_files`, its `run_dir` is the folder that holds each post's own."""
+    if not name_files:
+        return next(iter(results.values()))
+    whole: Result = {name: [] for name in ("sources", "skipped", *LISTED_BY_LINE)}
+    sources: dict[str, Result] = {}
+    for file, result in results.items():
+        folder = Path(result["run_dir"])
+        whole["run_dir"] = str(folder.parent)
+        for source in result["sources"]:
+            sources.setdefault(source["id"], source | {"text_file": f"{folder.name}/{source['text_file']}"})
+        whole["skipped"] += [entry for entry in result["skipped"] if entry not in whole["skipped"]]
+        for name in LISTED_BY_LINE:
+            whole[name] += [entry | {"file": str(file)} for entry in result.get(name, [])]
+    return whole | {"sources": list(sources.values())}
