@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 from copydesk.cli.auditing.baseline import Baseline
-from copydesk.cli.auditing.posts import posts_in
+from copydesk.cli.auditing.posts import check_each, posts_in
 from copydesk.cli.auditing.printing import print_annotation, print_problem, print_tally
 from copydesk.cli.auditing.problems import Problem, merged, problems_in
 from copydesk.cli.options import Force, Sources, taking, team_options
@@ -42,7 +42,7 @@ def check(
     if html:
         check_free(html, force, files[0])
 
-    outcomes = session.do(lambda desk: desk.check_all(files, sources or []))
+    outcomes = session.do(lambda desk: check_each(desk, files, sources or []))
     results = {}
     for file, outcome in zip(files, outcomes, strict=True):
         if isinstance(outcome, BadInput) and len(files) == 1:

@@ -6,6 +6,8 @@ from copydesk.checking.accounting import figures_not_in
 from copydesk.domain.text import HAN, similarity, words_of
 from tests.answers.text import tagged
 
+EXHIBIT = r"(?m)^\[e(\d+)\] (.*)"
+
 
 def overlap(claim, text):
     words = {word for word in words_of(claim) if not HAN.match(word) or HAN.search(text)}
@@ -19,13 +21,24 @@ def claims_in(task):
 
 
 def evidence_in(task):
-    return dict(re.findall(r"(?m)^\[e(\d+)\] (.*)", tagged("evidence", task)[0]))
+    return dict(re.findall(EXHIBIT, tagged("evidence", task)[0]))
+
+
+def evidence_cited_by(number, task):
+    line = re.search(rf"(?m)^\[s{number}\] .*", task)[0]
+    cited = tuple(re.findall(r"\(cites: (“.*?”)\)", line))
+    by_source = re.split(r"(?m)^From ", tagged("evidence", task)[0])
+    return dict(re.findall(EXHIBIT, "".join(text for text in by_source if text.startswith(cited))))
 
 
 def fact_checker(task):
-    evidence = evidence_in(task)
     titles = " ".join(re.findall(r"(?m)^(?:From|§) .*", task))
-    return "\n".join(f"s{number} | {ruling(claim, evidence, titles)}" for number, claim in claims_in(task).items())
+    lines = []
+    for number, claim in claims_in(task).items():
+        from_its_own = ruling(claim, evidence_cited_by(number, task), titles)
+        from_any = ruling(claim, evidence_in(task), titles)
+        lines.append(f"s{number} | {from_its_own if from_its_own.endswith('stated') else from_any}")
+    return "\n".join(lines)
 
 
 def ruling(claim, evidence, titles):

@@ -10,6 +10,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from copydesk.cli.auditing.problems import Problem
 from copydesk.domain.errors import BadInput
 from copydesk.domain.text import decode
+from copydesk.store.folder import write_atomically
 
 
 class Entry(BaseModel, frozen=True, extra="forbid"):
@@ -56,8 +57,6 @@ class Baseline:
 
     def update(self, checked: list[Path], problems: list[Problem]) -> None:
         """Replaces the entries of the posts that were checked, and keeps those of others that still exist."""
-        from copydesk.store.folder import write_atomically
-
         names = {self._name_of(file) for file in checked}
         others = [entry for entry in self.entries if entry.file not in names]
         kept = [entry for entry in others if (self.path.parent / entry.file).exists()]

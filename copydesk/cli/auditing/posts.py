@@ -1,11 +1,21 @@
-"""Finds the posts that `check` was asked about."""
+"""Finds the posts that `check` was asked about, and has each checked."""
 
+import asyncio
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from copydesk.configs.settings import load_settings
 from copydesk.domain.errors import BadInput
+from copydesk.domain.state import State
 
+if TYPE_CHECKING:
+    from copydesk.api import Desk
+
+Checked = tuple[State, dict[str, Any]]
+
+POSTS_AT_ONCE = 8
 SUFFIXES = (".md", ".markdown", ".mdx")
 NOT_THE_AUTHORS = ("node_modules", "site-packages")
 
@@ -34,3 +44,28 @@ def _markdown_files(folder: Path, left_out: set[str]) -> Iterator[Path]:
             yield from _markdown_files(entry, left_out)
         elif entry.suffix.lower() in SUFFIXES and entry.stat().st_size:
             yield entry
+
+
+async def check_each(desk: "Desk", posts: list[Path], sources: list[str]) -> list[Checked | BadInput]:
+    """Several at a time, under one set of limits. A post that cannot be checked stops no other."""
+    from copydesk.agents.together import together
+    from copydesk.llm.door import Models
+    from copydesk.sources.reader import located
+
+    for source in sources:
+        located(source)  # a mistyped source is one error, not one a post
+    models = Models(load_settings(**desk.flags), desk.emit)
+    turns = asyncio.Semaphore(POSTS_AT_ONCE)
+
+    async def check(post: Path) -> Checked | BadInput:
+        async with turns:
+            try:
+                return await desk.check(post, sources, models=models)
+            except BadInput as error:
+                return error
+
+    try:
+        models.ledger.check_prices()
+        return await together(check(post) for post in posts)
+    finally:
+        await models.aclose()
