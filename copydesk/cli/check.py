@@ -45,9 +45,9 @@ def check(
     outcomes = session.do(lambda desk: check_each(desk, files, sources or []))
     results = {}
     for file, outcome in zip(files, outcomes, strict=True):
-        if isinstance(outcome, BadInput) and len(files) == 1:
-            raise outcome
-        if isinstance(outcome, BadInput):
+        if isinstance(outcome, str) and len(files) == 1:
+            raise BadInput(outcome)
+        if isinstance(outcome, str):
             session.terminal.say(f"{file}: not checked: {outcome}", "red")
             continue
         state, results[file] = outcome

@@ -46,8 +46,8 @@ def _markdown_files(folder: Path, left_out: set[str]) -> Iterator[Path]:
             yield entry
 
 
-async def check_each(desk: "Desk", posts: list[Path], sources: list[str]) -> list[Checked | BadInput]:
-    """Several at a time, under one set of limits. A post that cannot be checked stops no other."""
+async def check_each(desk: "Desk", posts: list[Path], sources: list[str]) -> list[Checked | str]:
+    """Several at a time, under one set of limits. A post that cannot be checked gives why, and stops no other."""
     from copydesk.agents.together import together
     from copydesk.llm.door import Models
     from copydesk.sources.reader import located
@@ -57,12 +57,12 @@ async def check_each(desk: "Desk", posts: list[Path], sources: list[str]) -> lis
     models = Models(load_settings(**desk.flags), desk.emit)
     turns = asyncio.Semaphore(POSTS_AT_ONCE)
 
-    async def check(post: Path) -> Checked | BadInput:
+    async def check(post: Path) -> Checked | str:
         async with turns:
             try:
                 return await desk.check(post, sources, models=models)
             except BadInput as error:
-                return error
+                return str(error)
 
     try:
         models.ledger.check_prices()
