@@ -125,7 +125,11 @@ class Scrutiny:
         sentences = []
         for passage in self.case.evidence:
             sentences += self.library.whole_sentences(passage)
-        return self._closest_first(list(dict.fromkeys(sentences)))[:NEAREST]
+        closest = self._closest_first(list(dict.fromkeys(sentences)))[:NEAREST]
+        return [receipt for receipt in closest if self._closeness(receipt) >= self._closeness(closest[0]) * 2 / 3]
 
     def _closest_first(self, sentences: list[Receipt]) -> list[Receipt]:
-        return sorted(sentences, key=lambda receipt: -self.library.coverage(self.sentence, receipt.prose))
+        return sorted(sentences, key=self._closeness, reverse=True)
+
+    def _closeness(self, receipt: Receipt) -> float:
+        return self.library.coverage(self.sentence, receipt.prose)

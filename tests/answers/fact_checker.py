@@ -4,12 +4,14 @@ import re
 
 from copydesk.checking.accounting import figures_not_in
 from copydesk.domain.text import HAN, similarity, words_of
+from copydesk.sources.terms import TO_SIMPLIFIED
 from tests.answers.text import tagged
 
 EXHIBIT = r"(?m)^\[e(\d+)\] (.*)"
 
 
 def overlap(claim, text):
+    claim, text = TO_SIMPLIFIED.convert(claim), TO_SIMPLIFIED.convert(text)
     words = {word for word in words_of(claim) if not HAN.match(word) or HAN.search(text)}
     return len(words & set(words_of(text))) / (len(words) or 1)
 
