@@ -16,11 +16,14 @@ QUOTED = re.compile(r"""["“'「](.+)["”'」]""")
 
 def figures_not_in(evidence: str, sentence: str) -> list[Figure]:
     """The sentence's figures that code cannot find in the evidence, or finds with the other sign."""
+    claimed = figures_in(sentence, small_words=False)
+    if not claimed:
+        return []
     evidence += "\n" + _in_english_notation(evidence)
     given = figures_in(evidence)
     lacking = [figure for figure in missing_figures(sentence, evidence) if not _is_implied(figure, given)]
     flipped = _flipped_values(sentence, evidence)
-    lacking += sorted(figure for figure in figures_in(sentence, small_words=False) if figure.value in flipped)
+    lacking += sorted(figure for figure in claimed if figure.value in flipped)
     return list(dict.fromkeys(lacking))
 
 
@@ -69,6 +72,8 @@ def _explanations_of(figure: Figure, note: str) -> list[str]:
 
 def _can_spell(words: str, figure: Figure, has_rivals: bool) -> bool:
     read = figures_in(words)
+    if figure.unit == "month" and any(map(str.isalpha, words)):  # "13 SEP", "13. März"
+        return not any(other.unit == "month" and other != figure for other in figures_in(words.title()))
     if not read:  # "a fortnight", "vierzehn": the judge knows, unless a plain figure stands in its place
         return not has_rivals or figure.kind == "number"
     if any(other.value == figure.value and other.unit not in ("", figure.unit) for other in read):
@@ -111,6 +116,8 @@ def _in_english_notation(text: str) -> str:
 def _flipped_values(sentence: str, evidence: str) -> set[str]:
     """The values that are negative in one text and never in the other."""
     ours, theirs = _negative_values(sentence), _negative_values(evidence)
+    if not ours and not theirs:
+        return set()
     positive = {figure.value for figure in figures_in(NEGATIVE.sub(" ", evidence))}
     return ((theirs - positive) - ours) | ((ours - theirs) & positive)
 

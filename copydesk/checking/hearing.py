@@ -3,6 +3,7 @@
 import math
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from copydesk.checking.accounting import figures_not_in
@@ -105,8 +106,8 @@ class Hearing:
         seen = set(shown)
         unseen = []
         for ranking in rankings:
-            fresh = [passage for passage in ranking if not seen.issuperset(self.library.whole_sentences(passage))]
-            unseen += list(enumerate(fresh[:NEW_PASSAGES]))
+            fresh = (passage for passage in ranking if not seen.issuperset(self.library.whole_sentences(passage)))
+            unseen += list(enumerate(islice(fresh, NEW_PASSAGES)))
         best_first = [passage for _, passage in sorted(unseen, key=lambda ranked: ranked[0])]
         return list(dict.fromkeys(best_first))[:NEW_PASSAGES]
 

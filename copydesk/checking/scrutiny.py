@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from copydesk.checking import accounting
-from copydesk.checking.claims import gives_a_cause, is_labelled_as_made_up, linked_sources
+from copydesk.checking.claims import gives_a_cause, is_labelled_as_made_up, linked_sources, spans_before
 from copydesk.checking.exhibits import with_setting
 from copydesk.checking.judge import Case, ruled
 from copydesk.checking.rulings import NO_CLAIM, PASSES, Ruling
@@ -14,6 +14,18 @@ from copydesk.sources.library import Library
 
 SAME_SUBJECT = 0.6  # the share of a sentence's words that a source's must have to be about the same thing
 NEAREST = 3
+ABOUT_A_FIGURE = (
+    "Code cannot find {figure} in the evidence that you gave. Point to it, account for it in the note "
+    "(for things that you counted: 3 = 1 + 1 + 1), or fail the sentence."
+)
+ABOUT_A_CREDIT = (
+    "It cites “{cited}”, and your evidence is from elsewhere. Point to where the cited source says it, or "
+    "fail it and name the right source. If the link credits nothing and only names a thing, note `mention`."
+)
+ABOUT_NO_CLAIM = (
+    "It has a figure, a name or a cause in it. If any part of it could be looked up, rule on that part. "
+    "If none could, say why in the note."
+)
 
 
 class Outcome(NamedTuple):
@@ -45,15 +57,15 @@ class Scrutiny:
         worked_out = self._worked_out(lacking, setting)
         for figure in lacking:
             if figure not in worked_out and not self._is_explained(figure, setting):
-                question = f"Code cannot find {figure} in the evidence that you gave. Account for it, or fail it."
-                return Outcome(self._failed_for(figure, self.evidence), question)
+                return Outcome(self._failed_for(figure, self.evidence), ABOUT_A_FIGURE.format(figure=figure))
         if self._credits_the_wrong_source():
             return self._of_a_wrong_credit()
 
         basis = "stated" if self.ruling.finding == "stated" else "inferred"
         if worked_out:
             basis = "computed"
-        return Outcome(ruled(self.case.span, "supported", self.evidence, basis=basis))
+        below_headings = [receipt for receipt in self.evidence if not receipt.quote.startswith("#")]
+        return Outcome(ruled(self.case.span, "supported", below_headings or self.evidence, basis=basis))
 
     def _figures_not_in(self, setting: str) -> list[Figure]:
         titles = "\n".join(title for title in self.library.titles.values() if self._is_named(title))
@@ -64,8 +76,10 @@ class Scrutiny:
         return " ".join(title.split()[:2]).strip(":,") in self.sentence
 
     def _worked_out(self, lacking: list[Figure], setting: str) -> list[Figure]:
-        made_up = [figure for figure in lacking if self._is_made_up(figure)]
-        inputs = " ; ".join([setting, *(figure.value for figure in made_up)])
+        """A sum may start from the evidence, from made-up inputs, and from what the draft has just said."""
+        made_up = [figure.value for figure in lacking if self._is_made_up(figure)]
+        just_said = [span.plain for span in spans_before(self.case)]
+        inputs = " ; ".join([setting, *made_up, *just_said])
         return [figure for figure in lacking if accounting.is_worked_out(figure, self.ruling.note, inputs)]
 
     def _is_explained(self, figure: Figure, setting: str) -> bool:
@@ -84,11 +98,7 @@ class Scrutiny:
         cited = self.library.titles[linked_sources(self.case.span, self.library)[0]]
         actual = self.library.titles[self.evidence[0].source]
         reason = f"it cites “{cited}”, but it is “{actual}” that says this"
-        question = (
-            f"It cites “{cited}”, and your evidence is from elsewhere. Point to where the cited source says it, or "
-            "fail it and name the right source. If the link credits nothing and only names a thing, note `mention`."
-        )
-        return Outcome(self._failed("unsupported", reason), question)
+        return Outcome(self._failed("unsupported", reason), ABOUT_A_CREDIT.format(cited=cited))
 
     def _of_no_claim(self) -> Outcome:
         """A figure or a cause always gets a second look, and a name unless the judge gave its reason."""
@@ -98,18 +108,14 @@ class Scrutiny:
         if not (has_figure_or_cause or has_unexplained_name):
             return Outcome(no_claim)
 
-        question = (
-            "It has a figure, a name or a cause in it. If any part of it could be looked up, rule on that part. "
-            "If none could, say why in the note."
-        )
         closest = self._nearest()[:1]
         setting = with_setting(closest, self.library)
         lacking = self._figures_not_in(setting)
         is_same_subject = self.library.coverage(self.sentence, setting) > SAME_SUBJECT
         looks_like_a_fact = is_same_subject and not is_labelled_as_made_up(self.case)
         if lacking and (looks_like_a_fact or not self.ruling.note):
-            return Outcome(self._failed_for(lacking[0], closest), question)
-        return Outcome(no_claim, question)
+            return Outcome(self._failed_for(lacking[0], closest), ABOUT_NO_CLAIM)
+        return Outcome(no_claim, ABOUT_NO_CLAIM)
 
     def _failed_for(self, figure: Figure, evidence: list[Receipt]) -> Span:
         said = " ".join(receipt.prose for receipt in evidence)

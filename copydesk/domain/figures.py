@@ -4,6 +4,7 @@ import calendar
 import re
 import unicodedata
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from copydesk.domain.number_words import with_digits
@@ -82,6 +83,11 @@ class Figure(NamedTuple):
 
 def figures_in(text: str, small_words: bool = True) -> set[Figure]:
     """Every figure, however it is spelled. Without `small_words`, "one" and 两个 are prose, not figures."""
+    return set(_figures_in(text, small_words))
+
+
+@lru_cache(64)  # many sentences are held against the same evidence
+def _figures_in(text: str, small_words: bool) -> frozenset[Figure]:
     text = RAISED_OR_LOWERED.sub(r"^\g<0>", text)  # or 10⁶ would become 106
     text = unicodedata.normalize("NFKC", text)
     text = LIST_NUMBER.sub(" ", ADDRESS.sub(" ", text))
@@ -93,17 +99,22 @@ def figures_in(text: str, small_words: bool = True) -> set[Figure]:
     text = HAN_NUMERAL.sub(_han_numeral_in_digits, text) if small_words else SMALL_WORD.sub("", text)
     for value, scale, unit in FIGURE.findall(with_digits(text)):
         figures.add(_figure(value, scale, unit))
-    return figures
+    return frozenset(figures)
 
 
 def _figure(value: str, scale: str, spelled_unit: str) -> Figure:
     if scale and value.count(".") < 2:
         value = f"{Decimal(value) * SCALES[scale.strip().lower()]:f}"
     value = IDLE_ZEROS.sub("", value)
+    return Figure(value, _unit_spelled(spelled_unit))
+
+
+@lru_cache(256)
+def _unit_spelled(spelling: str) -> str:
     for unit, spellings in UNITS.items():
-        if re.fullmatch(spellings, spelled_unit, re.I):
-            return Figure(value, unit)
-    return Figure(value)
+        if re.fullmatch(spellings, spelling, re.I):
+            return unit
+    return ""
 
 
 def _months_in(text: str, anywhere: bool) -> set[Figure]:

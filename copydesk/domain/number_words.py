@@ -17,6 +17,7 @@ ORDINALS = {
     **{re.sub("y$", "ie", word) + "th": value for word, value in CARDINALS.items() if value > 3},
     **{"first": 1, "second": 2, "third": 3, "fifth": 5, "eighth": 8, "ninth": 9, "twelfth": 12},
 }
+OPENINGS = (*CARDINALS, *ORDINALS, "and", "point")
 WORD = re.compile(r"[^\W_](?:[^\W_]|['-])*")
 
 
@@ -54,7 +55,7 @@ class Numeral:
 
 def with_digits(text: str) -> str:
     """The text with 21 for "twenty-one", and 105th for "one hundred and fifth"."""
-    words = list(WORD.finditer(text))
+    words = [word for word in WORD.finditer(text) if word[0].lower().startswith(OPENINGS)]
     pieces, done, at = [], 0, 0
     while at < len(words):
         numeral, last = _longest_numeral(words, at, text)

@@ -28,6 +28,7 @@ class Library:
         self.passages: list[Receipt] = []
         self._passages_by_source: dict[str, list[Receipt]] = {}
         self._sentences: dict[Receipt, list[Receipt]] = {}
+        self._whole_sentences: dict[Receipt, list[Receipt]] = {}
         for source in self.sources.values():
             self._shelve(source)
 
@@ -64,13 +65,18 @@ class Library:
 
     def whole_sentences(self, passage: Receipt, reach: int = 0) -> list[Receipt]:
         """Its sentences, each whole even if it runs past the passage, and `reach` more on each side."""
-        fragments = []
-        for near in self.passages_under(passage, reach=1):
-            fragments += self.sentences(near)
-        sentences = whole_sentences(fragments, self.sources[passage.source])
+        sentences = self._whole_sentences_around(passage)
         first = bisect_right(sentences, passage.start, key=lambda sentence: sentence.end)
         last = bisect_left(sentences, passage.end, key=lambda sentence: sentence.start)
         return sentences[max(0, first - reach) : last + reach]
+
+    def _whole_sentences_around(self, passage: Receipt) -> list[Receipt]:
+        if passage not in self._whole_sentences:
+            fragments = []
+            for near in self.passages_under(passage, reach=1):
+                fragments += self.sentences(near)
+            self._whole_sentences[passage] = whole_sentences(fragments, self.sources[passage.source])
+        return self._whole_sentences[passage]
 
     def scores(self, query: str) -> dict[Receipt, float]:
         return dict(self.ranked(query))

@@ -24,6 +24,8 @@ RATES = "Single mode handles 200 messages a second. Batched mode handles 800."
         ("It keeps them for 2 weeks.", RETENTION, "e1 | computed | 2 = 14 / 7", "computed"),
         ("It waits 14 days.", "It waits a fortnight.", 'e1 | stated | 14 days = "a fortnight"', "stated"),
         ("Revenue fell by 3.2%.", "Growth was −3.2%.", 'e1 | stated | 3.2% = "−3.2%"', "stated"),
+        ("It ended on 13 September.", "Ended: 13 SEP.", 'e1 | stated | 13 September = "13 SEP"', "stated"),
+        ("It has three modes.", "Its modes are off, lax and strict.", "e1 | inferred | 3 = 1+1+1", "computed"),
         ("It ended in 2019.", "It ran in 2018–19.", 'e1 | stated | 2019 = "2018–19"', "stated"),
         ("If you push 5 jobs, they stay in order.", "Jobs stay in order.", "e1 | inferred | 5 = example", "inferred"),
     ],
@@ -91,6 +93,12 @@ def test_what_code_cannot_find_is_put_to_the_judge(check, model):
 def test_no_claim_with_a_figure_name_or_cause_is_examined(check, model, sentence, note, calls):
     (span,) = check(sentence, RETENTION, answers=[f"s1 | | no claim | {note}"]).sentences
     assert (span.verdict, len(model.requests)) == ("not_a_claim", calls)
+
+
+def test_a_made_up_example_may_be_carried_on(check):
+    draft = "Suppose that 4 threads each need 10 seconds. They take turns, so you wait 40 seconds."
+    answer = "s1 | | no claim | example\ns2 | e1 | computed | 40 = 4 * 10"
+    assert check(draft, "One thread runs at a time.", answers=[answer]).sentences[1].basis == "computed"
 
 
 def test_a_failure_says_what_the_source_says(check, model):
