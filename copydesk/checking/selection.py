@@ -5,11 +5,13 @@ from itertools import islice, zip_longest
 
 from copydesk.checking.claims import linked_sources
 from copydesk.checking.judge import Case
-from copydesk.domain.evidence import Receipt
+from copydesk.domain.evidence import Receipt, Source
+from copydesk.domain.references import YEAR
 from copydesk.domain.text import tokens_in
 from copydesk.sources.library import Library
 
 WORTH_A_LOOK = 0.3  # of the best passage's score
+MOST_ALIKE = 8
 
 # All in tokens.
 SHORT_LIBRARY = 3000
@@ -58,8 +60,24 @@ def candidates_for(query: str, hints: list[Receipt], library: Library) -> list[R
     found = [passage for passage, score in islice(library.ranked(query), 12) if score >= WORTH_A_LOOK]
     known = [*hints[:2], *found[:1]]
     heard = {passage.source for passage in known}
-    other_voices = [passage for passage in found if passage.source not in heard]  # one may be newer, or disagree
-    return list(dict.fromkeys([*known, *other_voices[:1], *hints[2:], *found[1:5]]))
+    updates = _updates_to(known[0], query, library) if known else []
+    other_voices = [passage for passage in found if passage.source not in heard]
+    return list(dict.fromkeys([*known, *updates[:1], *other_voices[:1], *hints[2:], *found[1:5]]))
+
+
+def _updates_to(passage: Receipt, query: str, library: Library) -> list[Receipt]:
+    """Passages much like this one in the newest sources. They may supersede it in words that the sentence lacks."""
+    years = {source.id: _year_of(source) for source in library.sources.values()}
+    newest = max(years.values())
+    if years[passage.source] == newest:
+        return []
+    alike = library.search(f"{query} {passage.prose}", MOST_ALIKE)
+    return [other for other in alike if years[other.source] == newest]
+
+
+def _year_of(source: Source) -> str:
+    year = YEAR.search(source.date)
+    return year[0] if year else ""
 
 
 def select(cases: list[Case], library: Library, room: int) -> Selection:

@@ -109,3 +109,12 @@ def test_a_verdict_outlives_an_edit_elsewhere_but_unsupported_does_not(check, mo
     post = check(draft, edited, earlier=earlier)
     assert [claims_in(request.prompt) for request in model.requests[calls:]] == [{"1": "Petrels nest underground."}]
     assert post.sentences[0].receipts[0].source == edited.id
+
+
+def test_a_newer_source_is_shown_even_if_it_shares_no_word_with_the_sentence(check, model):
+    older = long_source("## Benchmarks\n\nOn the standard benchmark suite, measured on Linux, the overhead is 40%.")
+    update = "The standard benchmark suite, measured on Linux, now runs only a tenth slower."
+    newer = Source.of(f"{padding('boats')}\n\n## Since then\n\n{update}", "News", "news.md")
+    older.date, newer.date = "May 2024", "2026-01-05"
+    check("The overhead is 40%.", older, newer)
+    assert update in model.requests[0].prompt
