@@ -7,12 +7,11 @@ import asyncio
 import json
 from pathlib import Path
 
-from copydesk.pipelines.run import Run
-
 from benchmarks.common import arguments, balanced_accuracy, bench_run, judged, print_rows
 from copydesk.domain.events import ignore
 from copydesk.domain.evidence import Source
 from copydesk.domain.state import State
+from copydesk.pipelines.context import Run
 from copydesk.sources.library import terms_of
 
 

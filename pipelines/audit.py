@@ -7,13 +7,13 @@ from copydesk.agents.together import together
 from copydesk.domain.citations import AUTHORS_NOTES
 from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Source
+from copydesk.domain.evidence_file import evidence_of
+from copydesk.domain.post import Post
 from copydesk.domain.render import FLAG
-from copydesk.domain.views import evidence_of
 from copydesk.drafts import parse_post
 from copydesk.pipelines.checking import check_sentences
 from copydesk.pipelines.cited import read_cited
-from copydesk.pipelines.run import Run
-from copydesk.pipelines.sourcing import add_sources
+from copydesk.pipelines.context import Run
 from copydesk.store.folder import Folder
 
 
@@ -41,21 +41,28 @@ async def audit(run: Run, markdown: str, path: Path | None = None) -> dict[str, 
     return result
 
 
+def lines_of(post: Post, markdown: str) -> list[int]:
+    """The released name of `Post.sentence_lines`."""
+    return post.sentence_lines()
+
+
 async def _read_given(run: Run, draft: Path | None) -> None:
     """The sources given with -s. A draft is no source for itself, though it may lie in their folder."""
     state = run.state
-    given = await together(run.reader.given(location) for location in state.unread)
+    given = await together(run.reader.given(location) for location in state.agenda.unread)
     state.sources = []
     state.skipped = []
     itself = str(draft.resolve()) if draft else None
     for found, skipped in given:
-        add_sources(run, [source for source in found if source.location != itself], skipped)
-    if state.unread and not any(found for found, _ in given):
+        run.add_sources([source for source in found if source.location != itself], skipped)
+    if state.agenda.unread and not any(found for found, _ in given):
         raise BadInput("None of the sources given with -s could be read. Fix or replace them.")
 
     for source in _sources_of_its_run(draft):
-        if not state.unread or source.location == AUTHORS_NOTES:  # given sources may be newer than the stored ones
-            add_sources(run, [source], [])
+        if (
+            not state.agenda.unread or source.location == AUTHORS_NOTES
+        ):  # given sources may be newer than the stored ones
+            run.add_sources([source], [])
 
 
 def _sources_of_its_run(draft: Path | None) -> list[Source]:

@@ -10,8 +10,7 @@ from copydesk.checking.nearby import file_meant, read_nearby
 from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Source
 from copydesk.domain.post import Post, Span
-from copydesk.pipelines.run import Run
-from copydesk.pipelines.sourcing import add_sources
+from copydesk.pipelines.context import Run
 from copydesk.sources.address import is_url
 from copydesk.sources.page import Page
 
@@ -50,7 +49,7 @@ async def read_cited(run: Run, post: Post, markdown: str, path: Path | None = No
     found = await together(_read(run, address, draft) for address in citing.lines)
     pages = {address: page for address, page in zip(citing.lines, found, strict=True) if page}
     for page in pages.values():
-        add_sources(run, *page.found)
+        run.add_sources(*page.found)
 
     cited = Cited()
     lines: dict[Address, list[int]] = {address: [] for address in pages}

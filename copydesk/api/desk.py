@@ -153,7 +153,7 @@ class Desk:
             opened.state.agenda.unread = unread
             opened.state.lang = language_of(markdown)
             opened.door.journal.paid = []  # the limits are for this check, not for all before it
-            return opened.state, await audit(opened, markdown)
+            return opened.state, await audit(opened, markdown, path)
 
     async def batch(self, topics: list[str], done: Callable[[State], None], **brief: Any) -> list[State]:
         return await write_all(self, topics, done, brief)
