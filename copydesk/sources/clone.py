@@ -79,7 +79,6 @@ def _environment(url: httpx2.URL, addresses: list[str]) -> dict[str, str]:
     port = url.port or {"http": 80, "https": 443}[url.scheme]
     bracketed = [f"[{address}]" if ":" in address else address for address in addresses]
     config = {
-        "http.followRedirects": "false",
         "http.userAgent": f"git/2 {user_agent()}",  # servers tell git from a browser by the first word
         "core.hooksPath": os.devnull,
         "credential.helper": "",
@@ -104,9 +103,10 @@ def _environment(url: httpx2.URL, addresses: list[str]) -> dict[str, str]:
 
 
 async def _git(top: Path, environment: dict[str, str], *arguments: str) -> None:
+    command = ["git", "-c", "http.followRedirects=false", *arguments]  # an old git reads no config from variables
     nowhere = subprocess.DEVNULL
     git = await asyncio.create_subprocess_exec(
-        "git", *arguments, cwd=top, env=environment, stdin=nowhere, stdout=nowhere, stderr=nowhere
+        *command, cwd=top, env=environment, stdin=nowhere, stdout=nowhere, stderr=nowhere
     )
     try:
         while git.returncode is None:

@@ -6,7 +6,9 @@ from pathlib import Path
 from copydesk.domain.evidence import Skipped, Source
 from copydesk.sources.checkout import Checkout
 from copydesk.sources.formats import READERS, Unreadable, parse, reader_for
+from copydesk.sources.formats.code import read_code, read_python
 
+CODE_READERS = (read_code, read_python)
 MAX_FILE_BYTES = 100_000_000
 NOT_TEXT = (
     ".png .jpg .jpeg .gif .webp .svg .ico .bmp .tif .tiff .heic .psd .mp3 .wav .ogg .m4a .mp4 .mov .webm .mkv "
@@ -16,14 +18,15 @@ NOT_TEXT = (
 
 
 def read_file(file: Path, checkout: Checkout | None, location: str) -> tuple[Source | None, list[Skipped]]:
-    """Raises Unreadable. In a repository, a file without a title is called by its path, and has its permalink."""
+    """Raises Unreadable. In a repository, a file has its permalink, and code is called by its path."""
     name = format_name(file)  # before reading what may be a film
     data = bytes_of(file)
     source, scans = parse(data, name, location)
     if source and checkout:
         path = file.relative_to(checkout.top).as_posix()
         source.url = source.url or checkout.link(path, data)
-        if source.title == Path(name).stem:
+        is_code = reader_for(name) in CODE_READERS
+        if source.title == Path(name).stem and (is_code or source.url):  # the path of a private note stays private
             source.title = storable(f"{checkout.name}/{path}")
     return source, scans
 

@@ -9,14 +9,13 @@ from copydesk.domain.text import printable
 from copydesk.sources import unwanted
 from copydesk.sources.checkout import Checkout
 from copydesk.sources.contents import Contents
-from copydesk.sources.disk import format_name, read_file, storable
+from copydesk.sources.disk import CODE_READERS, NOT_TEXT, format_name, read_file, storable
 from copydesk.sources.formats import READERS, Unreadable, reader_for
-from copydesk.sources.formats.code import read_code, read_data, read_python
+from copydesk.sources.formats.code import read_code, read_data
 from copydesk.sources.sites import permalink
 
 LARGEST_CODE = 1_000_000  # bytes; in a repository, a larger file that is no document was not written by hand
 NAMED_ONE_BY_ONE = 5  # files that are skipped for the same reason
-CODE_READERS = (read_code, read_python)
 
 Locate = Callable[[str], str]  # from a path in the folder, or "." for the folder, to its location
 
@@ -51,6 +50,8 @@ def read_folder(root: Path, checkout: Checkout | None, locate: Locate) -> tuple[
 
 def _read_wanted(file: Path, checkout: Checkout | None, location: str) -> tuple[Source | None, list[Skipped]]:
     # A repository holds code in any language. Elsewhere, a file of an unknown kind is seldom text.
+    if checkout and file.suffix.lower() in NOT_TEXT.split():
+        raise Unreadable("not text")
     name = format_name(file) if checkout else file.name
     reader = reader_for(name) if name == file.name else read_code
     is_code = reader in CODE_READERS
@@ -68,7 +69,7 @@ def _read_wanted(file: Path, checkout: Checkout | None, location: str) -> tuple[
 
 
 def _left_out(reason: str) -> str:
-    return f"{reason}; to have such a file read, name it"
+    return f"{reason}; name it to have it read"
 
 
 def _tree(names: list[str], root: Path, checkout: Checkout, location: str) -> Source:

@@ -48,7 +48,7 @@ def repository_behind(url: httpx2.URL) -> Remote | None:
 
     if parts[-1].endswith(".git"):
         return Remote(at(*parts), is_certain=True)
-    if _site(url) not in FILE_PATHS:
+    if _site(url) not in FILE_PATHS or not url.path.isprintable():
         return None
     match parts:
         case [owner, name]:

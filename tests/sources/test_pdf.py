@@ -98,3 +98,16 @@ def test_headings_from_the_outline():
     page = typeset("Larks nest on the ground.", "Song", "It lasts two minutes.")
     source = source_of("a.pdf", pdf(page, catalog="/Outlines 5 0 R", more=outline))
     assert [source.heading_at(source.text.index(words)) for words in ("Larks", "It lasts")] == ["", "Song"]
+
+
+def test_borders_part_close_cells_and_a_merged_cell_is_in_each_row():
+    page = across([("Site", "Plan", "Read")], [50, 100, 130]) + typeset("North", y=670)
+    for y, plan, read in [(680, "Base", "12"), (660, "Plus", "7")]:
+        page += typeset(plan, x=100, y=y) + typeset(read, x=130, y=y)
+    rows = text_of(page + "0.5 w 128.5 640 m 128.5 700 l S").splitlines()
+    assert rows == ["| Site | Plan | Read |", "| North | Base | 12 |", "| North | Plus | 7 |"]
+
+
+def test_headings_that_are_only_large_and_bold():
+    source = source_of("a.pdf", pdf(typeset("Limits", font="B", size=16) + typeset(FULL, "answers.", y=660)))
+    assert source.heading_at(source.text.index("answers")) == "Limits"

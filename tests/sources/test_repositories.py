@@ -164,6 +164,7 @@ def test_a_reference_is_a_permalink_while_the_file_is_unchanged(repo):
     assert (log.title, log.heading_at(receipt.start)) == ("lark/src/log.py", "append")
     assert log.link_to(receipt) == f"https://github.com/ada/lark/blob/{head}/src/log.py#L7"
     assert (named(sources, "README.md").url, named(sources, "new.md").url) == (None, None)
+    assert named(sources, "new.md").title == "new"
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from copydesk.sources.formats.document import Document, text_of
 from copydesk.sources.formats.front_matter import described, is_front_matter
 from copydesk.sources.formats.printed import lowered, raised
 
+LONGEST_TITLE = 200  # a longer heading is a paragraph with a rule right under it
 STRUCK = re.compile(r"~~(?=[^\s~])[^~]++(?<!\s)~~")
 STRUCK_TAGS = ("del", "s", "strike")
 SCRIPTS = {"sup": raised, "sub": lowered}
@@ -40,7 +41,7 @@ def with_headings(document: Document) -> Document:
     titles = [
         heading.title
         for heading, block in zip(headings, blocks, strict=True)
-        if block.start == 0 or (block.level == 1 and block.start < 3000)
+        if (block.start == 0 or (block.level == 1 and block.start < 3000)) and len(heading.title) <= LONGEST_TITLE
     ]
     title = titles[0] if titles else ""
     if title.count('"') == 2 and title[0] == title[-1] == '"':  # as fastpages has them

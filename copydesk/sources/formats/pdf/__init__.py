@@ -9,7 +9,7 @@ from typing import Any
 
 from copydesk.sources.formats.document import Document, Unreadable
 from copydesk.sources.formats.pdf import imprint, ocr
-from copydesk.sources.formats.pdf.columns import in_reading_order, mark_tables
+from copydesk.sources.formats.pdf.columns import in_reading_order, with_tables
 from copydesk.sources.formats.pdf.headings import mark_headings, outline_of
 from copydesk.sources.formats.pdf.lines import Line, lines_of, usual_size
 from copydesk.sources.formats.pdf.margins import without_margins
@@ -39,14 +39,12 @@ def read_pdf(data: bytes) -> Document:
 
 def _laid_out(pages: list[list[Line]], outline: dict[int, list[tuple[int, str]]]) -> Document:
     body_size = usual_size(chain(*pages))
-    pages = [in_reading_order(page) for page in without_margins(pages, body_size)]
-    lines = list(chain(*pages))
-    if all(line.is_code for line in lines if line.has_size(body_size)):  # as from a typewriter
-        for line in lines:
+    if all(line.is_code for line in chain(*pages) if line.has_size(body_size)):  # as from a typewriter
+        for line in chain(*pages):
             line.is_code = False
-    for page in pages:
-        mark_tables(page)
+    pages = [with_tables(in_reading_order(page)) for page in without_margins(pages, body_size)]
     mark_headings(pages, outline, body_size)
+    lines = list(chain(*pages))
     paragraphs = Typesetting(lines, body_size).paragraphs(lines)
     return written(paragraphs, len(pages))
 

@@ -1,12 +1,13 @@
 """Tells columns of prose, which are read one after the other, from the columns of a table."""
 
 from dataclasses import replace
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, groupby, pairwise, takewhile
 
 from copydesk.domain.text import HAN, length_of
 from copydesk.sources.formats.pdf.lines import Cell, Line
 
 FEWEST_LINES = 3  # of a column of prose
+MOST_MERGED_ROWS = 30
 FEWEST_WORDS = 4  # in one of its lines
 
 
@@ -66,8 +67,9 @@ def _is_prose(lines: list[Line]) -> bool:
     return len(lines) >= FEWEST_LINES and run_on >= 0.4 * len(lines)
 
 
-def mark_tables(lines: list[Line]) -> None:
+def with_tables(lines: list[Line]) -> list[Line]:
     """Lines in a row that all have wide gaps are a table. Each cell is put in the column under which it stands."""
+    lines = _with_merged_cells(lines)
     for has_gaps, group in groupby(lines, lambda line: len(line.cells) > 1 and not line.is_code):
         rows = list(group)
         if not has_gaps or len(rows) < 2 or all(len(row.cells[0].text) == 1 for row in rows):  # bullets
@@ -76,6 +78,29 @@ def mark_tables(lines: list[Line]) -> None:
         for row in rows:
             row.is_row = True
             row.cells = _placed(row.cells, columns)
+    return lines
+
+
+def _with_merged_cells(lines: list[Line]) -> list[Line]:
+    """Repeats a cell in each of the rows that it covers."""
+    kept = []
+    for at, line in enumerate(lines):
+        rows = _covered_by(line, lines[at + 1 : at + 1 + MOST_MERGED_ROWS])
+        for row in rows:
+            row.cells = [*line.cells, *row.cells]
+        if not rows:
+            kept.append(line)
+    return kept
+
+
+def _covered_by(line: Line, following: list[Line]) -> list[Line]:
+    """A merged cell is drawn before its rows, to their left, and halfway between the first and the last."""
+    rows = list(takewhile(lambda row: len(row.cells) > 1 and row.left > line.right, following))
+    for count in range(2, len(rows) + 1):
+        middle = (rows[0].base + rows[count - 1].base) / 2
+        if abs(middle - line.base) < 0.2 * line.size:
+            return rows[:count]
+    return []
 
 
 def _placed(cells: list[Cell], columns: list[Cell]) -> list[Cell]:

@@ -1,4 +1,4 @@
-"""Finds a PDF's headings: those that its outline lists, or else those that are numbered, and their like."""
+"""Finds a PDF's headings: those that its outline lists, or else those that are numbered, or large and bold."""
 
 import re
 from collections import defaultdict
@@ -20,6 +20,8 @@ def mark_headings(pages: list[list[Line]], outline: dict[int, list[tuple[int, st
             _mark_listed(pages[number], level, title)
     if not any(line.level for line in lines):
         _mark_numbered(lines, body_size)
+    if not any(line.level for line in lines):
+        _mark_large(lines, body_size)
     _mark_alike(lines, body_size)
 
 
@@ -58,6 +60,13 @@ def _mark_numbered(lines: list[Line], body_size: float) -> None:
         is_entry = len(line.cells) > 2 or ". . ." in text or "..." in text  # of a table, or of the contents
         if number and _stands_out(line, body_size) and not is_entry:
             line.level, line.is_row = number[1].count(".") + 1, False
+
+
+def _mark_large(lines: list[Line], body_size: float) -> None:
+    large = [line for line in lines if line.is_bold and line.size > 1.15 * body_size and len(line.cells) == 1]
+    sizes = sorted({line.size for line in large}, reverse=True)
+    for line in large:
+        line.level = sizes.index(line.size) + 1
 
 
 def _mark_alike(lines: list[Line], body_size: float) -> None:

@@ -27,6 +27,7 @@ class Word:
     size: float
     angle: float = 0
     follows_space: bool = True
+    follows_border: bool = False  # of a table's cell
     is_bold: bool = False
     is_fixed_width: bool = False
 
@@ -109,7 +110,7 @@ def _line(row: list[Word], page: int) -> Line:
     main = max(full_size, key=lambda word: round(word.size))
     groups = [[row[0]]]
     for word in row[1:]:
-        if word.left - groups[-1][-1].right > CELL_GAP * main.size:
+        if word.follows_border or word.left - groups[-1][-1].right > CELL_GAP * main.size:
             groups.append([])
         groups[-1].append(word)
     cells = [Cell(_text(group, main), group[0].left, group[-1].right) for group in groups]

@@ -2,7 +2,9 @@
 
 import ctypes
 import math
+from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from pypdfium2 import raw
@@ -15,6 +17,7 @@ TEX_OPERATORS = str.maketrans("PXQYRZ", "∑∑∏∏∫∫")  # TeX's font of l
 LOOSE_ACCENTS = ("´", "¨", "ˇ", "˘", "¸")  # TeX draws some after the rest of their line
 LINE_END_HYPHEN = 2  # PDFium's code for one
 THICKEST_RULE = 3  # points
+HIGHEST_STROKE = 20  # points above the line of the words that it strikes
 
 
 class Box(NamedTuple):
@@ -28,7 +31,12 @@ def words_on(page: Any) -> list[Word]:
     """In the order in which they are drawn, without those that are struck out."""
     text_page = page.get_textpage()
     words = [_word(text_page.raw, *run) for run in _runs(text_page.raw)]
-    struck = {id(word) for stroke in _strokes(page) for word in _under(stroke, words)}
+    paths = [Box(*path.get_bounds()) for path in page.get_objects(filter=[raw.FPDF_PAGEOBJ_PATH], max_depth=1)]
+    level = [box for box in paths if box.top - box.bottom < THICKEST_RULE < box.right - box.left]
+    upright = [box for box in paths if box.right - box.left < THICKEST_RULE < box.top - box.bottom]
+    _mark_borders(words, sorted(upright))
+    upwards = sorted(words, key=lambda word: word.base)
+    struck = {id(word) for stroke in [*level, *_strike_outs(page)] for word in _under(stroke, upwards)}
     return [word for word in words if word.size and word.text not in LOOSE_ACCENTS and id(word) not in struck]
 
 
@@ -86,12 +94,16 @@ def _font_name(text_page: Any, at: int) -> bytes:
     return font.value.lower()
 
 
-def _strokes(page: Any) -> Iterator[Box]:
-    """The level lines that are drawn on a page, or that a reviewer has struck through it."""
-    for path in page.get_objects(filter=[raw.FPDF_PAGEOBJ_PATH], max_depth=1):
-        box = Box(*path.get_bounds())
-        if box.top - box.bottom < THICKEST_RULE < box.right - box.left:
-            yield box
+def _mark_borders(words: list[Word], rules: list[Box]) -> None:
+    """`rules` are the page's upright lines, from left to right."""
+    middles = [(rule.left + rule.right) / 2 for rule in rules]
+    for before, word in pairwise(words):
+        between = rules[bisect_left(middles, before.right) : bisect_left(middles, word.left)]
+        word.follows_border = any(rule.bottom < word.base < rule.top for rule in between)
+
+
+def _strike_outs(page: Any) -> Iterator[Box]:
+    """What a reviewer has marked as struck."""
     for number in range(raw.FPDFPage_GetAnnotCount(page)):
         note = raw.FPDFPage_GetAnnot(page, number)
         if raw.FPDFAnnot_GetSubtype(note) == raw.FPDF_ANNOT_STRIKEOUT:
@@ -102,10 +114,11 @@ def _strokes(page: Any) -> Iterator[Box]:
         raw.FPDFPage_CloseAnnot(note)
 
 
-def _under(stroke: Box, words: list[Word]) -> list[Word]:
+def _under(stroke: Box, upwards: list[Word]) -> list[Word]:
     """The words that a stroke strikes out. A rule of a chart or a table runs on past the words that it crosses."""
     height = (stroke.top + stroke.bottom) / 2
-    level = [word for word in words if 0.15 * word.size < height - word.base < 0.5 * word.size]
+    first, last = (bisect_left(upwards, base, key=lambda word: word.base) for base in (height - HIGHEST_STROKE, height))
+    level = [word for word in upwards[first:last] if 0.15 * word.size < height - word.base < 0.5 * word.size]
     crossed = [word for word in level if stroke.left < (word.left + word.right) / 2 < stroke.right]
     covered = sum(word.right - word.left for word in crossed)
     return crossed if covered > 0.6 * (stroke.right - stroke.left) else []
