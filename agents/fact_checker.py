@@ -2,9 +2,9 @@
 
 from copydesk.agents.role import Role
 from copydesk.agents.together import together
-from copydesk.checking.claims import antecedent, headings_over
 from copydesk.checking.hearing import Docket, Hearing, batches_of
 from copydesk.checking.judge import Case
+from copydesk.checking.precedents import substance_of
 from copydesk.checking.rulings import Ruling, read_rulings
 from copydesk.checking.selection import candidates_for, is_short
 from copydesk.domain.evidence import Receipt
@@ -34,10 +34,7 @@ class FactChecker(Role):
         return candidates_for(query, hints, library)
 
     def basis(self, case: Case) -> str:
-        judge = self.endpoint.model, self.call.take, self.system_prompt
-        claim = headings_over(case), case.header, antecedent(case), case.span.text
-        quotes = [receipt.quote for receipt in case.evidence]
-        return digest(judge, claim, bool(case.span.keys), quotes[:1], sorted(quotes))
+        return digest(self.endpoint.model, self.call.take, self.system_prompt, substance_of(case))
 
     async def check(self, cases: list[Case], library: Library) -> list[Span]:
         """The sentences, in order, each with its verdict."""

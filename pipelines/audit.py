@@ -55,14 +55,13 @@ async def _read_given(run: Run, draft: Path | None) -> None:
     itself = str(draft.resolve()) if draft else None
     for found, skipped in given:
         run.add_sources([source for source in found if source.location != itself], skipped)
-    if state.agenda.unread and not any(found for found, _ in given):
+    if given and not any(found for found, _ in given):
         raise BadInput("None of the sources given with -s could be read. Fix or replace them.")
 
-    for source in _sources_of_its_run(draft):
-        if (
-            not state.agenda.unread or source.location == AUTHORS_NOTES
-        ):  # given sources may be newer than the stored ones
-            run.add_sources([source], [])
+    stored = _sources_of_its_run(draft)
+    if given:  # these may be newer
+        stored = [source for source in stored if source.location == AUTHORS_NOTES]
+    run.add_sources(stored, [])
 
 
 def _sources_of_its_run(draft: Path | None) -> list[Source]:

@@ -2,10 +2,25 @@
 
 from collections.abc import Iterable
 
+from copydesk.checking.claims import antecedent, headings_over
+from copydesk.checking.judge import Case
 from copydesk.domain.evidence import Receipt
 from copydesk.domain.post import Span
-from copydesk.domain.text import digest
+from copydesk.domain.text import digest, sentence_ranges
 from copydesk.sources.library import Library
+from copydesk.sources.terms import terms_of
+
+
+def substance_of(case: Case) -> tuple[object, ...]:
+    """What a strong judge's verdict rests on: the claim in its setting, and the source sentences that bear on it."""
+    words = set(terms_of(case.claim))
+    bearing = []
+    for passage in case.evidence:
+        sentences = [passage.quote[start:end] for start, end in sentence_ranges(passage.quote)]
+        bearing += [sentence for sentence in sentences if not words.isdisjoint(terms_of(sentence))]
+    claim = headings_over(case), case.header, antecedent(case), case.span.text
+    what_it_cites = bearing[:1] if case.span.keys else None  # a cited source's passages come first
+    return claim, what_it_cites, sorted(bearing)
 
 
 class Precedents:
