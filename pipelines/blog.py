@@ -15,11 +15,11 @@ from copydesk.pipelines.supervisor import decide_next_agent
 
 async def blog_pipeline(run: Run, custom: Sequence[type[Stage]] = ()) -> None:
     stage = cast(run, custom)
-    critic_loop = Loop(stage["writer"], stage["fact_checker"], stage["editor"], stage["critic"])
+    critic_loop = Loop(stage["writer"], stage["fact_checker"], stage["examples"], stage["editor"], stage["critic"])
     steps = [
         Loop(stage["translator"], stage["source_finder"], stage["stylist"]),
         Loop(stage["researcher"], Gate(run, "research")),
-        Loop(stage["outliner"], Gate(run, "outline")),
+        Loop(stage["outliner"], stage["experimenter"], Gate(run, "outline")),
         Loop(stage["router"], critic_loop, Gate(run, "post")),
     ]
     # Again from the top if a gate sent work back, as /add and /undo do. What is done is skipped.

@@ -7,6 +7,7 @@ from agentscope.message import Msg
 from copydesk.agents.user import UserAgent
 from copydesk.domain.errors import BadInput, Paused
 from copydesk.domain.events import Event
+from copydesk.domain.experiment import fenced
 from copydesk.domain.stage_files import stage_views
 from copydesk.domain.state import GateName
 from copydesk.drafts.diffs import diff_of
@@ -66,7 +67,18 @@ class Gate(Stage):
             self.show_post(view)
         else:
             self.run.emit(Event("show", view))
+        self.show_experiment()
         self.run.emit(Event("note", f"Enter approves the {self.gate}. Or type feedback, /help, or exit."))
+
+    def show_experiment(self) -> None:
+        experiment = self.state.experiment
+        if not experiment or self.gate == "research":
+            return
+        if self.gate == "outline" and not experiment.fault:
+            session = fenced("console", experiment.attempts[-1].session)
+            self.run.emit(Event("show", f"## The experiment\n\n{session}\n\n{experiment.finding}\n"))
+        for risk in experiment.risks:
+            self.run.emit(Event("warning", risk))
 
     def show_post(self, markdown: str) -> None:
         if self._post_read:

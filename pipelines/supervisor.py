@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from copydesk.domain.post import Post
 from copydesk.domain.state import GateName, State, Status
+from copydesk.domain.text import digest
+from copydesk.listings.finding import find_exhibits
 
 
 class Turn(NamedTuple):
@@ -31,13 +33,21 @@ def status_of(state: State) -> Status:
     if role is None:
         is_accepted = state.approvals["post"] == "author" or not state.open_points
         return "done" if is_accepted else "needs_human_review"
-    if role == "outliner" or gate == "outline":
+    if role in ("outliner", "experimenter") or gate == "outline":
         return "outlining"
     if role in ("router", "writer", "translator"):
         return "writing"
-    if role in ("fact_checker", "editor", "critic") or gate == "post":
+    if role in ("fact_checker", "examples", "editor", "critic") or gate == "post":
         return "reviewing"
     return "researching"
+
+
+def examples_digest(state: State, draft: Post) -> str:
+    """Of all that their statuses rest on. Empty for a post that has no examples."""
+    exhibits = [(found.listing, found.is_vouched, bool(found.span.example)) for found in find_exhibits(draft)]
+    if not exhibits:
+        return ""
+    return digest(exhibits, [source.id for source in state.sources or []], bool(state.options.get("run_code")))
 
 
 def _next_turn(state: State) -> Turn:
@@ -52,6 +62,8 @@ def _next_turn(state: State) -> Turn:
         result = state.research if role == "researcher" else state.outline
         if result is None or role in agenda.redo:
             return Turn(role)
+        if role == "outliner" and _is_experiment_due(state):  # before the gate, where the author sees its result
+            return Turn("experimenter")
         if gate not in state.approvals:
             return Turn("user", gate)
     if agenda.unrouted:
@@ -64,6 +76,9 @@ def _next_turn(state: State) -> Turn:
 def _next_on_the_draft(state: State, draft: Post) -> Turn:
     if "fact_checker" in state.agenda.redo or any(span.verdict is None for span in draft.sentences):
         return Turn("fact_checker")
+    is_from_before_statuses = "post" in state.approvals and not state.examined
+    if state.examined != examples_digest(state, draft) and not is_from_before_statuses:
+        return Turn("examples")
     if "editor" in state.agenda.redo:
         return Turn("editor")
     if state.review is None:
@@ -73,3 +88,10 @@ def _next_on_the_draft(state: State, draft: Post) -> Turn:
     if not state.review.passed and state.may_be_revised:
         return Turn("writer")
     return Turn("user", "post")
+
+
+def _is_experiment_due(state: State) -> bool:
+    if state.kind != "post" or not state.outline:
+        return False
+    done = state.experiment.asked if state.experiment else ""
+    return state.outline.experiment != done or "experimenter" in state.agenda.redo

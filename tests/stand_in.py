@@ -34,12 +34,16 @@ class Handler(BaseHTTPRequestHandler):
             turns = [{"role": "system", "content": self.body.get("system", [])}, *self.body["messages"]]
             self.body["messages"] = [t | {"content": "\n\n".join(b["text"] for b in t["content"])} for t in turns]
         self.role = role_of(self.body)
-        self.prompt = "\n".join(message["content"] for message in self.body["messages"])
+        self.prompt = "\n".join(message["content"] or "" for message in self.body["messages"])
         self.key = self.headers.get("Authorization")
         self.server.requests.append(copy(self))  # the handler lives on, for the next request of its connection
         with suppress(ConnectionError):
             if not self.server.hook(self):  # a hook returns True when it has answered
-                self.reply(answer(self.body))
+                self.give(answer(self.body))
+
+    def give(self, said):
+        """Text, or a dict that holds tool calls."""
+        return self.reply(said) if isinstance(said, str) else self.reply("", "tool_calls", **said)
 
     def send(self, status, payload, headers=None, kind="application/json"):
         data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()

@@ -14,6 +14,7 @@ from copydesk.domain.errors import Paused, Stopped
 from copydesk.domain.events import Author, Emit, Event
 from copydesk.llm.door import Models
 from copydesk.pipelines.context import Run
+from copydesk.pipelines.examples import require_sandbox
 from copydesk.sources.files import read_text
 from copydesk.store.folder import Folder
 from copydesk.store.run_flags import resumed_flags, storable_flags
@@ -37,6 +38,7 @@ async def opened_run(
         flags = resumed_flags(state, flags) if inherit else flags
         models = shared or Models(load_settings(**flags), emit)
         models.ledger.check_prices()
+        await require_sandbox(models.settings)
         state.options = storable_flags(flags)
         state.max_revisions = models.settings.max_revisions
         sheet = folder.path.parent / state.voice_file

@@ -3,6 +3,7 @@
 from typing import Any
 
 from copydesk.domain.evidence import Receipt
+from copydesk.domain.example import Example
 from copydesk.domain.post import Post, Span
 from copydesk.domain.state import State
 
@@ -11,12 +12,11 @@ SOURCE_FIELDS = {"id", "title", "location", "url", "author", "date", "text_file"
 
 def evidence_of(state: State) -> dict[str, Any]:
     post = state.draft or Post(title="", sections=[])
-    spans = [span for section in post.sections for span in section.spans]
     return {
         "sources": [source.model_dump(include=SOURCE_FIELDS) for source in state.sources or []],
         "skipped": [skipped.model_dump() for skipped in state.skipped],
         "sentences": [_sentence(span) for span in post.sentences],
-        "blocks": [span.example.model_dump() | {"receipts": _dumped(span.receipts)} for span in spans if span.example],
+        "blocks": [_block(span.example, span.receipts) for span in post.spans if span.example],
     }
 
 
@@ -27,6 +27,10 @@ def _sentence(span: Span) -> dict[str, Any]:
     if span.fails:
         entry |= {"reason": span.reason, "nearest": _dumped(span.nearest)}
     return entry
+
+
+def _block(example: Example, receipts: list[Receipt]) -> dict[str, Any]:
+    return example.model_dump() | {"receipts": _dumped(receipts)}
 
 
 def _dumped(receipts: list[Receipt]) -> list[dict[str, Any]]:

@@ -20,3 +20,10 @@ class Example(BaseModel):
     @property
     def is_diagram(self) -> bool:
         return self.language == "mermaid"
+
+    @property
+    def label(self) -> str:
+        """A few words by which a person or the Writer can find it."""
+        first_line = self.code.strip().partition("\n")[0]
+        kind = "diagram" if self.is_diagram else "example"
+        return f"the {kind} that begins “{first_line[:60]}”"

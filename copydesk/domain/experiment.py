@@ -43,6 +43,15 @@ class Experiment(BaseModel):
             risks.append("The experiment was changed after it had given a result. experimenter.md has each run.")
         return risks
 
+    @property
+    def notes_for_writer(self) -> list[str]:
+        if self.fault:
+            return ["The planned experiment gave no result. Do not mention it, and show no output for it."]
+        notes = [f"The experiment shows: {self.finding}"]
+        if not self.supports_thesis:
+            notes.append("That goes against the plan's thesis. Say so plainly in the post.")
+        return notes + [f"A caveat of the experiment: {caveat}" for caveat in self.caveats]
+
     def as_source(self, lang: Lang) -> Source:
         """Of the last attempt. The Experimenter's own words are not in it, so they are never taken for evidence."""
         last = self.attempts[-1]

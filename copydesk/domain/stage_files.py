@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from copydesk.domain.evidence import Fact, Receipt
+from copydesk.domain.experiment import render_experiment
 from copydesk.domain.outline import render_outline
 from copydesk.domain.post import Span
 from copydesk.domain.render import escape
@@ -15,6 +16,7 @@ def stage_views(state: State) -> dict[str, str]:
         "source_finder": _sources(state),
         "researcher": _research(state),
         "outliner": render_outline(state.outline, state.facts) if state.outline else "",
+        "experimenter": render_experiment(state.experiment) if state.experiment else "",
         "writer": state.markdown,
         "fact_checker": _verdicts(state),
         "editor": _listed("# Edits", state.edits),
@@ -34,10 +36,13 @@ def explained(claim: str, receipts: Iterable[Receipt], state: State) -> str:
 
 def explained_sentence(span: Span, state: State) -> str:
     verdict: str = span.verdict or "unchecked"
+    words = span.plain
+    if span.example:
+        verdict, words = span.verdict or span.example.status, span.example.label
     remarks = ", ".join(filter(None, [span.basis, span.reason]))
     if remarks:
         verdict += f" ({remarks})"
-    return explained(f"**{escape(verdict)}**: {escape(span.plain)}", span.receipts or span.nearest, state)
+    return explained(f"**{escape(verdict)}**: {escape(words)}", span.receipts or span.nearest, state)
 
 
 def _listed(heading: str, items: Iterable[str]) -> str:
@@ -78,7 +83,7 @@ def _finding(fact: Fact, labels: dict[str, str]) -> str:
 def _verdicts(state: State) -> str:
     if not state.draft:
         return ""
-    checked = [span for span in state.draft.sentences if span.verdict]
+    checked = [span for span in state.draft.spans if span.verdict or span.example]
     failing_first = sorted(checked, key=lambda span: not span.fails)
     return "".join(f"{explained_sentence(span, state)}\n\n" for span in failing_first)
 

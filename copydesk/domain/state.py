@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, computed_field
 from copydesk.domain import FORMAT_VERSION
 from copydesk.domain.agenda import HasAgenda, Request
 from copydesk.domain.evidence import Fact, Skipped, Source
+from copydesk.domain.experiment import Experiment
 from copydesk.domain.findings import Findings
 from copydesk.domain.outline import Outline
 from copydesk.domain.post import Post
@@ -84,7 +85,9 @@ class State(Brief, HasAgenda):
     research: Findings | None = None
     research_key: str = ""  # all that determined the research, so that a later run can reuse it
     outline: Outline | None = None
+    experiment: Experiment | None = None
     draft: Post | None = None
+    examined: str = ""  # the digest of all that the statuses of its examples rest on
     edits: list[str] = []  # what the Editor last did, and what code would not let it do
     review: Review | None = None
     rounds: list[Round] = []  # since the author last steered
@@ -164,7 +167,10 @@ class State(Brief, HasAgenda):
         """What a person still has to look at, each once. Failing sentences come first, as `/accept` counts them."""
         if not self.draft:
             return []
-        points = [f"{span.verdict or 'failed'}: {span.plain} ({span.reason})" for span in self.draft.failing]
+        points = []
+        for span in self.draft.failing:
+            what = f"failed: {span.example.label}" if span.example else f"{span.verdict}: {span.plain}"
+            points.append(f"{what} ({span.reason})")
         if not self.review or self.review.passed:
             return points
         points += [f"section {r.section}: {r.change}" for r in self.review.requests if r.by != "code"]

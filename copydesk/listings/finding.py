@@ -35,6 +35,8 @@ def find_exhibits(post: Post, added: Collection[str] = ()) -> list[Exhibit]:
 
 
 def _exhibits_in(section: Section, runnable: Collection[str]) -> Iterator[Exhibit]:
+    if not any(span.literal for span in section.spans):
+        return
     leaves = [block for block in walk(parse_blocks(section.text, front_matter=False)) if not block.children]
     outputs: list[Block] = []
     for at, block in enumerate(leaves):
@@ -79,16 +81,3 @@ def _is_accept_mark(block: Block) -> bool:
 def _span_of(block: Block, section: Section) -> Span:
     ends = [end for _, end in ranges_of(section.spans)]
     return next(span for span, end in zip(section.spans, ends, strict=True) if end >= block.end)
-
-
-def has_unexamined(post: Post) -> bool:
-    """Whether an example has no status yet, or has had its output changed or been vouched for since."""
-    for exhibit in find_exhibits(post):
-        example = exhibit.span.example
-        if example is None:
-            return True
-        is_its_own = example.code == exhibit.listing.code.rstrip("\n")  # a span of an old run can hold several fences
-        is_same = example.shown == exhibit.listing.shown and exhibit.is_vouched == (exhibit.span.verdict == "vouched")
-        if is_its_own and example.language in NAMES and not is_same:
-            return True
-    return False

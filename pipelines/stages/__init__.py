@@ -3,6 +3,8 @@
 from copydesk.pipelines.stages.check_facts import Check
 from copydesk.pipelines.stages.critique import Critique
 from copydesk.pipelines.stages.edit import Edit
+from copydesk.pipelines.stages.examine import Examine
+from copydesk.pipelines.stages.experimenter import RunExperiment
 from copydesk.pipelines.stages.find_sources import FindSources
 from copydesk.pipelines.stages.learn_voice import LearnVoice
 from copydesk.pipelines.stages.make_outline import MakeOutline
@@ -11,4 +13,17 @@ from copydesk.pipelines.stages.route import Route
 from copydesk.pipelines.stages.translate import Translate
 from copydesk.pipelines.stages.write import Write
 
-STAGES = (Translate, FindSources, LearnVoice, Research, MakeOutline, Route, Write, Check, Edit, Critique)
+STAGES = (
+    Translate,
+    FindSources,
+    LearnVoice,
+    Research,
+    MakeOutline,
+    RunExperiment,
+    Route,
+    Write,
+    Check,
+    Examine,
+    Edit,
+    Critique,
+)

@@ -2,7 +2,7 @@
 
 from copydesk.agents.critic import Critic
 from copydesk.domain.agenda import Request
-from copydesk.domain.post import Post
+from copydesk.domain.post import Post, Span
 from copydesk.domain.state import Review, Round
 from copydesk.drafts.labels import digest_of
 from copydesk.pipelines.stage import Stage
@@ -51,8 +51,7 @@ class Critique(Stage):
                 if digest_of(block) in self.state.agenda.settled:
                     continue
                 failing = [span for span in block.spans if span.fails and not span.pinned]
-                changes = [f"Correct or remove “{span.plain}”: {span.reason}." for span in failing]
-                requests += [Request(section=number, change=change, by="code") for change in changes]
+                requests += [Request(section=number, change=_correction(span), by="code") for span in failing]
         if not self.state.is_on_length:
             change = f"The post is {post.length} long, and should be {self.state.target}. Write to the length below."
             requests += [Request(section=number, change=change, by="code") for number in scope if number]
@@ -64,3 +63,9 @@ class Critique(Stage):
         best = min(reversed(state.rounds), key=lambda round: (len(round.draft.failing), -round.review.score))
         state.draft, state.review = best.draft, best.review
         return best is not state.rounds[-1]
+
+
+def _correction(span: Span) -> str:
+    if span.example:
+        return f"Correct or remove {span.example.label}, along with any output shown for it. {span.reason}"
+    return f"Correct or remove “{span.plain}”: {span.reason}."

@@ -2,10 +2,9 @@
 
 import json
 import re
-from importlib import import_module
 
 from copydesk.configs.prompting import PROMPTS, load_prompt
-from tests.answers import fact_checker, small, team, writer
+from tests.answers import experimenter, fact_checker, small, team, writer
 from tests.answers.text import filler
 
 __all__ = ["answer", "filler", "role_of"]
@@ -34,7 +33,7 @@ def answer(body):
     if role == "dialog":
         return team.dialog(body)
     if role == "experimenter":
-        return import_module("tests.answers.experimenter").experimenter(body)
+        return experimenter.experimenter(body)
     homes = [fact_checker, writer, team] if TASK.search(task) else [fact_checker, small, team]
     respond = next(getattr(home, role) for home in homes if hasattr(home, role))
     first = body["messages"][0]["content"]

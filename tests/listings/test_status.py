@@ -6,7 +6,6 @@ import pytest
 from benchmarks.examples import reasons_in
 from copydesk.domain.evidence import Source
 from copydesk.drafts import parse_post
-from copydesk.listings.finding import has_unexamined
 from copydesk.listings.runner import Runner
 from copydesk.listings.sandbox import Limits, open_sandbox
 from copydesk.listings.status import examine
@@ -145,13 +144,6 @@ def test_a_call_that_the_sources_have_and_this_runtime_lacks_is_no_fault(runner)
     newer = Source.of("The next version adds `sys.from_next_year`.", "News", "news.md")
     assert statuses(code, runner) == ["failed"]
     assert statuses(code, runner, sources=[newer]) == ["unchecked"]
-
-
-def test_a_change_to_the_output_alone_calls_for_a_new_status():
-    post = examined(fence("python", "print(12)") + fence("text", "12"))
-    assert not has_unexamined(post)
-    post.sections[0].spans[-1].text = "```text\n13\n```"
-    assert has_unexamined(post)
 
 
 def test_an_example_that_never_ends_fails_unless_it_is_a_server(runner):

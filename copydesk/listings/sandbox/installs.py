@@ -16,7 +16,10 @@ def find_program(name: str) -> Path | None:
         return None
     program = Path(os.path.normpath(Path(found).absolute()))
     is_in_venv = (program.parent.parent / "pyvenv.cfg").exists()
-    return program if is_in_venv else program.resolve()  # a venv is known by the link that it is started through
+    if not is_in_venv:  # a venv is known by the link that it is started through
+        program = program.resolve()
+    plain = program.with_name("python")  # readers type that, and not python3.14t
+    return plain if plain.exists() and plain.samefile(program) else program
 
 
 def needed_by(program: Path) -> list[Path]:
