@@ -1,25 +1,44 @@
-"""What the team is measured against: one prompt, and a plain chain of four calls."""
+"""What the team is measured against: one prompt that holds all the sources."""
 
-BRIEF = "You write accurate, readable technical blog posts, using only the numbered sources. Cite them as [1]."
+from benchmarks.jobs import Job
+from copydesk.configs.prompting import load_prompt
+from copydesk.domain.evidence import Source
+from copydesk.domain.text import length_of
+from copydesk.drafts import parse_post
 
-
-def sources_text(sources):
-    return "\n\n".join(f"Source [{n}]: {title}\n{text}" for n, (title, text) in enumerate(sources, 1))
-
-
-def order(topic, length, lang):
-    return f"Topic: {topic}\nLength: {length} " + ("字, in 简体中文." if lang == "zh" else "words.")
+REFERENCE_HEADINGS = {"references", "sources", "notes", "参考资料", "参考文献", "资料来源", "参考"}
 
 
-async def one_prompt(ask, topic, sources, length, lang="en"):
-    return await ask(f"{sources_text(sources)}\n\nWrite the post in Markdown. {order(topic, length, lang)}", length)
+def sources_text(sources: list[Source]) -> str:
+    documents = []
+    for source in sources:
+        about = "; ".join(filter(None, [source.title, source.author, source.date, source.url]))
+        documents.append(f"<source about={about!r}>\n{source.text}\n</source>")
+    return "\n\n".join(documents)
 
 
-async def chain(ask, topic, sources, length, lang="en"):
-    notes = await ask(
-        f"{sources_text(sources)}\n\nList the key facts, each with its source. {order(topic, length // 2, lang)}",
-        length // 2,
+def plain_prompt(job: Job, sources: list[Source]) -> list[dict[str, str]]:
+    """Only the topic and the length."""
+    order = f"Write a technical blog post from these sources, in Markdown.\nTopic: {job.topic}"
+    return [{"role": "user", "content": f"{sources_text(sources)}\n\n{order}\nLength: {job.length} {job.unit}."}]
+
+
+def briefed_prompt(job: Job, sources: list[Source]) -> list[dict[str, str]]:
+    """With the Writer's own brief, and asked for citations as the team's post has them."""
+    order = (
+        f"Topic: {job.topic}\nLength: {job.length} {job.unit}, counting tables but not code or references.\n"
+        "Cite the sources with Markdown footnotes that name the section. Answer with the Markdown alone."
     )
-    outline = await ask(f"{notes}\n\nOutline a post from these facts. {order(topic, length // 5, lang)}", length // 5)
-    draft = await ask(f"{notes}\n\n{outline}\n\nWrite the post in Markdown. {order(topic, length, lang)}", length)
-    return await ask(f"{draft}\n\nEdit this post, and give all of it back. {order(topic, length, lang)}", length)
+    brief = load_prompt("writer")[0]
+    return [{"role": "system", "content": brief}, {"role": "user", "content": f"{sources_text(sources)}\n\n{order}"}]
+
+
+RIVALS = {"plain": plain_prompt, "briefed": briefed_prompt}
+
+
+def length_of_post(markdown: str) -> int:
+    """As copydesk counts its own: prose and tables, without code, headings, marks or references."""
+    lines = [line for line in markdown.split("\n") if not (line.startswith("[^") and "]:" in line)]
+    sections = parse_post("\n".join(lines)).sections
+    body = [section for section in sections if section.heading.strip().lower() not in REFERENCE_HEADINGS]
+    return sum(length_of(span.plain) for section in body for span in section.sentences)

@@ -1,98 +1,108 @@
-"""The team against one prompt and the chain: the same model, and the same budget of source text.
+"""The team's post against one prompt to the same model, judged blind.
 
-Code scores all but the last column, which our own FactChecker judges.
+Each job is written by the team, by a plain prompt, and by one prompt with the Writer's brief. Each pair is judged
+twice, in opposite orders. Posts and verdicts are kept under --runs-dir, and nothing there is paid for again.
 """
 
+import argparse
 import asyncio
+import json
 import re
-from itertools import combinations
 from pathlib import Path
 
-from benchmarks import baselines
-from benchmarks.common import ROOT, arguments, bench_run, flags_of, judged, print_rows, written
+from benchmarks.baselines import RIVALS, length_of_post
+from benchmarks.common import arguments, bench_run, flags_of, print_rows, written
+from benchmarks.jobs import JOBS, Job
+from benchmarks.judging import Verdict, verdict
 from copydesk.api import Desk
-from copydesk.domain.editing import repeats
-from copydesk.domain.figures import missing_figures
-from copydesk.domain.parse import parse_post
-from copydesk.domain.style import runs_of
-from copydesk.domain.text import language_of
+from copydesk.domain.example import EXPERIMENT
 from copydesk.llm.wire import Call
-from copydesk.sources.files import read_path
-from copydesk.store.journal import Journal
+from copydesk.store.folder import Folder
 
-PACKS = ROOT / "benchmarks/packs"
-# Each topic's sources, which are small enough for every method to be given whole, and its key facts as patterns.
-TOPICS = {
-    "How a write-ahead log works": (
-        ROOT / "examples/sources",
-        ["fsync", "checksum", "checkpoint", "ARIES", "group commit", "twice|amplification"],
-    ),
-    "How Ternwire delivers messages": (
-        PACKS / "ternwire.md",
-        ["64 KB", "three replicas", "nine|9 ", "12 (ms|milli)", "72 hours", r"2\.4"],
-    ),
-    "青岚缓存的设计与取舍": (PACKS / "qinglan.md", ["256", "两层|双层", "87%", "15 ?秒", "12%", r"1\.6"]),
-}
+STEPS = ("team", "rivals", "judges")
 
 
-async def score(run, markdown, sources, key_facts, length):
-    body = re.sub(r"(?im)^\W*(References|Sources|参考资料|参考文献)\W*$", "\0", markdown).partition("\0")[0]
-    cited = re.findall(r"\[\^?(\d+)\]", body)
-    post = parse_post(re.sub(r" ?(\[\^?\d+\]|⚠\[.*?\])", "", body))
-    text, known = " ".join(span.plain for span in post.sentences), "\n".join(source.text for source in sources)
-    claims = [
-        s
-        for s in await judged(run, "\n\n".join(s.plain for s in post.sentences), sources)
-        if s.verdict != "not_a_claim"
-    ]
-    copied = runs_of(text, size := 14 if language_of(text) == "zh" else 8)
+async def write_as_team(args: argparse.Namespace, job: Job) -> None:
+    desk = Desk(**flags_of(args), run_code=args.run_code or None)
+    state = await written(desk, job.topic, sources=args.data / job.sources, length=job.length)
+    if not state.draft or state.errors:
+        raise SystemExit(f"{job.name}: {state.stop_reason}")
+    post_file(args, job, "team").write_text(state.markdown, encoding="utf-8")
+    post_file(args, job, "team").with_suffix(".run").write_text(Path(state.run_dir).name, encoding="utf-8")
+
+
+async def write_as_rival(args: argparse.Namespace, job: Job, rival: str) -> None:
+    """The briefed rival is held to the length, as the team is: it gets two more tries if it misses by 7%."""
+    messages = RIVALS[rival](job, job.read(args.data))
+    async with bench_run(args, f"{job.name}-{rival}") as run:
+        for _ in range(3):
+            post = (await run.door.ask(Call("writer", messages, 0.6, room=4 * job.length + 2000))).text
+            length = length_of_post(post)
+            if rival == "plain" or abs(length / job.length - 1) <= 0.07:
+                break
+            again = f"That is {length} long. Give the whole post again. Length: {job.length} {job.unit}."
+            messages = [*messages, {"role": "assistant", "content": post}, {"role": "user", "content": again}]
+    post_file(args, job, rival).write_text(post, encoding="utf-8")
+
+
+async def judge(args: argparse.Namespace, job: Job, rival: str) -> list[dict]:
+    ours, theirs = (post_file(args, job, name).read_text(encoding="utf-8") for name in ("team", rival))
+    state = Folder(args.runs_dir / post_file(args, job, "team").with_suffix(".run").read_text(encoding="utf-8")).load()
+    sources = job.read(args.data) + [source for source in state.sources or [] if source.location == EXPERIMENT]
+    points = job.key_points(args.data)
+    judges = argparse.Namespace(**vars(args))
+    judges.model, judges.base_url = args.judge_model or args.model, args.judge_base_url or args.base_url
+    async with bench_run(judges, f"{job.name}-{rival}-judges") as run:
+        orders = [verdict(run.door, job, sources, points, ours, theirs, first) for first in (True, False)]
+        verdicts = await asyncio.gather(*orders)
+    kept = json.dumps([one.model_dump() for one in verdicts], ensure_ascii=False, indent=1)
+    post_file(args, job, rival).with_suffix(".json").write_text(kept, encoding="utf-8")
+    return [row_of(job, rival, one, ours, theirs) for one in verdicts]
+
+
+def row_of(job: Job, rival: str, one: Verdict, ours: str, theirs: str) -> dict:
+    """Each pair of figures is the team's, then the rival's."""
+    marks = len(re.findall(r"\[\^\d+\](?!:)", ours))
     return {
-        "key facts": f"{sum(bool(re.search(fact, text, re.I)) for fact in key_facts)}/{len(key_facts)}",
-        "figures in no source": len(missing_figures(text, known)),
-        "citations that resolve": f"{sum(1 <= int(n) <= len(sources) for n in cited)}/{len(cited)}",
-        "length error": f"{post.length / length - 1:+.0%}",
-        "repeats": sum(repeats(a.plain, b.plain) for a, b in combinations(post.sentences, 2)),
-        "copied": f"{len(copied & runs_of(known, size)) / (len(copied) or 1):.0%}",
-        "supported": f"{sum(not span.fails for span in claims)}/{len(claims)}",
+        "job": job.name,
+        "rival": rival,
+        "verdict": f"{'won' if one.won else 'lost'}, {one.margin}",
+        "score": f"{one.ours.score:g} to {one.theirs.score:g}",
+        "key points": f"{len(set(one.ours.points))} to {len(set(one.theirs.points))}",
+        "misleading": f"{len(one.ours.misleading)} to {len(one.theirs.misleading)}",
+        "invented opinions": f"{len(one.ours.opinions)} to {len(one.theirs.opinions)}",
+        "length": f"{length_of_post(ours)} to {length_of_post(theirs)}",
+        "marks in 1,000": round(1000 * marks / length_of_post(ours)),
     }
 
 
-async def main(args):
-    rows, desk = [], Desk(**flags_of(args))
-    topics = {topic: pack for topic, pack in TOPICS.items() if args.topic.lower() in topic.lower()}
-    teams = {}
-    for topic, (path, _) in topics.items() if "team" in args.methods else []:
-        teams[topic] = await written(desk, topic, sources=path, length=args.length)
-    async with bench_run(args, "quality") as run:
+def post_file(args: argparse.Namespace, job: Job, writer: str) -> Path:
+    return args.runs_dir / f"{job.name}-{writer}.md"
 
-        async def ask(prompt, length):
-            messages = [{"role": "system", "content": baselines.BRIEF}, {"role": "user", "content": prompt}]
-            return (await run.door.ask(Call("writer", messages, 0.6, room=3 * length, may_be_cut=True))).text
 
-        for team in teams.values():  # its checks are paid for
-            run.door.journal.answers |= Journal(Path(team.run_dir), "").answers
-        for topic, (path, key_facts) in topics.items():
-            sources, _ = read_path(path)
-            given = [(source.title, source.text) for source in sources]
-            for name in args.methods:
-                method = getattr(baselines, name, None)
-                markdown = (
-                    await method(ask, topic, given, args.length, language_of(topic))
-                    if method
-                    else teams[topic].markdown
-                )
-                (run.folder.path / f"{path.stem}-{name}.md").write_text(markdown)
-                rows.append(
-                    {"topic": topic, "method": name, **await score(run, markdown, sources, key_facts, args.length)}
-                )
-    print_rows(rows)
+async def main(args: argparse.Namespace) -> None:
+    args.runs_dir.mkdir(parents=True, exist_ok=True)
+    jobs = [JOBS[name] for name in args.jobs]
+    pairs = [(job, rival) for job in jobs for rival in args.rivals]
+    if "team" in args.steps:
+        await asyncio.gather(*(write_as_team(args, job) for job in jobs))
+    if "rivals" in args.steps:
+        await asyncio.gather(*(write_as_rival(args, *pair) for pair in pairs))
+    if "judges" in args.steps:
+        results = await asyncio.gather(*(judge(args, *pair) for pair in pairs))
+        print_rows([row for rows in results for row in rows])
+
+
+def parser() -> argparse.ArgumentParser:
+    parser = arguments(__doc__)
+    parser.add_argument("--judge-model", help="default: --model")
+    parser.add_argument("--judge-base-url", help="default: --base-url")
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
+    parser.add_argument("--rivals", nargs="+", choices=RIVALS, default=list(RIVALS))
+    parser.add_argument("--steps", nargs="+", choices=STEPS, default=STEPS)
+    parser.add_argument("--run-code", action="store_true", help="the team may run an experiment")
+    return parser
 
 
 if __name__ == "__main__":
-    parser = arguments(__doc__)
-    parser.add_argument("--length", type=int, default=200)
-    parser.add_argument("--topic", default="", help="only topics with these words")
-    parser.add_argument(
-        "--methods", nargs="+", default=["team", "one_prompt", "chain"], choices=["team", "one_prompt", "chain"]
-    )
-    asyncio.run(main(parser.parse_args()))
+    asyncio.run(main(parser().parse_args()))

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks import lengths, quality, voice
+from benchmarks import quality, voice
 from benchmarks.common import balanced_accuracy, bench_run
 from copydesk.domain.evidence import Source
 

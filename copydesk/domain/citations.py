@@ -14,6 +14,7 @@ FLAGS = {
     "en": {"unsupported": "unsupported", "contradicted": "contradicted", "failed": "example failed"},
     "zh": {"unsupported": "来源未证实", "contradicted": "与来源矛盾", "failed": "示例有误"},
 }
+FIGURE = re.compile(r"\d+(?:\.\d+)*")
 LABEL_USED = re.compile(r"\[\^(\d+)\]")
 LABEL_DEFINED = re.compile(r"^\[\^(\d+)\]:", re.M)
 
@@ -131,12 +132,16 @@ class Citations:
             note.text = " ".join(parts)
 
     def _places_of(self, span: Span) -> list[Place]:
+        """That of its closest receipt, and of any other that gives one of its figures. evidence.json has them all."""
         if span.fails:
             return []
-        places = []
+        places: list[Place] = []
+        figures = set(FIGURE.findall(span.plain))
         for receipt in span.receipts:
             source = self._sources.get(receipt.source)
-            if source and source.location != AUTHORS_NOTES:
+            given = figures.intersection(FIGURE.findall(receipt.quote))
+            figures -= given
+            if source and source.location != AUTHORS_NOTES and (given or not places):
                 places.append(Place.of(receipt, source))
         return list(dict.fromkeys(places))
 

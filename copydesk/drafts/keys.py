@@ -11,6 +11,7 @@ from copydesk.markdown.splice import in_order
 
 KEY = re.compile(r"https?://[^\s)>]+|\^[^\]]+|[Fp]\d+[-–][Fp]?\d+|[Fp]?\d+")
 BULLET = re.compile(r"^[> \t]*+(?:(?:[-*+]|\d\d?[.)]) ++)?\Z", re.M)
+FULL_WIDTH_STOPS = "。！？；：，"
 ONLY_A_LABEL = re.compile(r"(?i)[^\w|]*+(?:(?:sources?|来源|出处)[^\w|]*+)?")
 
 
@@ -110,7 +111,10 @@ def _without_mark(text: str, start: int, end: int) -> tuple[Splice, bool]:
     """A mark goes with the space before it or, when it opens a line or an item, the space after it."""
     if BULLET.search(text, max(start - 40, 0), start):
         return Splice(start, _forward_over(text, end, " \t")), True
-    return Splice(_back_over(text, start, " \t"), end), False
+    start = _back_over(text, start, " \t")
+    if text[start - 1] in FULL_WIDTH_STOPS and not text.startswith("|", _forward_over(text, end, " \t")):
+        end = _forward_over(text, end, " \t")  # Chinese has no space between sentences
+    return Splice(start, end), False
 
 
 def _back_over(text: str, at: int, characters: str) -> int:

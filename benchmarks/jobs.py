@@ -1,0 +1,36 @@
+"""The jobs that posts are compared on. Their sources and key points are under --data."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from copydesk.domain.evidence import Source
+from copydesk.domain.text import language_of
+from copydesk.sources.files import read_path
+
+
+class Job(NamedTuple):
+    name: str
+    topic: str
+    sources: str
+    length: int
+
+    @property
+    def unit(self) -> str:
+        return "字, in 简体中文" if language_of(self.topic) == "zh" else "words"
+
+    def read(self, data: Path) -> list[Source]:
+        return read_path(data / self.sources)[0]
+
+    def key_points(self, data: Path) -> list[str]:
+        return [entry["point"] for entry in json.loads((data / "points" / f"{self.name}.json").read_bytes())]
+
+
+JOBS = {
+    job.name: job
+    for job in (
+        Job("gil", "Python's GIL: what it is and why it is becoming optional", "gil", 1200),
+        Job("zh", "思维链、提示链、思维树和 ReAct：区别是什么，该怎么选", "zh", 2000),
+        Job("longeval", "How to get reliable human judgments of long summaries", "files/two-column-paper.pdf", 900),
+    )
+}
