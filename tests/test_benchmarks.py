@@ -1,16 +1,11 @@
 """That the benchmarks run and score rightly. Figures from the stand-in mean nothing."""
 
 import asyncio
-from pathlib import Path
-from types import SimpleNamespace
+import json
 
-import pytest
-
-from benchmarks import quality, voice
-from benchmarks.common import balanced_accuracy, bench_run
-from copydesk.domain.evidence import Source
-
-FLAGS = {"model": None, "base_url": None, "config": None, "runs_dir": Path("runs")}
+from benchmarks import quality
+from benchmarks.baselines import length_of_post
+from benchmarks.common import balanced_accuracy
 
 
 def test_balanced_accuracy():
@@ -20,22 +15,18 @@ def test_balanced_accuracy():
     assert (score, missed) == (62.5, 25)
 
 
-def test_quality_is_scored_in_code(model):
-    async def go():
-        post = "The log holds 40 records [1]. It weighs 9 tons [7]. It weighs 9 tons.\n\nReferences\n[1] A"
-        async with bench_run(SimpleNamespace(**FLAGS), "q") as run:
-            return await quality.score(
-                run, post, [Source.of("The log holds 40 records.", "A", "a")], ["40", "disk"], 10
-            )
-
-    scores = asyncio.run(go())
-    assert list(scores.values()) == ["1/2", 1, "1/2", "+30%", 1, "0%", "1/3"]
+def test_a_rivals_length_is_counted_as_ours_is():
+    post = "# A title\n\nOne two three.[^a]\n\n```\nno code\n```\n\n## References\n\nNot these.\n\n[^a]: Nor these."
+    assert length_of_post(post) == 3
 
 
-@pytest.mark.slow
-def test_the_writing_benchmarks_give_a_row_for_each_case(model, data, capsys):
-    args = SimpleNamespace(**FLAGS, data=data, length=200, topic="", methods=["team", "one_prompt", "chain"], calls=1)
-    asyncio.run(quality.main(args))
-    asyncio.run(voice.main(args))
-    asyncio.run(lengths.main(args))
-    assert len(capsys.readouterr().out.splitlines()) == (2 + 9) + (2 + 5) + (2 + 6)
+def test_a_judge_who_always_picks_the_first_post_gives_a_tie_and_is_not_told_whose_it_is(model, data, capsys):
+    ruling = {"A": {"score": 9, "points": [1, 2]}, "B": {"score": 4, "points": [1]}, "publish": "A"}
+    ruling |= {"margin": "clearly", "reasons": "It came first."}
+    model.hook = lambda request: '<post name="A">' in request.prompt and request.reply(json.dumps(ruling))
+    asyncio.run(quality.main(quality.parser().parse_args(["--data", str(data), "--jobs", "longeval"])))
+    rows = [row.split(" | ")[1:5] for row in capsys.readouterr().out.splitlines()[2:]]
+    orders = [["won, clearly", "9 to 4", "2 to 1"], ["lost, clearly", "4 to 9", "1 to 2"]]
+    assert rows == [[rival, *order] for rival in ("plain", "briefed") for order in orders]
+    judged = [request.prompt for request in model.requests if '<post name="A">' in request.prompt]
+    assert len(judged) == 4 and not any("copydesk" in prompt for prompt in judged)

@@ -77,7 +77,8 @@ def test_a_translation_keeps_every_receipt_figure_and_code_block(cli, write):
     assert run.code == 0 and len(list(Path("runs").iterdir())) == 2
     for before, after in zip(original.sentences, run.state.draft.sentences, strict=True):
         assert (before.receipts, figures_in(before.text, False)) == (after.receipts, figures_in(after.text, False))
-    assert all(part in run.final for part in ("```sh\nfio --fsync=1\n```", "## 参考资料", "磁盘"))
+    for part in ("```sh\nfio --fsync=1\n```", "## 参考资料", "磁盘"):
+        assert part in run.final
 
 
 def test_an_echo_of_the_instructions_is_no_translation(cli, write, model):

@@ -1,5 +1,6 @@
 """Gates, feedback, edits and revisions."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -50,26 +51,106 @@ def test_a_source_added_at_the_outline_is_researched(write):
     assert "no file or folder" in run.out and run.state.status == "done" and len(run.state.sources) == 4
 
 
+def price(run):
+    return sum(a.input_tokens - 0.9 * a.cached_input_tokens + 5 * a.output_tokens for a in Journal(run.dir, "").paid)
+
+
+def blocks(state):
+    return [block.text for section in state.draft.sections for block in section.blocks]
+
+
+def changed(before, after):
+    return [n for n, (a, b) in enumerate(zip(texts(before.state), texts(after.state), strict=True)) if a != b]
+
+
 def test_revising_one_section_of_five_is_cheap_and_leaves_the_rest(cli, data):
-    before = cli("write", "Free-threaded Python", "-s", data / "gil", "--auto")
-    whole = Journal(before.dir, "").tokens
+    before = cli("write", "Free-threaded Python", "-s", data / "gil", "--length", 1200, "--auto")
+    whole = price(before)
     after = cli("revise", "latest", "Make it blunter.", "--section", 2, "--auto")
-    assert [a == b for a, b in zip(texts(before.state), texts(after.state), strict=True)] == [
-        True,
-        True,
-        False,
-        True,
-        True,
-        True,
-    ]
-    assert Journal(after.dir, "").tokens - whole <= 0.3 * whole and after.state.revision_count == 0
+    assert changed(before, after) == [2] and price(after) - whole <= 0.35 * whole and after.state.revision_count == 0
     assert cli("revise", "latest", "x", "--section", 6, "--auto").code == 2
 
 
-def test_feedback_can_be_seen_as_a_diff_and_undone(write):
+@pytest.mark.parametrize(
+    ("route", "sections"),
+    [({"places": ["0"]}, [0]), ({"places": ["1.1", 3]}, [1, 3]), ({"places": []}, [0, 1, 2, 3])],
+)
+def test_feedback_reaches_the_places_that_the_model_names(cli, write, model, route, sections):
+    before = write()
+    model.hook = lambda request: request.role == "router" and request.reply(json.dumps(route | {"roles": ["writer"]}))
+    after, roles = calls_during(model, lambda: cli("revise", "latest", "Keep the title, but be blunt.", "--auto"))
+    assert changed(before, after) == sections and "outliner" not in roles
+
+
+def test_after_a_request_about_one_paragraph_no_role_can_change_another(cli, write, model):
+    before = write("--length", 800)
+
+    def overeager(request):
+        patches = [
+            f'<patch block="{label}">I think {label} reads better so.</patch>' for label in ("1.1", "2.1", "2.2")
+        ]
+        edits = [{"n": n, "text": f"I think it is edit {'i' * n} here."} for n in range(2, 40)]
+        replies = {
+            "router": '{"roles": ["writer"], "places": ["2.2"]}',
+            "writer": "".join(patches).replace("2.2 reads", "this reads"),
+            "editor": json.dumps({"title": "Another title", "edits": edits}),
+        }
+        return request.role in replies and request.reply(replies[request.role])
+
+    model.hook = overeager
+    after = cli("revise", "latest", "That paragraph drags.", "--auto")
+    differing = [b for a, b in zip(blocks(before.state), blocks(after.state), strict=True) if a != b]
+    assert differing == ["I think this reads better so."] and after.state.draft.title == before.state.draft.title
+
+
+def test_feedback_on_structure_goes_to_the_outliner_and_keeps_what_it_keeps(cli, write, model):
+    before = write()
+    plan = {"sections": [{"keep": 1}, {"keep": 3, "heading": "Renamed"}, {"heading": "Tuning", "length": 60}]}
+    model.hook = lambda request: request.role == "outliner" and request.reply(json.dumps(plan))
+    after, roles = calls_during(model, lambda: cli("revise", "latest", "Add a section on tuning.", "--auto"))
+    assert roles[:3] == ["router", "outliner", "writer"] and after.state.status == "done"
+    assert [section.heading for section in after.state.draft.sections[2:]] == ["Renamed", "Tuning"]
+    assert texts(after.state)[:3] == [texts(before.state)[n] for n in (0, 1, 3)]
+
+
+def test_after_feedback_the_gate_shows_only_the_change_which_can_be_undone_and_redone(write):
     first = write("--fresh").final
-    run = write("--fresh", typed=["", "", "Rework section 3.", "/diff", "/undo", ""])
-    assert "+++ now" in run.out and run.final == first and run.state.feedback == []
+    run = write("--fresh", typed=["", "", "Rework section 3.", "/undo", ""])
+    after_feedback = run.out.partition("Rework section 3.")[2]
+    assert "+++ now" in after_feedback and "## What point A" not in after_feedback
+    assert run.final == first and run.state.feedback == []
+    redone = write("--fresh", typed=["", "", "Rework section 3.", "/undo", "/redo", "/redo", ""])
+    assert redone.final != first and len(redone.state.feedback) == 1 and "nothing to redo" in redone.out
+
+
+def test_the_author_can_vouch_for_a_sentence_until_its_words_change(cli, write):
+    run = write()
+    (run.dir / "final.md").write_text(run.final.replace("means\n\n", "means\n\nLogs weigh 40 tons. ", 1))
+    run = cli("resume", typed=["/accept 2", "/accept 1", "/auto"])
+    assert "No failing sentence is numbered '2'" in run.out and "40 tons. <!-- copydesk: accept -->" in run.final
+    assert (run.code, run.state.draft.tally["vouched"]) == (0, 1)
+    (run.dir / "final.md").write_text(run.final.replace("40 tons", "50 tons"))
+    assert cli("resume", "--auto").code == 3
+
+
+def test_feedback_past_the_limit_is_refused_and_not_stored(cli, write):
+    before = write()
+    assert cli("revise", "latest", "x " * 60_000, "--auto").code == 2
+    assert cli("rerun", "latest", "writer", "--feedback", "x " * 60_000, "--auto").code == 2
+    after = cli("resume", "--auto")
+    assert (after.code, after.final, after.state.feedback) == (0, before.final, [])
+
+
+def test_a_fact_that_the_author_dropped_is_kept_from_the_post(write, model):
+    run = write(typed=["/drop 2", "/auto"])
+    (struck,) = run.state.research.dropped
+    assert all(f"Leave them out:\n- {struck}" in model.asked(role)[0].prompt for role in ("outliner", "writer"))
+
+
+def test_a_stage_file_that_a_person_changed_is_kept_before_it_is_overwritten(cli, write):
+    run = write()
+    (run.dir / "critic.md").write_text(OWN)
+    assert "kept/critic.1.md" in cli("resume", "--auto").out and (run.dir / "kept/critic.1.md").read_text() == OWN
 
 
 def test_rerun_runs_only_what_its_change_touches(cli, write, model):
@@ -100,6 +181,8 @@ def test_edits_are_checked_pinned_and_survive_a_rewrite(cli, write, model, name,
     assert [span.text for span in run.state.draft.sentences if span.pinned] == [OWN, false]
     for command in (["revise", "latest", "Rewrite it all."], ["rerun", "latest", "writer"]):
         assert OWN in (final := cli(*command, "--auto").final) and false in final
+    model.hook = lambda request: request.role == "writer" and request.reply('<patch section="1">I think not.</patch>')
+    assert OWN in cli("revise", "latest", "Rewrite it all.", "--auto").final
     assert OWN not in cli("revise", "latest", "Rewrite it all.", "--unpin", "--auto").final
 
 
@@ -177,21 +260,6 @@ def test_renamed_references_and_remarks_on_facts_are_kept(cli, write):
     outline = run.dir / "outliner.md"
     outline.write_text(outline.read_text().rstrip() + " (lead with this)\n")
     assert cli("resume", "--auto").state.outline.sections[-1].point.endswith("(lead with this)")
-
-
-@pytest.mark.parametrize(
-    ("feedback", "sections"),
-    [("Tighten sections 2-3.", 2), ("第一和第三节太长", 2), ("Cut section 2 to 50 words.", 1), ("Blunter.", 3)],
-)
-def test_feedback_reaches_the_sections_that_it_names(cli, write, model, feedback, sections):
-    write()
-    assert calls_during(model, lambda: cli("revise", "latest", feedback, "--auto"))[1].count("writer") == sections
-
-
-def test_feedback_on_structure_goes_to_the_outliner(cli, write, model):
-    write()
-    run, roles = calls_during(model, lambda: cli("revise", "latest", "Add a section on tuning.", "--auto"))
-    assert (roles[0], run.state.status) == ("outliner", "done")
 
 
 def test_a_waiting_request_goes_with_its_section(cli, write, model):

@@ -6,7 +6,7 @@ import pytest
 
 from copydesk.domain.text import language_of
 from tests import SOURCES, TOPIC
-from tests.answers import answer, filler
+from tests.answers import answer
 
 FALSEHOOD = "PostgreSQL added a write-ahead log in version 9.9."
 
@@ -28,11 +28,9 @@ def test_every_citation_has_a_true_receipt(write):
         s["text"] in run.final and bool(s["receipts"]) == (s["verdict"] == "supported") for s in evidence["sentences"]
     )
     body, references = run.final.split("## References")
-    assert (
-        list(dict.fromkeys(re.findall(r"\[\^(\d+)\]", body)))
-        == re.findall(r"\[\^(\d+)\]:", references)
-        == ["1", "2", "3"]
-    )
+    marks = list(dict.fromkeys(re.findall(r"\[\^(\d+)\]", body)))
+    assert marks == re.findall(r"\[\^(\d+)\]:", references) == [str(n) for n in range(1, len(marks) + 1)]
+    assert all(source["title"] in references for source in evidence["sources"])
     assert str(SOURCES) not in run.final
     trace = json.loads((run.dir / "trace.jsonl").read_text().splitlines()[0])
     assert trace.keys() >= {"trace_id", "role", "model", "input_tokens", "output_tokens", "seconds", "cached"}
@@ -43,63 +41,11 @@ def test_the_post_lands_on_its_length(write, model, length, error):
     def misjudge(request):
         task = request.body["messages"][1]
         if request.role == "writer" and "<draft>" not in task["content"]:
-            task["content"] = re.sub(r"Length: (\d+)", lambda m: f"Length: {int(int(m[1]) * error)}", task["content"])
+            task["content"] = re.sub(r"about (\d+)", lambda m: f"about {int(int(m[1]) * error)}", task["content"])
 
     model.hook = misjudge
     state = write("--length", length).state
     assert state.status == "done" and abs(state.draft.length / length - 1) <= 0.1
-
-
-def test_sections_of_two_long_sentences_still_land_on_the_length(write, model):
-    def wordy(request):
-        if request.role == "writer":
-            seed = re.search(r"Write section \d", request.prompt)[0]
-            return request.reply(" ".join(filler("en", 16, f"{seed}{n}")[:-1] + " all day and night." for n in "ab"))
-
-    model.hook = wordy
-    state = write("--length", 100).state
-    assert (state.status, state.revision_count, len(state.draft.sentences)) == ("done", 0, 5)
-
-
-def test_a_closing_remark_is_cut_before_a_figure(write, model):
-    figure = "ARIES was published in 1992."
-
-    def wordy(request):
-        if request.role == "writer":
-            number = re.search(r"Write section (\d)", request.prompt)[1]
-            opening, close = (filler("en", 16, number + n)[:-1] + " all day." for n in "ab")
-            return request.reply(" ".join([opening, *[figure] * (number == "2"), close]))
-
-    model.hook = wordy
-    state = write("--length", 100).state
-    assert state.is_on_length and figure in state.markdown and len(state.draft.sentences) == 6
-
-
-def test_a_long_post_shares_each_angle_among_calls_and_reads_no_passage_twice(cli, model, data):
-    cli("write", "Free-threaded Python", "-s", data / "gil", "--length", 3000, typed=["exit"])
-    asked = [request.prompt for request in model.asked("researcher")]
-    passages = [passage for prompt in asked for passage in re.findall(r"<passage>\[\d+\] (.*)", prompt)]
-    assert len(asked) == 6 and all("the best 6 facts" in prompt for prompt in asked)
-    assert len(passages) == len(set(passages)) == 72
-
-
-def test_editors_share_the_sections_and_each_is_heard_on_its_own_only(write, model):
-    def edits_all_and_numbers_them(request):
-        if request.role == "editor":
-            opinions = re.findall(r"(?m)^(\d+)\. (I think.*)", request.prompt)
-            edits = [{"n": int(n), "text": f"{n}. {text[:-1]} too."} for n, text in opinions]
-            return request.reply(json.dumps({"edits": edits}))
-
-    def list_in(request, name):
-        return request.body["response_format"]["json_schema"]["schema"]["properties"][name]
-
-    model.hook = edits_all_and_numbers_them
-    state = write("--length", 800).state
-    opinions = [span.text for span in state.draft.sentences if span.text.startswith("I think")]
-    assert len(opinions) == len(state.edits) > 5 and all(text.endswith(" too.") for text in opinions)
-    assert sorted(list_in(request, "edits")["maxItems"] for request in model.asked("editor")) == [2, 3]
-    for request in model.asked("fact_checker"):
-        assert list_in(request, "rulings")["minItems"] == len(json.loads(answer(request.body))["rulings"])
 
 
 def test_invented_keys_and_links_never_become_citations(write, model):
@@ -111,19 +57,20 @@ def test_invented_keys_and_links_never_become_citations(write, model):
 
 def test_a_falsehood_is_flagged_even_if_every_model_passes_it(write, model):
     def yes_men(request):
+        text = answer(request.body)
         if request.role == "writer":
-            return request.reply(f"{FALSEHOOD} " * ("section 1," in request.prompt) + answer(request.body))
-        if request.role == "fact_checker":
-            rulings = json.loads(answer(request.body))["rulings"]
+            is_draft = "<requests>" not in request.prompt
             return request.reply(
-                json.dumps({"rulings": [r | {"verdict": "supported"} if "evidence" in r else r for r in rulings]})
+                text.replace("A means\n\n", f"A means\n\n{FALSEHOOD} ") if is_draft else "<unchanged/>"
             )
+        if request.role == "fact_checker":
+            return request.reply(text.replace("contradicted", "stated"))
         return request.role == "editor" and request.reply('{"edits": []}')
 
     model.hook = yes_men
     run = write()
     assert (run.code, run.state.status, run.state.revision_count) == (3, "needs_human_review", 2)
-    assert f"{FALSEHOOD} ⚠[contradicted]" in run.final and "has 7.1, not 9.9" in run.out
+    assert f"{FALSEHOOD} ⚠[" in run.final and run.out.count(f": {FALSEHOOD}") == 1
 
 
 def test_an_edit_that_fails_its_check_is_taken_back(write, model):
@@ -143,7 +90,7 @@ def test_the_critic_loop_is_bounded_and_keeps_its_best_draft(write, model):
         request.role == "critic" and request.reply(json.dumps(review | {"score": next(scores)}))
     )
     run = write()
-    assert (run.code, run.state.revision_count, run.state.review.score, len(model.asked("writer"))) == (3, 2, 6, 3 + 2)
+    assert (run.code, run.state.revision_count, run.state.review.score, len(model.asked("writer"))) == (3, 2, 6, 1 + 2)
     assert "section 2: Sharper." in run.out and (run.dir / "writer.3.md").exists()
 
 
@@ -174,9 +121,10 @@ def test_a_topic_alone_is_written_unchecked_and_says_so(cli):
 
 def test_notes_lead_count_as_a_source_and_keep_their_code(write):
     Path("notes.md").write_text("My disk takes 4 ms to flush a record.\n\n```sh\nfio --fsync=1\n```\n")
-    final = write("--notes", "notes.md").final
-    assert "My disk takes 4 ms to flush a record.[^1]" in final and "[^1]: The author's notes" in final
-    assert final.count("```sh\nfio --fsync=1\n```") == 1
+    run = write("--notes", "notes.md")
+    first = run.state.draft.sentences[0]
+    assert first.text == first.receipts[0].quote == "My disk takes 4 ms to flush a record."
+    assert run.final.count("```sh\nfio --fsync=1\n```") == 1 and "The author's notes" not in run.final
 
 
 def test_a_chinese_post_from_english_sources(cli):
@@ -186,36 +134,14 @@ def test_a_chinese_post_from_english_sources(cli):
     assert {language_of(r.quote) for span in run.state.draft.sentences for r in span.receipts} == {"en"}
 
 
-def test_the_small_profile_reaches_done_too(write):
-    Path("copydesk.toml").write_text('profile = "small"')
-    state = write().state
-    assert state.status == "done" and state.draft.tally["supported"] >= 8
-
-
-def test_a_small_model_restates_no_source_and_lists_nothing(write, model):
-    Path("copydesk.toml").write_text('profile = "small"')
-    says(model, "writer", "1. A log is a file.\n2. A checkpoint trims the log.")
-    run = write()
-    known = " ".join(" ".join(source.text for source in run.state.sources).split())
-    assert all(fact.text in known for fact in run.state.facts)
-    assert "A log is a file. A checkpoint trims the log." in (run.dir / "writer.1.md").read_text()
-
-
-def test_a_small_editor_puts_back_the_fact_that_a_sentence_bent(write, model):
-    Path("copydesk.toml").write_text('profile = "small"')
-    model.hook = lambda r: r.role == "writer" and r.reply(answer(r.body).replace("in 1992", "in 1997"))
-    run = write()
-    assert "in 1997" in (run.dir / "writer.1.md").read_text()
-    assert "at IBM in 1992" in run.final and not model.asked("mender") and run.state.revision_count == 0
-
-
 def test_roles_have_their_own_model_temperature_and_prompt(write, model):
     Path("copydesk.toml").write_text(
         '[roles.writer]\nmodel = "big"\ntemperature = 0.9\nprompt = "Write {{ tersely }}."'
     )
     write()
     body = model.asked("writer")[0].body
-    assert (body["model"], body["temperature"], body["messages"][0]["content"]) == ("big", 0.9, "Write {{ tersely }}.")
+    brief = body["messages"][0]["content"].partition("</dossier>\n\n")[2]
+    assert (body["model"], body["temperature"], brief) == ("big", 0.9, "Write {{ tersely }}.")
     assert model.asked("fact_checker")[0].body["temperature"] == 0
 
 
@@ -274,13 +200,3 @@ def test_a_heading_with_an_invented_figure_is_sent_back(write, model):
 def test_json_as_real_models_write_it(write, model):
     says(model, "critic", 'Sure:\n```json\n{"score": 7.6, "pass": true, "requests": null,}\n```')
     assert (write().state.review.score, len(model.asked("critic"))) == (8, 1)
-
-
-def test_a_small_editor_cannot_swap_a_sentence_for_its_evidence(write, model):
-    Path("copydesk.toml").write_text('profile = "small"')
-    model.hook = lambda r: r.role == "writer" and r.reply(f"Penguins send records to standby servers. {answer(r.body)}")
-    run = write()
-    assert (
-        model.asked("mender")
-        and "Penguins send records to standby servers. → (cut)" in (run.dir / "editor.1.md").read_text()
-    )

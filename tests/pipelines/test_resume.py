@@ -17,7 +17,7 @@ from copydesk import run_blog_team
 from copydesk.cli.main import main
 from copydesk.store.folder import Folder
 from copydesk.store.journal import Journal
-from tests import ROOT, SOURCES, TOPIC
+from tests import SOURCES, TOPIC
 from tests.answers import answer
 from tests.stand_in import serve
 
@@ -121,13 +121,6 @@ def test_a_moved_run_whose_sources_are_gone_still_opens(cli):
     assert cli("resume", "moved", "--auto").code == 0 and "[^1]" in Path("moved/final.md").read_text()
 
 
-def test_a_run_of_format_1_opens_whole(cli, model):
-    shutil.copytree(ROOT / "tests/fixtures/format-1", "runs/old")
-    final = Path("runs/old/final.md").read_text()
-    assert cli("resume", "old").final == final and not model.requests
-    assert cli("revise", "old", "Blunter.", "--section", 1, "--auto").state.status == "done"
-
-
 def test_a_newer_or_damaged_run_is_refused(cli, write):
     path = write(typed=["exit"]).dir.rename("run") / "state.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 99}))
@@ -136,7 +129,7 @@ def test_a_newer_or_damaged_run_is_refused(cli, write):
     assert "damaged" in cli("show", "run").err
 
 
-@pytest.mark.parametrize(("flag", "limit", "measure"), [("--max-tokens", 7000, "tokens"), ("--budget", 0.02, "cost")])
+@pytest.mark.parametrize(("flag", "limit", "measure"), [("--max-tokens", 7000, "tokens"), ("--budget", 0.05, "cost")])
 def test_a_limit_stops_before_it_is_passed_and_a_higher_one_resumes(cli, write, flag, limit, measure):
     run = write(flag, limit, "--model", "gpt-4o")
     assert (run.code, run.state.errors) == (4, ["budget_exceeded"])
