@@ -6,7 +6,7 @@ from copydesk.drafts import parse_post
 from copydesk.drafts.outline_file import parse_outline
 from copydesk.drafts.patches import patched
 
-POST = "# T\n\nIt opens.\n\n## A\n\nOne is here.\n\n- Two is here.\n- So is this.\n\nThree is here.\n\n## B\n\nFour is here.\n"
+POST = "It opens.\n\n## A\n\nOne is here.\n\n- Two is here.\n- So is this.\n\nThree is here.\n\n## B\n\nFour is here."
 
 
 def section_a(answer, post=None):
