@@ -51,9 +51,9 @@ class BrowserAgent(Role):
         facts: list[Fact] = []
         step = Step(search=question)
         for steps_left in reversed(range(limits.browse_steps)):
-            await _read(step.follow, reader, pages, most_pages)
+            await read_next(step.follow, reader, pages, most_pages)
             if limits.search and step.search:
-                await _read([hit.url for hit in await reader.search(step.search)], reader, pages, most_pages)
+                await read_next([hit.url for hit in await reader.search(step.search)], reader, pages, most_pages)
             can_go_on = steps_left > 0 and _count_read(pages) < most_pages
             library = Library([*sources, *(page.source for page in pages.values() if page.source)])
             step = await self.look(question, library, _promising(question, pages) if can_go_on else [])
@@ -74,7 +74,7 @@ class BrowserAgent(Role):
         return await self.ask_json(Directions, read, 600, dossier=dossier, trim="links", **task)
 
 
-async def _read(urls: list[str], reader: Reader, pages: dict[str, Page], most_pages: int) -> None:
+async def read_next(urls: list[str], reader: Reader, pages: dict[str, Page], most_pages: int) -> None:
     """Adds a step's pages. One that cannot be read uses up nothing, and the next is tried in its place."""
     waiting = [url for url in dict.fromkeys(urls) if url not in pages]
     goal = min(_count_read(pages) + PAGES_A_STEP, most_pages)

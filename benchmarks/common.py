@@ -7,12 +7,12 @@ from pathlib import Path
 
 from copydesk.configs.settings import load_settings
 from copydesk.domain.events import ignore
-from copydesk.domain.parse import parse_spans
 from copydesk.domain.post import Post, Section, Span
 from copydesk.domain.state import State
+from copydesk.drafts import parse_spans
 from copydesk.llm.door import Models
 from copydesk.pipelines.checking import check_sentences
-from copydesk.pipelines.run import Run
+from copydesk.pipelines.context import Run
 from copydesk.store.folder import Folder
 
 ROOT = Path(__file__).parents[1]

@@ -4,8 +4,8 @@ import asyncio
 
 from benchmarks.common import ROOT, arguments, flags_of, print_rows, written
 from copydesk.api import Desk
-from copydesk.domain.parse import parse_post
 from copydesk.domain.style import Style
+from copydesk.drafts import parse_post
 from copydesk.sources.files import read_path
 
 

@@ -10,12 +10,15 @@ from typing import Any
 
 # A module that was split or moved, and where its names are now.
 MOVED = {
+    "agents.fact_checker": "agents.small.fact_checker checking.objections",
     "agents.outliner": "agents.small.grouping",
     "agents.researcher": "agents.small.researcher",
     "agents.role": "agents.forms",
     "domain.drafts": "drafts.answers agents.small.lists",
     "domain.editing": "drafts.edit_limits drafts.repeats drafts.stock_phrases agents.small.length",
+    "domain.edits": "drafts.carrying drafts.taking_up",
     "domain.outline": "drafts.outline_file",
+    "domain.parse": "drafts.parsing",
     "domain.views": "domain.stage_files domain.evidence_file",
     "pipelines.checking": "pipelines.stages.check_facts",
     "pipelines.planning": "pipelines.stages.research pipelines.languages",
@@ -25,10 +28,13 @@ MOVED = {
     "pipelines.sourcing": "pipelines.stages.find_sources pipelines.stages.learn_voice",
     "pipelines.translate": "pipelines.translation pipelines.stages.translate",
     "pipelines.writing": "pipelines.stages.write",
+    "sources.library": "sources.terms",
+    "sources.passages": "sources.sentences",
 }
 RENAMED = {
     "domain.evidence.Research": "domain.findings.Findings",
     "domain.outline.Plan": "domain.outline.SectionPlan",
+    "domain.parse.BLOCKS": "markdown.parser.EXTENDED",
     "domain.state.Gate": "domain.state.GateName",
     "pipelines.planning.Outline": "pipelines.stages.make_outline.MakeOutline",
     "pipelines.report.Plan": "pipelines.stages.split_question.SplitQuestion",

@@ -12,7 +12,7 @@ def keep_own_code(post: Post, notes: str, numbers: list[int], fit: Callable[[str
     sections = [post.sections[number] for number in numbers]
     blocks = parse_blocks(notes)
     for place, block in enumerate(blocks):
-        if block.kind != "fence" or not sections or one_line(block.content) in one_line(post.join()):
+        if block.kind != "code" or not sections or one_line(block.content) in one_line(post.join()):
             continue
         about = blocks[place - 1].text + block.text
         fits = [fit(about, section.text) for section in sections]

@@ -6,10 +6,10 @@ from copydesk.domain.agenda import Request
 from copydesk.domain.errors import BadInput
 from copydesk.domain.state import GateName, State
 
-STAGES = ("researcher", "outliner", "writer", "fact_checker", "editor", "critic")
+STAGES = ("researcher", "outliner", "experimenter", "writer", "fact_checker", "editor", "critic")
 STAGE_OF = {"browser": "researcher", "planner": "outliner", "summarizer": "writer", "final": "writer"}
 STAGE_AT: dict[GateName, str] = {"research": "researcher", "outline": "outliner", "post": "writer"}
-GATE_AFTER = {stage: gate for gate, stage in STAGE_AT.items()}
+GATE_AFTER: dict[str, GateName] = {stage: gate for gate, stage in STAGE_AT.items()} | {"experimenter": "outline"}
 LONGEST_FEEDBACK = 5_000  # characters; it stays in every later prompt
 
 
@@ -58,6 +58,7 @@ def run_again(state: State, stage: str) -> None:
     elif state.draft:
         for span in state.draft.sentences:
             span.verdict = None
+        state.examined = ""
 
 
 def unpin(state: State) -> None:

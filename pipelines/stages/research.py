@@ -87,7 +87,7 @@ class Research(Stage):
     def own_facts(self) -> list[Fact]:
         """The author's notes need no summing up: each sentence of their prose is a fact."""
         library = self.run.library
-        not_prose = [block for block in parse_blocks(self.state.notes) if block.level or block.kind == "fence"]
+        not_prose = [block for block in parse_blocks(self.state.notes) if block.level or block.kind == "code"]
         facts = []
         for passage in Dossier(library, []).passages:
             for sentence in library.sentences(passage):

@@ -1,4 +1,4 @@
-from copydesk.agents.researcher import Finding, grounded
+from copydesk.agents.small.researcher import Finding, grounded
 from copydesk.domain.evidence import Source
 from copydesk.sources.library import Library
 

@@ -2,14 +2,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from copydesk.domain.drafts import as_paragraphs, read_draft
-from copydesk.domain.editing import objection, repeats, without_stock_phrases
-from copydesk.domain.edits import carry_over, take_up
+from copydesk.agents.small.lists import as_paragraphs
 from copydesk.domain.evidence import Source
-from copydesk.domain.parse import parse_post, parse_spans
 from copydesk.domain.post import Section, Span
 from copydesk.domain.render import render_post
 from copydesk.domain.text import chinese_punctuation, decode
+from copydesk.drafts import carry_over, parse_post, parse_spans, read_draft, take_up
+from copydesk.drafts.edit_limits import objection
+from copydesk.drafts.repeats import repeats
+from copydesk.drafts.stock_phrases import without_stock_phrases
 
 SOURCES = [Source.of(f"text {n}", f"A [title] <{n}>", "somewhere") for n in range(3)]
 sentences = st.sampled_from(

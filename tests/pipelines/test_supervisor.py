@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from copydesk import State, decide_next_agent, fanoutpipeline, sequentialpipeline, whilelooppipeline
-from copydesk.domain.evidence import Research
+from copydesk.domain.findings import Findings
 from copydesk.domain.outline import Outline
 from copydesk.domain.post import Post, Section, Span
 from copydesk.domain.state import Review
@@ -18,7 +18,7 @@ def draft(verdict):
 STEPS = [
     ({}, "source_finder", "researching"),
     ({"sources": []}, "researcher", "researching"),
-    ({"research": Research(facts=[])}, "user", "researching"),
+    ({"research": Findings(facts=[])}, "user", "researching"),
     ({"approvals": {"research": "auto"}}, "outliner", "outlining"),
     ({"outline": Outline(title="t", sections=[])}, "user", "outlining"),
     ({"approvals": {"research": "auto", "outline": "auto"}}, "writer", "writing"),

@@ -1,10 +1,17 @@
 """Search, reports and `check`, against the loopback site."""
 
+import asyncio
 from pathlib import Path
 
 import pytest
 
+from copydesk.agents.browser import read_next
+from copydesk.configs.settings import load_settings
+from copydesk.drafts import parse_post
+from copydesk.markdown import parse_blocks, walk
+from copydesk.sources.reader import Reader
 from tests import SOURCES
+from tests.answers.fact_checker import claims_in
 from tests.site import ANSWERS, QUESTION, Reply, html, serve_site
 
 SEARCH = ["--search", "searxng", "--allow-host", "127.0.0.1"]
@@ -102,18 +109,33 @@ def test_check_reports_lines_and_pays_only_for_changes(cli, site, model):
     assert Path("post.md").read_bytes() == saved and "port 7411 by default" in Path("page.html").read_text()
     Path("post.md").write_text(draft.replace("90 days", "45 days").replace("/gone", "/"))
     assert cli("check", "post.md", "--allow-host", "127.0.0.1").code == 0
-    assert "1. It keeps snapshots for 45 days.\n</sentences>" in model.requests[-1].prompt
+    assert claims_in(model.requests[-1].prompt) == {"1": "It keeps snapshots for 45 days."}
 
 
 def test_lines_in_a_real_post_are_right_and_outside_code(data):
-    from copydesk.domain.parse import BLOCKS, parse_post
-    from copydesk.pipelines.audit import lines_of
-
     markdown = (data / "files/blog-post.md").read_text()
     post, lines = parse_post(markdown), markdown.split("\n")
-    code = {n + 1 for token in BLOCKS.parse(markdown) if token.type == "fence" for n in range(*token.map)}
-    found = list(zip(post.sentences, lines_of(post, markdown), strict=True))
+    fences = [block for block in walk(parse_blocks(markdown)) if block.kind == "code"]
+    code = {block.line + n for block in fences for n in range(block.text.count("\n") + 1)}
+    found = list(zip(post.sentences, post.sentence_lines(), strict=True))
     assert len(found) > 100 and all(span.text.split("\n")[0] in lines[n - 1] and n not in code for span, n in found)
+
+
+def test_a_report_that_can_read_no_page_stops_with_the_reason(cli, site):
+    run = cli("report", QUESTION, "--auto", "--search", "searxng")
+    assert (run.code, run.state.errors, run.final) == (4, ["no_source_read"], None) and "--allow-host" in run.err
+    assert cli("resume", "--allow-host", "127.0.0.1").state.status == "done"
+
+
+def test_a_page_that_cannot_be_read_uses_up_none_of_a_steps_pages(site):
+    async def read(urls):
+        reader, pages = Reader(load_settings(allow_hosts=["127.0.0.1"]), Path()), {}
+        await read_next(urls, reader, pages, most_pages=6)
+        await reader.aclose()
+        return [url for url, page in pages.items() if page.source]
+
+    good = [site.url + path for path in ANSWERS]
+    assert asyncio.run(read([f"{site.url}/gone", f"{site.url}/gone-too", *good])) == good[:2]
 
 
 def test_check_follows_a_source_that_was_edited(cli, model):
