@@ -25,6 +25,7 @@ class Section(BaseModel):
     spans: list[Span] = []
     plan: str = ""  # the digest of the outline entry that it was written from
     layout: HeadingLayout = HeadingLayout()
+    heading_pinned: bool = False  # the author typed it, in an edit
 
     @property
     def sentences(self) -> list[Span]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
@@ -28,6 +29,8 @@ HALF_WIDTH = re.compile(
     rf"|([,;]) *(?={HAN.pattern})"  # one before Chinese
     r"|(\.)$"
 )
+
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # or its warnings reach the terminal
 
 
 def decode(data: bytes) -> str | None:

@@ -29,10 +29,13 @@ def lineages(written: list[Section], stored: list[Section], edited: list[Section
     stored_order = _followed(stored, written, originals)
     for lineage, section in zip(stored_order, stored, strict=True):
         lineage.stored = section
-    added = [lineage for lineage in stored_order if not lineage.written]  # the same may be added to both
-    edited_order = _followed(edited, written + [lineage.stored or Section() for lineage in added], originals + added)
-    for lineage, section in zip(edited_order, edited, strict=True):
+    added = {section.heading: line for line, section in zip(stored_order, stored, strict=True) if not line.written}
+    edited_order = []
+    for lineage, section in zip(_followed(edited, written, originals), edited, strict=True):
+        if not lineage.written:  # the same section may have been added to both
+            lineage = added.pop(section.heading, lineage)
         lineage.edited = section
+        edited_order.append(lineage)
     positions = [originals.index(lineage) for lineage in edited_order if lineage.written]
     if positions == sorted(positions):
         return _interleaved(stored_order, edited_order)

@@ -89,7 +89,7 @@ def _merged(lineage: Lineage, authorship: Authorship) -> Section:
     if edited.heading != written.heading:
         if lineage.written and stored.heading not in (written.heading, edited.heading):
             raise conflict(stored.heading, edited.heading)
-        section.heading = edited.heading
+        section.heading, section.heading_pinned = edited.heading, True
     if edited.layout != written.layout:
         section.layout = edited.layout
     if edited.text != written.text or not lineage.stored:

@@ -48,6 +48,8 @@ def _keep_newer_changes(edited: Outline, written: Outline, current: Outline) -> 
 
 def set_outline(state: State, outline: Outline, by_author: bool = False) -> None:
     """A section whose plan is unchanged keeps its words."""
+    if state.draft and state.outline and not by_author:
+        outline = _with_authors_sections(outline, state.outline, state.draft)
     before, state.outline = state.outline, outline
     if state.kind == "report" and state.research and any(not plan.facts for plan in outline.sections):
         state.agenda.run_again("researcher")
@@ -67,6 +69,17 @@ def set_outline(state: State, outline: Outline, by_author: bool = False) -> None
     if is_retitled and (by_author or not draft.title_pinned or state.kind == "adopted"):
         draft.title, draft.title_pinned = outline.title, by_author
     state.reopen("post")
+
+
+def _with_authors_sections(outline: Outline, before: Outline, draft: Post) -> Outline:
+    """A section with the author's heading and words of theirs is not the Outliner's to drop."""
+    plans, moves = list(outline.sections), _moves(draft, outline)
+    for number, section in enumerate(draft.sections):
+        plan = before.plan_of(number)
+        is_theirs = section.heading_pinned and any(span.pinned for span in section.spans)
+        if plan and is_theirs and number not in moves:
+            plans.insert(number - 1, plan)
+    return outline.model_copy(update={"sections": plans})
 
 
 def drop_section(state: State, plan: SectionPlan) -> None:

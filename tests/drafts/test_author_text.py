@@ -45,6 +45,13 @@ def test_a_new_section_and_a_renamed_heading_both_hold(write, cli):
     assert mine in final and "## A better heading\n" in final and heading not in final
 
 
+def test_the_authors_own_section_outlives_a_new_outline(write, cli):
+    mine = "## My outage\n\nI think it was a long night."
+    add_to_section_one(write().dir / "final.md", mine)
+    run = cli("rerun", "latest", "outliner", "--auto")
+    assert run.code == 0 and f"\n{mine}\n\n## " in run.final
+
+
 def test_edits_that_conflict_are_refused_with_every_file_untouched(write, cli):
     run = write()
     sentence = run.state.draft.sentences[0].text

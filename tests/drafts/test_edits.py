@@ -98,6 +98,11 @@ def test_two_rewordings_of_one_thing_are_refused(post, old, one, other):
         edit(post, swap(old, one), swap(old, other))
 
 
+def test_two_new_sections_that_are_alike_stay_two(post):
+    merged = edit(post, add("## Monday\n\nIt broke that day."), add("## Friday\n\nIt broke that day too."))
+    assert {section.heading for section in merged.sections} == {"", "Writing", "Monday", "Friday", "Reading"}
+
+
 def test_an_edit_to_an_older_file_keeps_what_the_team_wrote_since(post):
     written, section = rendered(post), post.sections[1]
     section.patch(section.blocks[1], parse_spans("Flushing is slow."))
