@@ -24,6 +24,8 @@ def carry_over(old: Section, new: Section) -> Section:
             carrier.put(same, span)
     carrier.restore_pinned()
     carrier.restore_footnote_marks()
+    if new.heading == old.heading:
+        new.heading_pinned, new.layout = old.heading_pinned, old.layout
     return new
 
 
