@@ -5,9 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import gguf
-import ml_dtypes  # noqa: F401  (teaches numpy the bfloat16 that checkpoints are stored in)
 import numpy as np
-from safetensors import safe_open
+from gguf.utility import LocalTensor, SafetensorsLocal
 
 from copydesk.domain.errors import BadInput
 
@@ -29,11 +28,12 @@ def convert(checkpoint: Path, target: Path, progress: Callable[[int, int], None]
 
     names = gguf.get_tensor_name_map(arch, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    shards = sorted(checkpoint.glob("*.safetensors"))
-    tensors = [(shard, key) for shard in shards for key in safe_open(shard, "np").keys()]  # noqa: SIM118
-    for done, (shard, key) in enumerate(tensors, 1):
-        # Opened once per tensor, so that the pages read so far are let go.
-        weights = safe_open(shard, "np").get_tensor(key).astype(np.float32)
+    tensors: dict[str, LocalTensor] = {}
+    for shard in sorted(checkpoint.glob("*.safetensors")):
+        tensors |= SafetensorsLocal(shard).tensors
+    for done, (key, tensor) in enumerate(tensors.items(), 1):
+        stored_as = gguf.GGMLQuantizationType[tensor.dtype]
+        weights = gguf.dequantize(tensor.mmap_bytes(), stored_as).reshape(tensor.shape)
         count = heads.get(key.split(".")[-2])
         if count:  # llama.cpp interleaves the rotary halves
             weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
