@@ -33,8 +33,11 @@ class Writer(Role):
 
     def expected_tokens(self, sources: int) -> tuple[int, int, int]:
         """What the whole team will read, read from the cache and write, with one revision."""
+        read, written = 15_000 + 35 * self.brief.length, 3_000 + 7 * self.brief.length
+        if sources > 0.7 * self.model.context_size:  # it is read once in slices, and after that only in part
+            return read + sources + READINGS * self.model.context_size // 8, 0, written + sources // 50
         cached = READINGS * sources
-        return sources + cached + 15_000 + 35 * self.brief.length, cached, 3_000 + 7 * self.brief.length
+        return read + sources + cached, cached, written
 
     async def compose(self, job: Assignment) -> Post:
         """The post with the assignment's work done."""

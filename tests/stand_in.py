@@ -17,6 +17,12 @@ from copydesk.domain.text import tokens_in
 from tests.answers import answer, role_of
 
 
+def as_text(message):
+    if isinstance(message.get("content"), list):
+        return message | {"content": "\n\n".join(block.get("text", "") for block in message["content"]), "parts": True}
+    return message
+
+
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -31,8 +37,8 @@ class Handler(BaseHTTPRequestHandler):
         self.body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.is_anthropic = self.path.endswith("/messages")
         if self.is_anthropic:
-            turns = [{"role": "system", "content": self.body.get("system", [])}, *self.body["messages"]]
-            self.body["messages"] = [t | {"content": "\n\n".join(b["text"] for b in t["content"])} for t in turns]
+            self.body["messages"].insert(0, {"role": "system", "content": self.body.get("system", [])})
+        self.body["messages"] = [as_text(message) for message in self.body["messages"]]
         self.role = role_of(self.body)
         self.prompt = "\n".join(message["content"] or "" for message in self.body["messages"])
         self.key = self.headers.get("Authorization")

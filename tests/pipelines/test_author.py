@@ -190,12 +190,12 @@ def test_a_removed_section_stays_removed_and_a_new_one_stays(cli, write, model):
     run = write()
     head, _, _, last, references = run.final.split("\n## ")
     edited = (
-        "\n## ".join([head.replace("# How", "# Why"), f"Mine\n\n{OWN}\n", last, references]) + "\nThanks for reading.\n"
+        "\n## ".join([head.replace("# How", "# Why"), f"Mine\n\n{OWN}\n", last, references]) + "\nI think that is all.\n"
     )
     (run.dir / "final.md").write_text(edited)
     run, roles = calls_during(model, lambda: cli("resume", "--auto"))
     assert [section.heading for section in run.state.draft.sections] == ["", "Mine", "What point C means"]
-    assert run.final.startswith("# Why") and run.final.endswith("Thanks for reading.\n") and "writer" not in roles
+    assert run.final.startswith("# Why") and run.final.endswith("I think that is all.\n") and "writer" not in roles
 
 
 def test_an_edited_outline_rewrites_only_the_changed_section(cli, write, model):

@@ -40,7 +40,7 @@ def test_one_dossier_opens_every_readers_prompt_and_is_paid_for_once(gil, model)
     assert {request.role for request in readers} == set(READERS) and model.requests[0].role == "warm_up"
     assert {opening(request) for request in readers} == {opening(model.requests[0])}
     assert len(ids_in(readers[0])) > 300 and len(model.asked("writer")) == 1
-    assert run.out.index("will take about") < run.out.index("Researcher") and run.state.research.share_read == 1
+    assert run.out.index("This will ") < run.out.index("Researcher") and run.state.research.share_read == 1
 
 
 def test_in_a_window_of_12000_everything_is_read_once_and_every_prompt_fits(gil, model):
