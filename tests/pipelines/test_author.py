@@ -190,7 +190,8 @@ def test_a_removed_section_stays_removed_and_a_new_one_stays(cli, write, model):
     run = write()
     head, _, _, last, references = run.final.split("\n## ")
     edited = (
-        "\n## ".join([head.replace("# How", "# Why"), f"Mine\n\n{OWN}\n", last, references]) + "\nI think that is all.\n"
+        "\n## ".join([head.replace("# How", "# Why"), f"Mine\n\n{OWN}\n", last, references])
+        + "\nI think that is all.\n"
     )
     (run.dir / "final.md").write_text(edited)
     run, roles = calls_during(model, lambda: cli("resume", "--auto"))
