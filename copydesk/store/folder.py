@@ -18,16 +18,18 @@ from copydesk.domain.text import decode, digest, printable, slugify
 from copydesk.store.listing import damaged, find_run, read_state
 
 EDITABLE = ("outliner.md", "writer.md", "final.md")
+MANY_SOURCES = 50  # from here on, one flush of the disk is quicker than one for each file
 
 
-def write_atomically(path: Path, text: str | bytes) -> None:
+def write_atomically(path: Path, text: str | bytes, flush: bool = True) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         with partial.open("wb") as file:
             file.write(text.encode() if isinstance(text, str) else text)
-            file.flush()
-            os.fsync(file.fileno())
+            if flush:
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -87,9 +89,14 @@ class Folder:
         return state
 
     def save_sources(self, state: State) -> None:
-        for source in state.sources or []:
-            if not (self.path / source.text_file).exists():
-                write_atomically(self.path / source.text_file, source.text)
+        # A power cut before the flush may have left a file empty.
+        stored = {f"sources/{path.name}" for path in self.path.glob("sources/*.txt") if path.stat().st_size}
+        new = [source for source in state.sources or [] if source.text_file not in stored]
+        flush_once = len(new) > MANY_SOURCES and hasattr(os, "sync")  # Windows has none
+        for source in new:
+            write_atomically(self.path / source.text_file, source.text, flush=not flush_once)
+        if flush_once:
+            os.sync()
 
     def save(self, state: State, is_final: bool = False) -> None:
         self.save_sources(state)
