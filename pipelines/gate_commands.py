@@ -127,8 +127,6 @@ class Commands:
         if not (post and argument.isdecimal() and 1 <= int(argument) <= len(failing)):
             raise BadInput(f"No failing sentence is numbered {argument!r}. Give its number under Open points.")
         span = failing[int(argument) - 1]
-        if span.literal:
-            raise BadInput("Only a sentence can be vouched for. Mend the example with /edit, or give feedback.")
         with self.run.undoable():
             post.vouch(span)
             self.state.history.append(f"Author vouched for: {span.plain}")

@@ -47,7 +47,7 @@ def blocks_of(spans: list[Span]) -> list[SpanBlock]:
         if first > reached:
             blocks.append(SpanBlock("paragraph", []))
         reached = max(bisect_right(starts, end - 1) - 1, first)
-        blocks[-1].kind = parsed[reached].kind
+        blocks[-1].kind = parsed[first if span.is_vouched else reached].kind  # code stays code, with its accept mark
         blocks[-1].spans.append(span)
     return blocks
 

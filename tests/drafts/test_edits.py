@@ -6,6 +6,7 @@ import pytest
 
 from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Source
+from copydesk.domain.example import Example
 from copydesk.domain.post import Section
 from copydesk.domain.render import render_post
 from copydesk.drafts import carry_over, parse_post, parse_spans, read_draft, take_up
@@ -149,8 +150,13 @@ def test_the_accept_mark_vouches_until_the_words_change(post):
 
 
 def test_the_accept_mark_below_a_fence_belongs_to_the_code():
-    (code,) = parse_spans(f"```py\nx\n```\n{ACCEPT}")
-    assert code.literal and code.is_vouched
+    post = parse_post("```py\nx\n```\n\nText.\n")
+    post.spans[0].example = Example(language="python", code="x", status="failed")
+    post.vouch(post.failing[0])
+    post = edit(post, swap("Text", "Words"))
+    assert rendered(post) == f"```py\nx\n```\n{ACCEPT}\n\nWords.\n"
+    assert post.examples[0].is_vouched and not post.failing
+    assert [block.kind for block in post.sections[0].blocks] == ["code", "paragraph"]
 
 
 @pytest.mark.parametrize("block", OWN_BLOCKS)
