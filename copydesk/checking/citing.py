@@ -9,6 +9,7 @@ from copydesk.domain.post import Span
 from copydesk.drafts.bibliography import bibliographies
 from copydesk.markdown import Block, Splice, find_inlines, inlines_in, parse_blocks, splice, walk
 
+LONGEST_RANGE = 20  # of references, as in [3-7]
 BRACKETED = re.compile(r"\[([^\[\]]+)\](?!\()")
 NUMBERS = re.compile(r"(\d{1,3})(?:\s*[-–]\s*(\d{1,3}))?")
 NUMBERED_MARK = re.compile(rf"{NUMBERS.pattern}(?:\s*[,，、]\s*{NUMBERS.pattern})*")
@@ -116,7 +117,8 @@ def _labels_in(mark: str) -> list[str]:
         return [_normal(mark)]
     labels = []
     for first, last in NUMBERS.findall(mark):
-        labels += [str(number) for number in range(int(first), int(last or first) + 1)]
+        numbers = range(int(first), int(last or first) + 1)
+        labels += [str(number) for number in numbers[:LONGEST_RANGE]]
     return labels
 
 
