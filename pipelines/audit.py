@@ -14,11 +14,12 @@ from copydesk.drafts import parse_post
 from copydesk.pipelines.checking import check_sentences
 from copydesk.pipelines.cited import read_cited
 from copydesk.pipelines.context import Run
+from copydesk.pipelines.examples import check_examples
 from copydesk.store.folder import Folder
 
 
 async def audit(run: Run, markdown: str, path: Path | None = None) -> dict[str, Any]:
-    """evidence.json's content, with each sentence's line and the dead links. `path` is where the draft is."""
+    """evidence.json's content, with each sentence's and example's line, and the dead links. `path` is where the draft is."""
     state = run.state
     post = parse_post(markdown, marks=FLAG, headings=True)
     try:
@@ -28,6 +29,7 @@ async def audit(run: Run, markdown: str, path: Path | None = None) -> dict[str, 
         run.reader.forget()  # the next check must see the pages as they are then
 
     await check_sentences(run, post, earlier=state.draft)
+    await check_examples(run, post)
     cited.excuse_unread()
     state.draft = post
     run.folder.save_sources(state)
@@ -36,6 +38,8 @@ async def audit(run: Run, markdown: str, path: Path | None = None) -> dict[str, 
     result = evidence_of(state)
     for sentence, line in zip(result["sentences"], post.sentence_lines(), strict=True):
         sentence["line"] = line
+    for block, line in zip(result["blocks"], post.example_lines(), strict=True):
+        block["line"] = line
     result["dead_links"] = [link._asdict() for link in cited.dead_links]
     result["run_dir"] = str(run.folder.path)
     return result

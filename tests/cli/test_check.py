@@ -156,3 +156,12 @@ def test_each_failure_is_one_annotation(cli):
     first, second = [line for line in run.out.splitlines() if line.lstrip().startswith("::")]
     assert first.startswith("::error file=a%2Cb.md,line=3,title=unsupported::All 100%25 of it")
     assert second.startswith(f"::error file=a%2Cb.md,line=6,title=contradicted::{FALSEHOOD}%0A") and run.code == 1
+
+
+def test_an_example_that_calls_what_no_source_has_is_named(cli):
+    save("blog/sources/client.md", "The client has `queue.Pull` and `queue.Peek`.")
+    save("a.md", f"{RETENTION}\n\n```go\nmessages := queue.PullAll()\n```\n")
+    run = cli("check", "a.md", "-s", "blog/sources", "--json")
+    (block,) = run.json["blocks"]
+    assert (run.code, block["line"], block["status"]) == (1, 3, "failed")
+    assert "a.md:3: example failed" in run.err and "queue.PullAll" in block["reason"]
