@@ -19,7 +19,7 @@ from copydesk.store.folder import Folder
 
 
 async def audit(run: Run, markdown: str, path: Path | None = None) -> dict[str, Any]:
-    """evidence.json's content, with each sentence's and example's line, and the dead links. `path` is where the draft is."""
+    """evidence.json's content, with each entry's line and the dead links. `path` is where the draft is."""
     state = run.state
     post = parse_post(markdown, marks=FLAG, headings=True)
     try:
