@@ -41,8 +41,7 @@ def checks_for(settings: Settings) -> list[Check]:
         checks.append(Check("budget", partial(check_budget, settings)))
     if settings.search:
         checks.append(Check("search", partial(check_search, settings.search)))
-    if settings.run_code:
-        checks.append(Check("sandbox", partial(check_sandbox, settings)))
+    checks.append(Check("sandbox", partial(check_sandbox, settings)))
     return checks
 
 
@@ -94,7 +93,12 @@ async def check_search(backend: str) -> str:
 async def check_sandbox(settings: Settings) -> str:
     from copydesk.listings.sandbox import open_sandbox
 
-    sandbox = await open_sandbox(settings.runtimes)
+    try:
+        sandbox = await open_sandbox(settings.runtimes)
+    except BadInput as refusal:
+        if settings.run_code:
+            raise
+        return f"None, which matters only for --run-code. {refusal}"
     languages = await sandbox.versions()
     return f"{sandbox.name} can run {', '.join(languages) or 'no language yet'}."
 

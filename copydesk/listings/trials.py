@@ -2,6 +2,7 @@
 
 from copydesk.listings.listing import Listing
 from copydesk.listings.outcomes import Outcome, outcome_of
+from copydesk.listings.quotes import GAP
 from copydesk.listings.runner import Runner
 from copydesk.listings.sandbox import Execution
 
@@ -30,7 +31,7 @@ class Trials:
 
     def remember(self, listing: Listing) -> None:
         """Keeps what later examples may need of this one, whether or not it was run."""
-        if listing.file:
+        if listing.file and not GAP.search(listing.code):  # an excerpt is not the file
             self.files[listing.file] = listing.program
         lines = [line for line in listing.program.split("\n") if line.strip() and not line.startswith("//")]
         is_declaration = bool(lines) and lines[0].startswith(GO_DECLARATIONS)

@@ -121,3 +121,23 @@ class TestExperiment:
         outline.write_text(outline.read_text().replace(f"**Experiment:** {run.state.outline.experiment}\n", ""))
         run = cli("resume", "--auto")
         assert (run.code, run.state.experiment, experiments_in(run), run.state.skipped) == (0, None, [], [])
+
+
+@needs_sandbox
+def test_check_runs_examples_only_when_asked(cli):
+    pytest.importorskip("merman")
+    Path("tern.md").write_text("Each producer pushes messages to the Tern broker.\n")
+    diagram = "```mermaid\nsequenceDiagram\n  Producer->>Tern broker: pushes messages\n```"
+    Path("post.md").write_text(f"# Tern\n\n{WRONG_SUM.replace('5', '4')}\n\n{diagram}\n")
+    read = cli("check", "post.md", "-s", "tern.md", "--json")
+    ran = cli("check", "post.md", "-s", "tern.md", "--json", "--run-code")
+    assert (read.code, [block["status"] for block in read.json["blocks"]]) == (1, ["failed", "quoted"])
+    assert (ran.code, [block["status"] for block in ran.json["blocks"]]) == (0, ["ran", "quoted"])
+    assert ran.json["blocks"][1]["receipts"][0]["quote"].startswith("Each producer")
+
+
+def test_doctor_reports_a_missing_sandbox_and_fails_only_if_it_is_needed(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    report = cli("doctor")
+    assert report.code == 0 and "only for --run-code" in " ".join(report.out.split())
+    assert cli("doctor", "--run-code").code != 0

@@ -153,3 +153,8 @@ def test_an_example_that_never_ends_fails_unless_it_is_a_server(runner):
         "failed",
         "unchecked",
     ]
+
+
+def test_an_excerpt_is_not_run_in_place_of_its_file(runner):
+    excerpt = fence("python", "# count.py\n...\n    total += 1")
+    assert statuses(excerpt + fence("sh", "python count.py"), runner) == ["unchecked", "unchecked"]
