@@ -7,7 +7,7 @@ from copydesk.markdown import Block
 CAPTION = {"en": "Diagram", "zh": "图示"}
 NOT_DRAWN = (
     "A diagram is shown as its source: it is not valid Mermaid, "
-    "or the renderer is missing, which `pip install merman` adds."
+    'or the renderer is missing, which `pip install ".[diagrams]"` adds.'
 )
 
 

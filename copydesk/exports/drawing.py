@@ -3,7 +3,6 @@
 import json
 from importlib.util import find_spec
 
-import resvg_py
 from lxml import etree
 
 from copydesk.domain.text import digest
@@ -14,7 +13,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 
 def draw_svg(mermaid: str) -> str | None:
-    """A picture that links to nothing. None if the diagram does not parse, or this platform has no renderer."""
+    """A picture that links to nothing. None if the diagram does not parse, or the extra `diagrams` is missing."""
     if len(mermaid) > MOST_CHARACTERS or not find_spec("merman"):
         return None
     import merman
@@ -39,6 +38,8 @@ def draw_png(mermaid: str) -> bytes | None:
     svg = draw_svg(mermaid)
     if svg is None:
         return None
+    import resvg_py
+
     size = etree.fromstring(svg).attrib
     zoom = min(2, LONGEST_SIDE / max(float(size["width"]), float(size["height"])))
     # The boxes are measured for Arial, which Linux seldom has. Liberation Sans has the same widths.

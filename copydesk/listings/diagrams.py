@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from copydesk.domain.text import one_line
+from copydesk.listings.light_mermaid import parse_lightly
 
 MOST_CHARACTERS = 10_000
 # Mermaid's numbers for the lines of a sequence diagram.
@@ -27,18 +28,25 @@ class Diagram:
 def read_diagram(mermaid: str) -> Diagram:
     if len(mermaid) > MOST_CHARACTERS:
         return Diagram(f"it is longer than {MOST_CHARACTERS:,} characters")
-    if not find_spec("merman"):  # it is not built for every platform
-        return Diagram()
-    import merman
-
     try:
-        model = json.loads(merman.Merman().parse_json(mermaid, None))
-    except merman.MermanError as error:
-        return Diagram(one_line(getattr(error, "message", str(error))))
+        model = _parse(mermaid)
+    except ValueError as fault:
+        return Diagram(one_line(str(fault)))
     readers = {"flowchart": _flowchart, "sequence": _sequence, "stateDiagram": _states, "pie": _pie}
     reader = readers.get(model["type"].split("-")[0])
     claims = reader(model) if reader else []
     return Diagram(claims=list(dict.fromkeys(claims)))
+
+
+def _parse(mermaid: str) -> dict[str, Any]:
+    if not find_spec("merman"):
+        return parse_lightly(mermaid)
+    import merman
+
+    try:
+        return json.loads(merman.Merman().parse_json(mermaid, None))
+    except merman.MermanError as error:
+        raise ValueError(getattr(error, "message", str(error))) from None
 
 
 def _flowchart(model: dict[str, Any]) -> list[str]:
@@ -54,7 +62,7 @@ def _flowchart(model: dict[str, Any]) -> list[str]:
         claims.append(_sentence(f"{_quoted(labels[edge['from']])} {verb} {_quoted(labels[edge['to']])}", edge["label"]))
         placed.update((edge["from"], edge["to"]))
     for group in model["subgraphs"]:
-        members = ", ".join(_quoted(labels[member]) for member in group["nodes"] if member in labels)
+        members = ", ".join(_quoted(labels[member]) for member in sorted(group["nodes"]) if member in labels)
         if members:
             claims.append(_sentence(f"{_quoted(group['title'])} includes {members}"))
         placed.update((group["id"], *group["nodes"]))

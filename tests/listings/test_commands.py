@@ -74,7 +74,6 @@ def test_a_failed_example_counts_as_a_failing_sentence_until_it_is_mended(write,
 
 
 def test_a_diagram_is_held_against_the_sources(write, model):
-    pytest.importorskip("merman")
     draft_with(model, "```mermaid\nflowchart LR\n  A[Zebras gallop 9731 furlongs] --> B[Marmalade volcano]\n```")
     run = write("--max-revisions", 0)
     [block] = blocks_of(run)
@@ -125,7 +124,6 @@ class TestExperiment:
 
 @needs_sandbox
 def test_check_runs_examples_only_when_asked(cli):
-    pytest.importorskip("merman")
     Path("tern.md").write_text("Each producer pushes messages to the Tern broker.\n")
     diagram = "```mermaid\nsequenceDiagram\n  Producer->>Tern broker: pushes messages\n```"
     Path("post.md").write_text(f"# Tern\n\n{WRONG_SUM.replace('5', '4')}\n\n{diagram}\n")
