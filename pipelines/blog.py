@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from copydesk.agents.handoff import Handoff
 from copydesk.domain.errors import BadInput
+from copydesk.pipelines.adopted import ADOPTED_STAGES
 from copydesk.pipelines.context import Run
 from copydesk.pipelines.gate import Gate
 from copydesk.pipelines.operators import sequentialpipeline
+from copydesk.pipelines.refresh import Refresh
 from copydesk.pipelines.report import REPORT_STAGES
 from copydesk.pipelines.stage import Loop, Stage
 from copydesk.pipelines.stages import STAGES
@@ -17,7 +19,7 @@ async def blog_pipeline(run: Run, custom: Sequence[type[Stage]] = ()) -> None:
     stage = cast(run, custom)
     critic_loop = Loop(stage["writer"], stage["fact_checker"], stage["examples"], stage["editor"], stage["critic"])
     steps = [
-        Loop(stage["translator"], stage["source_finder"], stage["stylist"]),
+        Loop(stage["translator"], stage["source_finder"], stage["updater"], stage["stylist"]),
         Loop(stage["researcher"], Gate(run, "research")),
         Loop(stage["outliner"], stage["experimenter"], Gate(run, "outline")),
         Loop(stage["router"], critic_loop, Gate(run, "post")),
@@ -31,7 +33,8 @@ async def blog_pipeline(run: Run, custom: Sequence[type[Stage]] = ()) -> None:
 def cast(run: Run, custom: Sequence[type[Stage]]) -> dict[str, Stage]:
     """The stages by name. A later class replaces an earlier one, and added stages join those that they follow."""
     for_reports = REPORT_STAGES if run.state.kind == "report" else ()
-    stages = {cls.name: cls(run) for cls in [*STAGES, *for_reports, *custom]}
+    for_adopted = ADOPTED_STAGES if run.state.is_adopted else ()
+    stages = {cls.name: cls(run) for cls in [*STAGES, Refresh, *for_reports, *for_adopted, *custom]}
     for added in stages.values():
         if not added.after:
             continue

@@ -37,7 +37,7 @@ def status_of(state: State) -> Status:
         return "outlining"
     if role in ("router", "writer", "translator"):
         return "writing"
-    if role in ("fact_checker", "examples", "editor", "critic") or gate == "post":
+    if role in ("fact_checker", "examples", "editor", "critic", "updater") or gate == "post":
         return "reviewing"
     return "researching"
 
@@ -56,6 +56,8 @@ def _next_turn(state: State) -> Turn:
         return Turn("translator")
     if state.sources is None or agenda.unread or agenda.queries:
         return Turn("source_finder")
+    if "updater" in agenda.redo:
+        return Turn("updater")
     if state.samples and not state.voice_file:
         return Turn("stylist")
     for role, gate in PREPARATION_OF_A_REPORT if state.kind == "report" else PREPARATION_OF_A_POST:

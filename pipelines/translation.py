@@ -3,7 +3,7 @@
 from copydesk.domain.state import Brief, State
 from copydesk.domain.text import Lang
 
-CARRIED = ("sources", "skipped", "research", "outline", "draft", "review")
+CARRIED = ("notes_file", "sources", "skipped", "research", "outline", "experiment", "draft", "examined", "review")
 
 
 def translation_of(original: State, lang: Lang) -> State:

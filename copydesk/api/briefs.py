@@ -7,14 +7,13 @@ from typing import Literal
 from copydesk.domain.errors import BadInput
 from copydesk.domain.state import State
 from copydesk.domain.text import Lang, language_of, one_line
-from copydesk.sources.files import read_text
+from copydesk.sources.notes import read_notes
 from copydesk.sources.reader import located
 
 Paths = Sequence[str | Path] | str | Path
 LENGTHS = range(100, 10_001)
 DEFAULT_LENGTH = {"en": 800, "zh": 750}
 LONGEST_TOPIC = 1_000
-LONGEST_NOTES = 20_000
 
 
 def new_state(
@@ -38,13 +37,6 @@ def new_state(
     for location in locations(sources):
         state.agenda.read(location)
     return state
-
-
-def read_notes(path: str | Path) -> str:
-    text = read_text(path)
-    if len(text) > LONGEST_NOTES:
-        raise BadInput(f"--notes is over {LONGEST_NOTES} characters. Give the long part with --source.")
-    return text
 
 
 def locations(paths: Paths) -> list[str]:

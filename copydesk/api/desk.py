@@ -13,12 +13,13 @@ from agentscope.tool import Toolkit
 
 from copydesk.agents.role import Role
 from copydesk.agents.team import Team
+from copydesk.api.adopting import adopted_state
 from copydesk.api.batches import write_all
 from copydesk.api.briefs import Paths, locations, new_state
 from copydesk.api.opening import opened_run, record_stop
 from copydesk.configs.settings import load_settings
 from copydesk.domain.errors import BadInput, Paused, Stopped
-from copydesk.domain.events import Author, Emit, ignore
+from copydesk.domain.events import Author, Emit, Event, ignore
 from copydesk.domain.state import State
 from copydesk.domain.text import Lang, digest, language_of, slugify
 from copydesk.llm.door import Models
@@ -30,8 +31,9 @@ from copydesk.pipelines.context import Run
 from copydesk.pipelines.stage import Stage
 from copydesk.pipelines.translation import translation_of
 from copydesk.sources.files import read_text
+from copydesk.sources.outdated import outdated_warning
 from copydesk.sources.search import check_backend
-from copydesk.store.folder import Folder
+from copydesk.store.folder import Folder, write_atomically
 from copydesk.store.run_flags import resumed_flags, storable_flags
 
 LONGEST_DRAFT = 500_000
@@ -65,7 +67,8 @@ class Desk:
         self.team.check_names(list(settings.roles))
         self.runs_dir = settings.runs_dir
 
-    async def start(self, state: State, models: Models | None = None) -> State:
+    async def start(self, state: State, models: Models | None = None, original: bytes | None = None) -> State:
+        """`original` is the file of an adopted post."""
         settings = load_settings(**self.flags)
         if settings.search:
             check_backend(settings.search)
@@ -73,6 +76,8 @@ class Desk:
         state.options = storable_flags(self.flags)
         folder = Folder.create(self.runs_dir, state)
         state.run_dir = str(folder.path)
+        if original is not None:
+            write_atomically(folder.path / "original.md", original)
         folder.save(state)
         try:
             return await self.resume(folder.path, models=models)
@@ -87,6 +92,7 @@ class Desk:
         """Takes up the author's edits, makes `change`, and goes on to the end or the next stop."""
         async with self._open(Folder.find(run, self.runs_dir), models) as opened:
             state = opened.state
+            self._warn_if_outdated(state)
             try:
                 if opened.take_up_edits() or state.status == "needs_human_review":
                     state.reopen("post")
@@ -103,7 +109,17 @@ class Desk:
             return state
 
     async def rerun(self, run: str | Path, stage: str, feedback: str | None = None) -> State:
-        return await self.resume(run, lambda state: changes.rerun(state, stage, feedback))
+        def change(state: State) -> None:
+            changes.rerun(state, stage, feedback)
+            if state.is_adopted and {"researcher", "outliner", "writer"} & set(state.agenda.redo):
+                raise BadInput(f"You wrote this post, so it has no {stage} to run again. Use `copydesk revise`.")
+
+        return await self.resume(run, change)
+
+    async def adopt(self, post: str | Path, sources: Paths = (), links: bool = True) -> State:
+        """Makes a run of the author's own post. Without `links`, what it links to is not read."""
+        state, original = adopted_state(post, sources, links)
+        return await self.start(state, original=original)
 
     async def revise(self, run: str | Path, text: str, section: int | None = None, unpin: bool = False) -> State:
         def change(state: State) -> None:
@@ -116,6 +132,17 @@ class Desk:
                 changes.unpin(state)
 
         return await self.resume(run, change)
+
+    async def refresh(self, run: str | Path = "latest") -> State:
+        """Reads the sources and the notes again, and mends what their changes touch."""
+        folder = Folder.find(run, self.runs_dir)
+        with folder.locked():
+            state = folder.load(with_sources=False)
+            if "final.md" not in state.written:
+                raise BadInput("That run has no finished post yet. Resume it first.")
+            state.agenda.run_again("updater")
+            folder.save_state(state)
+        return await self.resume(folder.path)
 
     async def settled(self, run: str | Path) -> State:
         """A finished run, with the author's edits taken up and checked."""
@@ -133,6 +160,7 @@ class Desk:
         original = await self.settled(run)
         if original.lang == lang:
             raise BadInput(f"That post is in {lang} already. Give the other language with --lang.")
+        self._warn_if_outdated(original)
         desk = copy(self)
         desk.flags = resumed_flags(original, self.flags)
         return await desk.start(translation_of(original, lang))
@@ -157,6 +185,11 @@ class Desk:
 
     async def batch(self, topics: list[str], done: Callable[[State], None], **brief: Any) -> list[State]:
         return await write_all(self, topics, done, brief)
+
+    def _warn_if_outdated(self, state: State) -> None:
+        warning = "" if "updater" in state.agenda.redo else outdated_warning(state)
+        if warning:
+            self.emit(Event("warning", warning))
 
     def _open(
         self, folder: Folder, shared: Models | None = None, inherit: bool = True

@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 from copydesk.cli.check import check
-from copydesk.cli.options import Config, Force, Json, RunName, RunsDir, brief_options, taking, team_options
+from copydesk.cli.options import Config, Force, Json, RunName, RunsDir, Sources, brief_options, taking, team_options
 from copydesk.cli.publish import export
 from copydesk.domain.errors import BadInput, CopydeskError
 
@@ -78,6 +78,27 @@ def revise(
     """Change a finished post as TEXT asks."""
     session = _session(flags, run)
     session.finish(session.do(lambda desk: desk.revise(run, text, section, unpin)))
+
+
+@app.command()
+@taking(flags=team_options)
+def adopt(
+    post: Path,
+    flags: Values,
+    sources: Sources = None,
+    no_links: Annotated[bool, Option("--no-links", help="Do not read what the post links to.")] = False,
+) -> None:
+    """Make a run of your own POST: checked, and not a word changed."""
+    session = _session(flags)
+    session.finish(session.do(lambda desk: desk.adopt(post, sources or (), links=not no_links)))
+
+
+@app.command()
+@taking(flags=team_options)
+def refresh(flags: Values, run: RunName = "latest") -> None:
+    """Read the sources and notes again, and mend what their changes touch."""
+    session = _session(flags, run)
+    session.finish(session.do(lambda desk: desk.refresh(run)))
 
 
 @app.command()

@@ -38,7 +38,10 @@ def export(
     description: str | None = None,
     tags: Annotated[list[str] | None, Option("--tag", help="Repeats.")] = None,
     canonical_url: str | None = None,
-    citations: Annotated[Literal["footnotes", "links", "none"] | None, Option(help="Default: footnotes.")] = None,
+    citations: Annotated[
+        Literal["footnotes", "links", "none"] | None,
+        Option(help="Default: footnotes; none for your own post as Markdown."),
+    ] = None,
 ) -> None:
     """Write a post in a platform's format."""
     metadata = {"slug": slug, "description": description, "tags": tags or [], "canonical_url": canonical_url}
@@ -49,14 +52,20 @@ def export_run(run: str, to: str, output: Path, force: bool, flags: dict[str, An
     from copydesk.cli.session import Session
     from copydesk.cli.terminal import Terminal
     from copydesk.configs.settings import load_settings
+    from copydesk.sources.outdated import outdated_warning
     from copydesk.store.folder import Folder
 
     as_json = flags["as_json"]
     settings = load_settings(flags.get("config"), runs_dir=flags.get("runs_dir"))
     folder = Folder.find(run, settings.runs_dir)
     check_free(output, force, folder.path / "final.md")
-    # Only an edit needs the team, to check the new words.
-    state = Session(flags, run).do(lambda desk: desk.settled(run)) if folder.is_edited() else folder.load_finished()
+    if folder.is_edited():  # only an edit needs the team, to check the new words
+        state = Session(flags, run).do(lambda desk: desk.settled(run))
+    else:
+        state = folder.load_finished()
+        outdated = outdated_warning(state)
+        if outdated:
+            Terminal(to_stderr=True).say(f"⚠ {outdated}", "yellow")
     for source in state.sources or []:
         source.url = settings.public_url(source.location) or source.url
     warnings = publish(state, to, output, Terminal(to_stderr=as_json), **metadata)
@@ -93,8 +102,11 @@ def publish(
 ) -> list[str]:
     from copydesk import exports
     from copydesk.cli.terminal import Terminal
+    from copydesk.store.folder import write_atomically
 
     assert state.draft
+    if state.is_adopted and to == "markdown":  # it goes back to the author's site, so it gains only what they ask for
+        metadata["citations"] = metadata.get("citations") or "none"
     # A checked draft is the author's own too, markup and all.
     post = state.draft.model_copy(deep=True)
     if state.kind == "check":
@@ -111,8 +123,7 @@ def publish(
     )
     text, warnings = exports.export(article, to)
     try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_bytes(exports.encoded(article, to, text))
+        write_atomically(output.resolve(), exports.encoded(article, to, text))  # a link stays a link
     except OSError as error:
         raise BadInput(f"Cannot write {output}: {error.strerror}. Name another file.") from None
     already_told = [] if warn else article.failures

@@ -75,6 +75,8 @@ class State(Brief, HasAgenda):
     voice_file: str = ""  # their style sheet, relative to the runs folder
     notes_file: str = ""  # where the notes were read
     original: str = ""  # an adopted post, as they wrote it
+    original_file: str = ""  # where it was read
+    reads_links: bool = True  # whether what it links to are sources
     feedback: list[dict[str, Any]] = []  # AgentScope messages, dumped
     approvals: dict[GateName, Literal["author", "auto"]] = {}
 
@@ -154,9 +156,14 @@ class State(Brief, HasAgenda):
         return [number for number in scope if number < len(sections) and sections[number].sentences]
 
     @property
+    def is_adopted(self) -> bool:
+        """Whether the post is the author's own, or a translation of their own."""
+        return self.kind == "adopted" or bool(self.draft and self.draft.adopted)
+
+    @property
     def may_be_revised(self) -> bool:
         """At the Critic's request. An adopted post changes only at the author's."""
-        return self.kind != "adopted" and self.revision_count < self.max_revisions
+        return not self.is_adopted and self.revision_count < self.max_revisions
 
     @property
     def markdown(self) -> str:

@@ -1,6 +1,7 @@
 """Gives the author's feedback on a draft to the role, and the places, that it is meant for."""
 
-from copydesk.agents.router import Router
+from copydesk.agents.router import Destination, Router
+from copydesk.domain.agenda import Request
 from copydesk.pipelines.stage import Stage
 
 
@@ -13,18 +14,23 @@ class Route(Stage):
         feedback = state.agenda.next_to_route()
         router = await self.hire(Router)
         destination = await router.route(feedback, state.draft)
-        state.agenda.request(destination.requests)
-        findings = []
+        requests, findings = destination.requests, []
         if destination.needs_new_plan:
-            state.agenda.run_again("outliner")
+            requests = await self.change_plan(feedback, destination)
             findings.append("a change of plan")
-        sections = [request.section for request in destination.requests]
+        state.agenda.request(requests)
+        sections = [request.section for request in requests]
         if 0 < len(sections) < sum(bool(section.sentences) for section in state.draft.sections):
             self.remember_places(feedback, sections)
             findings += [f"section {number}" if number else "the opening" for number in sections]
         elif sections:
             findings.append("the whole post")
         return findings
+
+    async def change_plan(self, feedback: str, destination: Destination) -> list[Request]:
+        """Returns the requests that are left for the Writer."""
+        self.state.agenda.run_again("outliner")
+        return destination.requests
 
     def remember_places(self, feedback: str, sections: list[int]) -> None:
         """So that later rounds do not hold the rest of the post to it."""

@@ -35,7 +35,7 @@ class Write(Stage):
         self.end_round(job, post)
         findings = [f"{len(set(job.numbers) - {0})} of {len(outline.sections)} sections", state.length_in_words]
         kept = [span for number in job.numbers for span in post.sections[number].sentences if span.pinned]
-        if kept and state.kind != "adopted":
+        if kept and not state.is_adopted:
             findings.append(f"{len(kept)} of your sentences kept (unpin them to have them changed)")
         return findings
 

@@ -4,7 +4,7 @@ import json
 import re
 
 from copydesk.configs.prompting import PROMPTS, load_prompt
-from tests.answers import experimenter, fact_checker, small, team, writer
+from tests.answers import experimenter, fact_checker, own_posts, small, team, writer
 from tests.answers.text import filler
 
 __all__ = ["answer", "filler", "role_of"]
@@ -34,7 +34,7 @@ def answer(body):
         return team.dialog(body)
     if role == "experimenter":
         return experimenter.experimenter(body)
-    homes = [fact_checker, writer, team] if TASK.search(task) else [fact_checker, small, team]
+    homes = [fact_checker, writer, own_posts, team] if TASK.search(task) else [fact_checker, small, team]
     respond = next(getattr(home, role) for home in homes if hasattr(home, role))
     first = body["messages"][0]["content"]
     dossier = first[first.find("<dossier>") : first.find("</dossier>") + 10] if "</dossier>" in first else ""

@@ -1,0 +1,60 @@
+"""Hides the author's markup behind numbered tokens while a model rewords the text around it.
+
+A model's own HTML, comments and footnotes are taken out of its answers. The tokens let the author's through.
+"""
+
+import re
+from itertools import count
+
+from copydesk.drafts.answers import MARKS
+from copydesk.markdown import Inline, Splice, find_inlines, splice
+from copydesk.markdown.splice import in_order
+
+TOKEN = re.compile(r"⟦\d+⟧")
+MARK_OR_TOKEN = re.compile(f"{MARKS}|{TOKEN.pattern}")
+MARKUP = ("footnote", "html", "comment", "shortcode")
+
+
+class Mask:
+    def __init__(self) -> None:
+        self.hidden: dict[str, str] = {}  # by token
+        self._numbers = count(1)
+
+    def hide(self, text: str) -> str:
+        changes: list[Splice] = []
+        for start, end, _ in in_order(_markup_in(text)):
+            if changes and start < changes[-1].end:
+                continue
+            token = f"⟦{next(self._numbers)}⟧"
+            self.hidden[token] = text[start:end]
+            changes.append(Splice(start, end, token))
+        return splice(text, changes)
+
+    def show(self, text: str) -> str:
+        """A token that the model made up stands for nothing."""
+        return TOKEN.sub(lambda token: self.hidden.get(token[0], ""), text)
+
+
+def tokens_missing(hidden: str, answer: str) -> list[str]:
+    return [token for token in TOKEN.findall(hidden) if token not in answer]
+
+
+def with_tokens(text: str, tokens: list[str]) -> str:
+    """At the end of `text`, which in a table's row is inside the last cell."""
+    words = text[:-1].rstrip() if text.endswith("|") else text
+    return words + "".join(tokens) + text[len(words) :]
+
+
+def _markup_in(text: str) -> list[Splice]:
+    inlines = list(find_inlines(text))
+    found = [Splice(inline.start, inline.end) for inline in inlines if _is_markup(inline)]
+    verbatim = [inline for inline in inlines if inline.kind in ("code", "maths", "url")]
+    for mark in MARK_OR_TOKEN.finditer(text):
+        is_verbatim = any(inline.start <= mark.start() < inline.end for inline in verbatim)
+        if not is_verbatim or TOKEN.fullmatch(mark[0]):
+            found.append(Splice(*mark.span()))
+    return found
+
+
+def _is_markup(inline: Inline) -> bool:
+    return inline.kind in MARKUP or (inline.kind == "maths" and "<" in inline.text)

@@ -1,0 +1,50 @@
+"""An adopted post starts where another ends: with a draft, and an outline that is only its headings."""
+
+from pathlib import Path
+
+from copydesk.configs.prompting import render_task
+from copydesk.domain.findings import Findings
+from copydesk.domain.outline import Outline, SectionPlan
+from copydesk.domain.post import Post
+from copydesk.domain.state import State
+from copydesk.domain.style import Style
+from copydesk.domain.text import Lang, language_of, one_line
+from copydesk.drafts import parse_post
+from copydesk.markdown import parse_blocks
+from copydesk.sources.formats.document import Document
+from copydesk.sources.formats.front_matter import described
+
+LONGEST_TOPIC = 200
+
+
+def adoption_of(markdown: str, path: Path) -> State:
+    post = parse_post(markdown, pinned=True)
+    lang = language_of(" ".join(span.plain for span in post.sentences))
+    topic = one_line(post.title or _title_in(post.front_matter) or path.stem)[:LONGEST_TOPIC]
+    state = State(topic=topic, kind="adopted", lang=lang, length=post.length, voice=_voice_of(post, lang))
+    state.original, state.original_file = markdown, str(path)
+    state.draft, state.outline = post, _outline_of(post, topic)
+    state.research = Findings(facts=[])
+    state.approvals = {"research": "auto", "outline": "auto"}
+    state.agenda.leave_length_to_author()
+    return state
+
+
+def _title_in(front_matter: str) -> str:
+    blocks = parse_blocks(front_matter)
+    return described(Document(""), blocks[0]).title if blocks else ""
+
+
+def _voice_of(post: Post, lang: Lang) -> str:
+    """The Writer sees the post itself, so no Stylist has to describe it."""
+    rules = Style.of([span.plain for span in post.sentences]).rules()
+    return render_task("own_voice", rules=rules if lang == "en" else [])
+
+
+def _outline_of(post: Post, topic: str) -> Outline:
+    """Each section is marked as written from its entry, so that none is written again."""
+    plans = []
+    for section in post.sections[1:]:
+        plans.append(SectionPlan(heading=section.heading, point=section.heading, length=section.length))
+        section.plan = plans[-1].digest
+    return Outline(title=topic, sections=plans)

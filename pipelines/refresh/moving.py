@@ -1,0 +1,115 @@
+"""Moves all that points into a source's old text to its new text. No model is needed for that."""
+
+from typing import NamedTuple
+
+from copydesk.domain.citations import AUTHORS_NOTES
+from copydesk.domain.evidence import Fact, Receipt
+from copydesk.domain.figures import missing_figures
+from copydesk.domain.post import Post, Span
+from copydesk.pipelines.changes import drop_facts
+from copydesk.pipelines.context import Run
+from copydesk.sources.editions import Editions
+
+
+class Shaken(NamedTuple):
+    """A sentence or example that rested on text which has changed or gone."""
+
+    span: Span
+    was: list[Receipt]  # in the old editions
+    now: list[Receipt]  # what stands in their place
+    evidence: list[Receipt]  # that, and its receipts that still stand
+
+
+class Move:
+    def __init__(self, run: Run, changed: dict[str, Editions]) -> None:
+        self.run = run
+        self.state = run.state
+        self.changed = changed
+
+    def make(self, post: Post) -> list[Shaken]:
+        self._replace_sources()
+        self._move_facts()
+        post.references = {self._renamed_places(key): text for key, text in post.references.items()}
+        shaken = []
+        for span in post.spans:
+            shaken += self._shaken(span)
+            span.keys = [self._renamed(key) for key in span.keys]
+            span.cited, span.nearest = self._followed(span.cited), self._followed(span.nearest)
+            span.receipts = self._standing(span.receipts)
+        return shaken
+
+    def _replace_sources(self) -> None:
+        state = self.state
+        sources = [self.changed[old.id].new if old.id in self.changed else old for old in state.sources or []]
+        state.sources = list({source.id: source for source in sources}.values())
+        state.browsed = [self._renamed(source_id) for source_id in state.browsed]
+        state.rounds = []
+        for editions in self.changed.values():
+            if editions.new.location == AUTHORS_NOTES:
+                state.notes = editions.new.text
+
+    def _shaken(self, span: Span) -> list[Shaken]:
+        """A sentence that failed is shaken too, if the new text bears on it: the source may have caught up."""
+        held_against = span.nearest if span.fails else span.receipts
+        was = self._lost(held_against)
+        now = self._followed(was)
+        if span.fails and not span.literal:
+            now = list(dict.fromkeys(now + self._news_on(span)))
+        if not (was or now):
+            return []
+        return [Shaken(span, was, now, list(dict.fromkeys(self._standing(held_against) + now)))]
+
+    def _news_on(self, span: Span) -> list[Receipt]:
+        likeliest = self.run.library.evidence(span.plain)
+        return [found for found in likeliest if any(editions.is_new(found) for editions in self.changed.values())]
+
+    def _move_facts(self) -> None:
+        """A fact that has gone leaves the outline, and that must not have its section written again."""
+        state = self.state
+        assert state.draft and state.outline
+        stale = state.stale
+        drop_facts(state, {fact.id for fact in state.facts if not self._move_fact(fact)})
+        for number, plan in enumerate(state.outline.sections, 1):
+            if number not in stale:
+                state.draft.sections[number].plan = plan.digest
+
+    def _move_fact(self, fact: Fact) -> bool:
+        """Returns whether it still has a source. One that the new text no longer bears out takes the source's words."""
+        library = self.run.library
+        had_lost, said = self._lost(fact.receipts), " ".join(receipt.prose for receipt in fact.receipts)
+        fact.receipts = self._followed(fact.receipts)
+        if not had_lost:
+            return True
+        says = " ".join(receipt.prose for receipt in fact.receipts)
+        lost_a_figure = set(missing_figures(fact.text, says)) - set(missing_figures(fact.text, said))
+        news = [found for found in fact.receipts if any(e.is_new(found) for e in self.changed.values())]
+        if news:
+            fact.text = " ".join(receipt.prose for receipt in fact.receipts)
+            return True
+        lost_words = library.coverage(fact.text, says) < library.coverage(fact.text, said)
+        return bool(fact.receipts) and not (lost_a_figure or lost_words)
+
+    def _moved(self, receipt: Receipt) -> Receipt | None:
+        editions = self.changed.get(receipt.source)
+        return editions.moved(receipt) if editions else receipt
+
+    def _standing(self, receipts: list[Receipt]) -> list[Receipt]:
+        return [moved for moved in map(self._moved, receipts) if moved]
+
+    def _lost(self, receipts: list[Receipt]) -> list[Receipt]:
+        return [receipt for receipt in receipts if not self._moved(receipt)]
+
+    def _followed(self, receipts: list[Receipt]) -> list[Receipt]:
+        """Each where it stands now, or else what has taken its place."""
+        followed = self._standing(receipts)
+        for lost in self._lost(receipts):
+            followed += self.changed[lost.source].successors(lost, self.run.library)
+        return list(dict.fromkeys(followed))
+
+    def _renamed(self, source_id: str) -> str:
+        return self.changed[source_id].new.id if source_id in self.changed else source_id
+
+    def _renamed_places(self, key: str) -> str:
+        """A key of `Post.references` has a line for each place, which starts with its source's id."""
+        places = [place.partition(" ") for place in key.split("\n")]
+        return "\n".join(sorted(self._renamed(source_id) + space + spot for source_id, space, spot in places))

@@ -1,0 +1,58 @@
+"""Reads a run's sources and notes again."""
+
+from copydesk.agents.together import together
+from copydesk.domain.citations import AUTHORS_NOTES
+from copydesk.domain.errors import BadInput
+from copydesk.domain.events import Event
+from copydesk.domain.evidence import Source
+from copydesk.domain.example import EXPERIMENT
+from copydesk.domain.text import digest
+from copydesk.pipelines.context import Run
+from copydesk.sources.editions import Editions
+from copydesk.sources.notes import read_notes
+
+
+async def changed_sources(run: Run) -> dict[str, Editions]:
+    """By their old id. The state is left as it is."""
+    sources = [source for source in run.state.sources or [] if source.location != EXPERIMENT]
+    fresh = await together(_read_again(run, source) for source in sources)
+    changed = {}
+    for old, new in zip(sources, fresh, strict=True):
+        if (new.text, new.lines, new.pages) != (old.text, old.lines, old.pages):
+            new.url = new.url or old.url
+            new.id = _free_id(run, new)
+            changed[old.id] = Editions(old, new)
+    return changed
+
+
+async def _read_again(run: Run, source: Source) -> Source:
+    """One that cannot be reached stays as it is."""
+    if source.location == AUTHORS_NOTES:
+        return _notes_again(run, source)
+    fresh, skipped = await run.reader.again(source)
+    if not fresh:
+        _name_unreached(run, source.location, skipped[0].reason)
+    return fresh or source
+
+
+def _notes_again(run: Run, notes: Source) -> Source:
+    path = run.state.notes_file
+    if not path:
+        run.emit(Event("note", "This run does not know where its notes were read, so they stay as they are."))
+        return notes
+    try:
+        return Source.of(read_notes(path), notes.title, AUTHORS_NOTES)
+    except BadInput as error:
+        _name_unreached(run, path, str(error))
+        return notes
+
+
+def _name_unreached(run: Run, location: str, reason: str) -> None:
+    run.emit(Event("warning", f"Could not read {location}, so its stored text stays: {reason}"))
+
+
+def _free_id(run: Run, source: Source) -> str:
+    """Texts that differ only in white space share an id, and the stored one must stay, for /undo."""
+    stored = run.folder.path / source.text_file
+    is_taken = stored.exists() and stored.read_bytes() != source.text.encode()
+    return digest("exactly", source.text)[:8] if is_taken else source.id

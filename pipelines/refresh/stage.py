@@ -1,0 +1,57 @@
+"""The Updater's stage. Like any stage it changes all or nothing, and a second try finds its calls in the journal."""
+
+from copydesk.agents.together import together
+from copydesk.domain.events import Event
+from copydesk.domain.post import Post
+from copydesk.drafts.apparatus import set_afterword
+from copydesk.pipelines.changes import forget_measures
+from copydesk.pipelines.refresh.approval import approved, show_shaken
+from copydesk.pipelines.refresh.mending import Paragraph, Patch, paragraphs_of
+from copydesk.pipelines.refresh.moving import Move, Shaken
+from copydesk.pipelines.refresh.rereading import changed_sources
+from copydesk.pipelines.stage import Stage
+
+
+class Refresh(Stage):
+    name = "updater"
+
+    async def work(self) -> list[str]:
+        state, post = self.state, self.state.draft
+        assert post
+        changed = await changed_sources(self.run)
+        if not changed:
+            return ["no source has changed"]
+        for editions in changed.values():
+            self.run.emit(Event("note", f"Changed: {editions.new.location}"))
+        before = state.model_copy(deep=True)
+        before.agenda.has_run(self.name)
+
+        shaken = Move(self.run, changed).make(post)
+        findings = [f"{len(changed)} sources changed", f"{len(shaken)} sentences rested on the changes"]
+        if shaken:
+            findings += await self.mend(post, shaken)
+            forget_measures(state)
+            state.reopen("post")
+        self.run.folder.snapshot(before)
+        return findings
+
+    async def mend(self, post: Post, shaken: list[Shaken]) -> list[str]:
+        paragraphs = paragraphs_of(self.run, post, shaken)
+        await together(paragraph.check() for paragraph in paragraphs)
+        show_shaken(self.run, shaken)
+        proposed = await together(self.patches_for(paragraph) for paragraph in paragraphs)
+        patches = await approved(self.run, [patch for own in proposed for patch in own])
+        for patch in patches:
+            patch.apply()
+        for paragraph in paragraphs:
+            if not any(paragraph.section is section for section in post.sections):
+                set_afterword(post, paragraph.section.spans)
+        flagged = sum(item.span.fails for item in shaken) - len(patches)
+        return [f"{len(patches)} patched", f"{flagged} flagged"]
+
+    async def patches_for(self, paragraph: Paragraph) -> list[Patch]:
+        """The author's own sentences change only when they are there to approve."""
+        failing = [item for item in paragraph.shaken if item.span.fails]
+        if not self.run.author:
+            failing = [item for item in failing if not item.span.pinned]
+        return await paragraph.patches(failing) if failing else []

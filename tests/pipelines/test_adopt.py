@@ -1,0 +1,244 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from copydesk.drafts.arranging import Part, rearranged
+from copydesk.drafts.parsing import parse_post
+from copydesk.markdown import parse_blocks
+from tests.site import serve_site
+
+LOGS = """\
+I think logs are lovely.[^why] I think <kbd>Ctrl</kbd> helps,
+as does {{< ref "logs" >}} [1]. The store keeps snapshots for 45 days."""
+POST = f"""\
+---
+title: "Why I keep logs"
+slug: logs
+---
+
+I think every   store needs a log. I think $x<y$ holds.
+
+<!--more-->
+
+## 1. What a log is ##
+
+{LOGS}
+
+* I think one item is short.
+* I think another is
+  wrapped.
+
+| Mode | Days |
+|:--|--:|
+| I think fast | 45 |
+
+Later on
+--------
+
+I think the end is near. I think so twice.
+
+```sh
+sync  # [1]
+```
+
+[^why]: I think they are honest.
+"""
+FACTS = "# Store\n\nThe store keeps snapshots for 45 days. It listens on port 7411 by default.\n"
+
+
+@pytest.fixture
+def adopt(cli):
+    def run(*flags, text=POST, typed=None):
+        Path("post.md").write_bytes(text if isinstance(text, bytes) else text.encode())
+        Path("facts.md").write_text(FACTS)
+        return cli("adopt", "post.md", *flags, *(["--auto"] if typed is None else []), typed=typed or ())
+
+    return run
+
+
+def exported(cli, *flags):
+    assert cli("export", "latest", "--to", "markdown", "-o", "out.md", "--force", *flags).code == 0
+    return Path("out.md").read_bytes()
+
+
+def blocks_lost(cli):
+    now = [block.text for block in parse_blocks(exported(cli).decode())]
+    return [block.text for block in parse_blocks(POST) if block.text not in now]
+
+
+def answering(model, role, answer):
+    model.hook = lambda request: request.role == role and request.reply(answer)
+
+
+def test_adopting_checks_the_post_and_changes_nothing(adopt, cli, model):
+    result = adopt("-s", "facts.md")
+    assert (result.code, result.state.kind, result.state.topic) == (0, "adopted", "Why I keep logs")
+    assert {request.role for request in model.requests} <= {"fact_checker", "critic", "warm_up"}
+    sentences = json.loads((result.dir / "evidence.json").read_text())["sentences"]
+    assert [s["text"] for s in sentences if s["verdict"] == "supported"] == ["The store keeps snapshots for 45 days."]
+    assert exported(cli) == POST.encode()
+    assert b"45 days.[^1]" in exported(cli, "--citations", "footnotes")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        POST.replace("\n", "\r\n").encode("utf-8-sig"),
+        POST.encode("utf-16"),
+        POST.replace("\n", "\r").encode(),
+        "I think the café is naïve, and déjà vu.".encode("cp1252"),
+        "我认为这篇文章没有标题，也没有小节。\n\n我认为这样很好，读者会喜欢的。\n".encode("gbk"),
+        b"```sh\nsync\n```\n",
+        b"+++\ntitle = 'Only a head'\n+++\n",
+        b"## Same\n\n## Same\n\n# Late title\n\n\n",
+    ],
+)
+def test_a_file_comes_back_as_it_was_saved(adopt, cli, saved):
+    assert adopt("--no-links", text=saved).code == 0
+    assert exported(cli) == saved
+
+
+def test_real_posts_come_back_byte_for_byte(cli, data):
+    posts = [*data.glob("voice/*/*"), *data.glob("zh/*"), data / "files/blog-post.md"]
+    for post in posts:
+        assert cli("adopt", post, "--no-links", "--auto").code in (0, 3)
+        assert exported(cli) == post.read_bytes(), post
+
+
+def test_links_are_read_and_a_dead_one_fails_no_sentence(adopt, cli):
+    with serve_site() as server:
+        text = (
+            f"Larkstore listens on [port 7411]({server.url}/network) by default.\n\n"
+            f"The moon has [nine wells]({server.url}/nowhere).\n"
+        )
+        result = adopt("--allow-host", "127.0.0.1", text=text)
+        assert [span.verdict for span in result.state.draft.sentences] == ["supported", "unchecked"]
+        assert "Dead link on line 3" in result.out
+        assert adopt("--allow-host", "127.0.0.1", "--no-links", text=text).state.sources == []
+
+
+def test_a_post_is_no_source_for_itself(adopt):
+    result = adopt("-s", ".", text="The log was invented on Mars in 1802.\n")
+    assert (result.code, result.state.draft.tally) == (3, {"unsupported": 1})
+
+
+def test_the_critics_requests_rewrite_nothing(adopt, cli, model):
+    review = {"score": 3, "pass": False, "requests": [{"section": 1, "change": "Say more."}]}
+    answering(model, "critic", json.dumps(review))
+    result = adopt()
+    assert (result.code, "Say more." in result.out) == (3, True)
+    cli("translate", "latest", "--lang", "zh")
+    assert not model.asked("writer")
+
+
+@pytest.mark.parametrize("role", ["fact_checker", "critic"])
+def test_a_stopped_adoption_resumes_without_its_file(adopt, cli, model, role):
+    model.hook = lambda request: request.role == role and request.send(401, {"error": {"message": "no"}})
+    assert adopt("-s", "facts.md").code == 4
+    model.hook = lambda request: False
+    Path("post.md").unlink()
+    assert cli("resume").code == 0
+    assert exported(cli) == POST.encode()
+
+
+def test_a_request_about_a_paragraph_changes_it_alone(adopt, cli, model):
+    adopt("-s", "facts.md")
+    patches = [
+        '<patch block="1.1">I think logs are fine.⟦1⟧ I think ⟦2⟧Ctrl⟦3⟧ helps, as does ⟦4⟧ ⟦5⟧. I think <img src=x>.',
+        '<patch block="1.2">* Gone.',
+        '<patch block="2.1">Gone too.',
+    ]
+    answering(model, "writer", "".join(f"{patch}</patch>" for patch in patches))
+    result = cli("revise", "latest", 'Tone down "logs are lovely"', "--auto")
+    assert blocks_lost(cli) == [LOGS]
+    kept = LOGS.removesuffix("The store keeps snapshots for 45 days.").replace("lovely", "fine")
+    assert f"{kept}I think &lt;img src=x>." in exported(cli).decode()
+    assert [span.pinned for span in result.state.draft.sections[1].spans[:3]] == [False, True, False]
+    assert "lovely" in (result.dir / "kept/writer.1.md").read_text()
+    assert "is the sample of their voice" in model.asked("writer")[0].prompt
+    assert not model.asked("editor")
+
+
+def test_markup_that_the_writer_drops_is_put_back(adopt, cli, model):
+    adopt()
+    answering(model, "writer", '<patch block="1.1">I think logs help.</patch>')
+    cli("revise", "latest", 'Shorten "logs are lovely"', "--auto")
+    assert 'I think logs help.[^why]<kbd></kbd>{{< ref "logs" >}}[1]\n' in exported(cli).decode()
+
+
+def test_a_request_about_a_section_leaves_its_code_and_footnotes(adopt, cli):
+    adopt(text=POST.replace("\n", "\r\n"))
+    assert cli("revise", "latest", "shorter", "--section", 2, "--auto").code == 0
+    before, after = POST.replace("\n", "\r\n").encode().split(b"I think the end is near.")
+    now = exported(cli)
+    assert (now.startswith(before), now.endswith(after), b"is near" in now) == (True, True, False)
+
+
+@pytest.mark.parametrize(
+    ("asked", "lost"),
+    [
+        ('Rename section 1 to "Logs"', ["## 1. What a log is ##"]),
+        ('Change the title to "Logs"', []),
+        ("Merge section 2 into the one above", ["Later on\n--------"]),
+        (
+            "Remove section 2",
+            ["Later on\n--------", "I think the end is near. I think so twice.", "```sh\nsync  # [1]\n```"],
+        ),
+        ('Add a section called "Logs"', []),
+    ],
+)
+def test_a_request_about_sections_rewrites_nothing_else(adopt, cli, model, asked, lost):
+    adopt()
+    answering(model, "router", '{"roles": ["outliner", "writer"], "places": []}')
+    result = cli("revise", "latest", asked, "--auto")
+    assert (result.code, blocks_lost(cli)) == (0, lost)
+    assert ("# Logs" in result.final) == ("Logs" in asked)
+    assert len(model.asked("writer")) == asked.startswith("Add")
+
+
+def test_blocks_move_whole_under_new_headings():
+    post = parse_post("One.\n\nTwo.\n\n## A\n\nThree.\n\n## B\n\nFour.\n")
+    result = rearranged(post, [Part("2", ""), Part("0.2", "New")], [])
+    assert result.join() == "One.\n\n## B\n\nFour.\n\n## New\n\nTwo.\n\nThree.\n"
+    with pytest.raises(ValueError, match="no block 1.9"):
+        rearranged(post, [Part("1.9", "New")], [])
+
+
+def test_the_gate_explains_accepts_and_undoes(adopt, cli):
+    text = f"{POST}\nThe log was invented on Mars in 1802.\n"
+    typed = ["/why 1", "/accept 1", "/undo", "Reword the opening", "/undo", "ok"]
+    result = adopt("-s", "facts.md", text=text, typed=typed)
+    assert "> The store keeps snapshots for 45 days." in result.out
+    assert len(list(result.dir.glob("redo/*"))) == 1
+    assert (result.state.status, exported(cli)) == ("done", text.encode())
+
+
+def test_edits_to_the_final_post_are_taken_up(adopt, cli):
+    final = adopt("-s", "facts.md").dir / "final.md"
+    final.write_text(final.read_text().replace("end is near", "end is far"))
+    assert exported(cli) == POST.replace("end is near", "end is far").encode()
+
+
+def test_a_translation_keeps_the_authors_markup(adopt, cli):
+    adopt("-s", "facts.md")
+    result = cli("translate", "latest", "--lang", "zh")
+    text = exported(cli).decode()
+    for markup in ("[^why]", "\n[^why]: 据", "<kbd>Ctrl</kbd>", '{{< ref "logs" >}}', "$x<y$", "<!--more-->"):
+        assert markup in text
+    assert "| Mode | Days |\n|:--|--:|\n| I think fast | 45 |" in text
+    assert (result.code, "slug: logs" in text, 'title: "据' in text) == (0, True, True)
+
+
+def test_the_team_does_not_start_the_post_again(adopt, cli):
+    adopt()
+    for stage in ("researcher", "outliner", "writer"):
+        result = cli("rerun", "latest", stage)
+        assert (result.code, "copydesk revise" in result.err) == (2, True)
+    assert cli("rerun", "latest", "critic", "--auto").code == 0
+
+
+@pytest.mark.parametrize("text", [b"", b"\x00\x01\x02\x03" * 50, b"word " * 110_000], ids=["empty", "binary", "long"])
+def test_what_is_no_post_is_refused(adopt, model, text):
+    result = adopt(text=text)
+    assert (result.code, "post.md" in result.err, model.requests, Path("runs").exists()) == (2, True, [], False)
