@@ -35,6 +35,13 @@ def test_a_finished_run_resumes_and_exports_with_no_call_and_can_be_revised(cli,
     assert (run.code, run.final) == (0, final) and model.asked("writer")
 
 
+def test_a_finished_run_exports_although_it_would_now_be_rendered_otherwise(cli):
+    saved = stored("format-1")
+    saved["sources"][0]["title"] = "Another title"
+    Path("runs/old/state.json").write_text(json.dumps(saved))
+    assert cli("export", "old", "--to", "markdown", "-o", "post.md").code == 0
+
+
 @pytest.mark.parametrize("name", UNFINISHED)
 def test_an_unfinished_run_opens_whole_and_does_no_finished_stage_again(cli, model, name):
     saved = stored(f"format-1-{name}")

@@ -84,7 +84,8 @@ class Folder:
 
     def load_finished(self) -> State:
         state = self.load()
-        if state.markdown not in state.written.get("final.md", []):
+        drafts = [state.markdown, *state.written.get("writer.md", [])[:1]]  # an upgrade may render it otherwise
+        if not any(draft in state.written.get("final.md", []) for draft in drafts):
             raise BadInput(f"The post in {self.path} is not finished. Finish it with `copydesk resume`.")
         return state
 

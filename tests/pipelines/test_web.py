@@ -109,7 +109,10 @@ def test_check_reports_lines_and_pays_only_for_changes(cli, site, model):
     assert Path("post.md").read_bytes() == saved and "port 7411 by default" in Path("page.html").read_text()
     Path("post.md").write_text(draft.replace("90 days", "45 days").replace("/gone", "/"))
     assert cli("check", "post.md", "--allow-host", "127.0.0.1").code == 0
-    assert claims_in(model.requests[-1].prompt) == {"1": "It keeps snapshots for 45 days."}
+    assert list(claims_in(model.requests[-1].prompt).values()) == [  # the two sentences that changed
+        "It keeps snapshots for 45 days.",
+        "I think this is fine.",
+    ]
 
 
 def test_lines_in_a_real_post_are_right_and_outside_code(data):
