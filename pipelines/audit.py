@@ -8,6 +8,7 @@ from copydesk.domain.citations import AUTHORS_NOTES
 from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Source
 from copydesk.domain.evidence_file import evidence_of
+from copydesk.domain.example import EXPERIMENT
 from copydesk.domain.post import Post
 from copydesk.domain.render import FLAG
 from copydesk.drafts import parse_post
@@ -64,7 +65,7 @@ async def _read_given(run: Run, draft: Path | None) -> None:
 
     stored = _sources_of_its_run(draft)
     if given:  # these may be newer
-        stored = [source for source in stored if source.location == AUTHORS_NOTES]
+        stored = [source for source in stored if source.location in (AUTHORS_NOTES, EXPERIMENT)]
     run.add_sources(stored, [])
 
 
