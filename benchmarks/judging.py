@@ -18,8 +18,9 @@ explain, does it make the points that matter, can they act on it, and is it a pl
 length is a merit in itself."""
 FORM = """\
 For each post give: a score out of 10; the numbers of the key points that it makes; a quotation of each statement \
-that is false or misleading, with why; and a quotation of each opinion or experience that it claims in the author's \
-own name. Then say which you would publish, whether slightly or clearly, and why, with the worst fault of each.
+that is false or misleading, with why; and a quotation of each personal opinion or experience that it puts in the \
+author's mouth (advice that follows from the sources is neither). \
+Then say which you would publish, whether slightly or clearly, and why, with the worst fault of each.
 Answer as JSON: {"A": {"score": 7.5, "points": [1], "misleading": [], "opinions": []}, "B": {…}, \
 "publish": "A or B", "margin": "slightly or clearly", "reasons": "…"}"""
 
