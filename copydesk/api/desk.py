@@ -148,6 +148,8 @@ class Desk:
         """A finished run, with the author's edits taken up and checked."""
         folder = Folder.find(run, self.runs_dir)
         if folder.is_edited():
+            if "updater" in folder.load(with_sources=False).agenda.redo:  # its patches are the author's to approve
+                raise BadInput("That run is in the middle of a refresh. Finish it with `copydesk resume`.")
             unattended = copy(self)
             unattended.author = None
             state = await unattended.resume(folder.path)

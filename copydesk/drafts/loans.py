@@ -8,6 +8,7 @@ from copydesk.drafts.labels import digest_of
 from copydesk.drafts.likeness import closest, wording
 from copydesk.drafts.masks import Mask, tokens_missing, with_tokens
 from copydesk.drafts.parsing import parse_spans
+from copydesk.markdown import parse_blocks
 
 VERBATIM = ("code", "maths")
 RELATED = 0.3  # the similarity above which a block is a rewrite of another
@@ -32,7 +33,8 @@ class Loan:
             blocks = [block for block in section.blocks if digest_of(block) not in self.settled]
             texts = _with_lost_tokens(lent, [block.text for block in blocks])
             for block, text in zip(blocks, texts, strict=True):
-                spans = _spans_of(self.mask.show(text), block, self.original.sections[number])
+                shown = text if block.kind in VERBATIM else self.mask.show(text)
+                spans = _spans_of(shown, block, self.original.sections[number])
                 for span in spans:
                     span.pinned = span.pinned or self._bears_live_markup(span)
                 section.patch(block, spans)
@@ -48,18 +50,33 @@ class Loan:
             if not any(_is_meant(block, request) for request in requests):
                 self.settled.add(digest_of(block))
                 continue
-            text = block.text if block.kind in VERBATIM else self.mask.hide(block.text)
+            text = self._as_lent(block)
             self._lent[number].append(text)
             section.patch(block, parse_spans(text))
 
+    def _as_lent(self, block: SpanBlock) -> str:
+        """In a form that an answer can give back: it loses its first indent, and its `#` headings are lowered."""
+        if block.kind in VERBATIM:
+            return _fenced(block)
+        if block.kind == "heading" and block.text.startswith("# "):
+            return self.mask.token_for("# ") + self.mask.hide(block.text.removeprefix("# "))
+        return self.mask.hide(block.text)
+
+
+def _fenced(block: SpanBlock) -> str:
+    """Indented code in a fence. Any other block as it is."""
+    parsed = parse_blocks(block.text, front_matter=False)[0]
+    if parsed.kind != "code" or parsed.marker:
+        return block.text
+    return f"````\n{parsed.content.rstrip()}\n````"
+
 
 def _is_meant(block: SpanBlock, request: Request) -> bool:
-    """A request about a whole section is not about its footnotes, images and bare markup."""
+    """Bare markup never is, since a model may not write any. A footnote or an image is only if it is named."""
+    has_content = bool(block.sentences) or block.kind in (*VERBATIM, "heading")
     if request.blocks:
-        return digest_of(block) in request.blocks
-    if block.kind == "footnote":
-        return False
-    return bool(block.sentences) or block.kind in (*VERBATIM, "heading")
+        return digest_of(block) in request.blocks and (has_content or block.kind == "paragraph")
+    return has_content and block.kind != "footnote"
 
 
 def _with_lost_tokens(lent: list[str], returned: list[str]) -> list[str]:
@@ -83,7 +100,8 @@ def _with_lost_tokens(lent: list[str], returned: list[str]) -> list[str]:
 
 def _spans_of(text: str, drafted: SpanBlock, old: Section) -> list[Span]:
     for block in old.blocks:
-        if one_line(block.text) == one_line(text) and (block.sentences or block.text == text):
+        is_rewrapped = block.sentences and one_line(block.text) == one_line(text)
+        if is_rewrapped or _fenced(block) == text:
             return [span.model_copy() for span in block.spans]
     known = {wording(span): span for span in old.spans}
     spans = []

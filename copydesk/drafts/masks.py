@@ -4,7 +4,6 @@ A model's own HTML, comments and footnotes are taken out of its answers. The tok
 """
 
 import re
-from itertools import count
 
 from copydesk.drafts.answers import MARKS
 from copydesk.markdown import Inline, Splice, find_inlines, splice
@@ -18,17 +17,18 @@ MARKUP = ("footnote", "html", "comment", "shortcode")
 class Mask:
     def __init__(self) -> None:
         self.hidden: dict[str, str] = {}  # by token
-        self._numbers = count(1)
 
     def hide(self, text: str) -> str:
         changes: list[Splice] = []
         for start, end, _ in in_order(_markup_in(text)):
-            if changes and start < changes[-1].end:
-                continue
-            token = f"⟦{next(self._numbers)}⟧"
-            self.hidden[token] = text[start:end]
-            changes.append(Splice(start, end, token))
+            if not changes or start >= changes[-1].end:
+                changes.append(Splice(start, end, self.token_for(text[start:end])))
         return splice(text, changes)
+
+    def token_for(self, markup: str) -> str:
+        token = f"⟦{len(self.hidden) + 1}⟧"
+        self.hidden[token] = markup
+        return token
 
     def show(self, text: str) -> str:
         """A token that the model made up stands for nothing."""

@@ -21,5 +21,7 @@ class Rewrite(Write):
         job.post = self.loan.original
         super().end_round(job, post)
         self.state.agenda.has_run("editor")  # its polish is not the author's voice
-        if post.join() != job.post.join():
+        if post.join() == job.post.join():
+            self.run.emit(Event("note", "The Writer changed nothing. Say more exactly where, or edit final.md."))
+        else:
             self.run.emit(Event("note", f"The text as it was is kept in {self.run.folder.keep('writer.md')}."))

@@ -1,5 +1,9 @@
 """The Updater's stage. Like any stage it changes all or nothing, and a second try finds its calls in the journal."""
 
+from collections import Counter
+from collections.abc import Iterable
+from itertools import chain
+
 from copydesk.agents.together import together
 from copydesk.domain.events import Event
 from copydesk.domain.post import Post
@@ -26,8 +30,9 @@ class Refresh(Stage):
         before = state.model_copy(deep=True)
         before.agenda.has_run(self.name)
 
+        findings = [f"{len(changed)} of {len(state.sources or [])} sources changed"]
         shaken = Move(self.run, changed).make(post)
-        findings = [f"{len(changed)} sources changed", f"{len(shaken)} sentences rested on the changes"]
+        findings.append(f"{len(shaken)} of {len(post.sentences)} sentences affected")
         if shaken:
             findings += await self.mend(post, shaken)
             forget_measures(state)
@@ -40,7 +45,7 @@ class Refresh(Stage):
         await together(paragraph.check() for paragraph in paragraphs)
         show_shaken(self.run, shaken)
         proposed = await together(self.patches_for(paragraph) for paragraph in paragraphs)
-        patches = await approved(self.run, [patch for own in proposed for patch in own])
+        patches = await approved(self.run, _leaving_no_section_empty(chain(*proposed)))
         for patch in patches:
             patch.apply()
         for paragraph in paragraphs:
@@ -55,3 +60,15 @@ class Refresh(Stage):
         if not self.run.author:
             failing = [item for item in failing if not item.span.pinned]
         return await paragraph.patches(failing) if failing else []
+
+
+def _leaving_no_section_empty(patches: Iterable[Patch]) -> list[Patch]:
+    """A section's last sentence stays, flagged, for the author to decide on."""
+    cuts: Counter[int] = Counter()
+    kept = []
+    for patch in patches:
+        if not patch.new:
+            cuts[id(patch.section)] += 1
+        if patch.new or cuts[id(patch.section)] < len(patch.section.sentences):
+            kept.append(patch)
+    return kept

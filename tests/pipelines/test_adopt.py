@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -158,6 +159,38 @@ def test_a_request_about_a_paragraph_changes_it_alone(adopt, cli, model):
     assert "lovely" in (result.dir / "kept/writer.1.md").read_text()
     assert "is the sample of their voice" in model.asked("writer")[0].prompt
     assert not model.asked("editor")
+
+
+def test_blocks_that_the_writer_gives_back_keep_their_bytes(adopt, cli, model):
+    text = f"{POST}\n# A late title\n\nI think ⟦1⟧ is a bracket.\n\n\tindented\n\t  code\n"
+    adopt(text=text)
+
+    def echo(request):
+        blocks = re.findall(r"(?s)\{block ([\d.]+)\}\n(.*?)\n\n", request.prompt)
+        patches = [f'<patch block="{label}">{block}</patch>' for label, block in blocks]
+        return request.role == "writer" and request.reply("\n".join(patches))
+
+    model.hook = echo
+    result = cli("revise", "latest", "Look it all over", "--auto")
+    assert "{block 2.6}" in model.asked("writer")[0].prompt
+    assert exported(cli) == text.encode()
+    assert all(span.pinned for span in result.state.draft.spans)
+
+
+def test_the_small_team_rewrites_only_the_section_that_is_named(adopt, cli):
+    with Path("copydesk.toml").open("a") as config:
+        config.write('profile = "small"\n')
+    adopt("-s", "facts.md")
+    assert cli("revise", "latest", "Make section 2 shorter", "--auto").code in (0, 3)
+    assert exported(cli).startswith(POST.partition("I think the end")[0].encode())
+    assert b"\n[^why]: I think they are honest.\n" in exported(cli)
+
+
+def test_bare_markup_stays_even_if_the_router_names_it(adopt, cli):
+    text = "import {Callout} from 'theme'\n\nI think the post starts here.\n"
+    adopt(text=text)
+    assert "changed nothing" in cli("revise", "latest", "Reword the opening", "--auto").out
+    assert exported(cli) == text.encode()
 
 
 def test_markup_that_the_writer_drops_is_put_back(adopt, cli, model):

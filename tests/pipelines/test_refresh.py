@@ -101,6 +101,27 @@ def test_a_sentence_whose_source_has_gone_is_cut(written, cli, model):
     assert_true_evidence(after)
 
 
+def test_a_source_that_lost_everything_leaves_no_section_empty(cli):
+    Path("mine.md").write_text(f"## Facts\n\n{KEEPS}\n\n{PORT}\n")
+    cli("adopt", "mine.md", "-s", "store.md", "--auto")
+    Path("store.md").write_text("Nothing remains of that product.\n")
+    assert cli("refresh", "latest", typed=["all", "exit"]).final == f"## Facts\n\n{PORT} ⚠[unsupported]\n"
+
+
+@pytest.mark.parametrize("kind", ["report", "translation"])
+def test_reports_and_translations_are_refreshed_too(written, cli, model, kind):
+    if kind == "report":
+        cli("report", "Which port does the server listen on?", "-s", "store.md", "--auto")
+    else:
+        written()
+        cli("translate", "latest", "--lang", "zh")
+    model.requests.clear()
+    change("7411", "8000")
+    after = cli("refresh", "latest", "--auto")
+    assert (after.code, after.state.kind, "8000" in after.final, "7411" in after.final) == (0, kind, True, False)
+    assert {request.role for request in model.requests} == {"fact_checker", "updater"}
+
+
 def test_a_rewording_that_still_backs_the_sentence_needs_no_patch(written, cli, model):
     before = written()
     change("for 45 days.", "for 45 days, on any disk.")
