@@ -33,6 +33,12 @@ class Assignment:
         """The sections that there is work on."""
         return sorted({*self.stale, *(request.section for request in self.requests)})
 
+    @property
+    def is_first_draft(self) -> bool:
+        """Whether there is something to write, and no section that stays has any prose."""
+        staying = [number for number in range(1, len(self.post.sections)) if number not in self.stale]
+        return bool(self.stale) and not any(self.post.sections[number].sentences for number in staying)
+
     def requests_for(self, numbers: list[int]) -> list[Request]:
         return [request for request in self.requests if request.section in numbers]
 

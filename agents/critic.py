@@ -63,10 +63,11 @@ class Critic(Role):
 
         async def review_part(numbers: list[int]) -> Review:
             own = [number for number in numbers if number in scope]
+            closed = [n for n, section in enumerate(post.sections) if section.spans and n not in own]
             receipts = [r for number in own for span in post.sections[number].spans for r in span.receipts]
             return await self.ask_json(
                 Judgement,
-                lambda answer: review_of(answer, own),
+                lambda answer: review_of(answer, own, closed),
                 700,
                 dossier=dossier.favouring([*dossier.wanted, *receipts]) if dossier else None,
                 post=post,
@@ -87,7 +88,11 @@ class Critic(Role):
         )
 
 
-def review_of(answer: Judgement, scope: list[int]) -> Review:
+def review_of(answer: Judgement, scope: list[int], closed: Collection[int] = ()) -> Review:
+    """What it asks only of the sections `closed` is passed on to the author, since the Writer may not touch them."""
+    if answer.requests and all(request.section in closed for request in answer.requests):
+        left = [f"Section {request.section}: {one_line(request.change)}" for request in answer.requests]
+        return Review(score=answer.score, passed=True, risks=[*left, *answer.risks])
     requests = [Request(section=r.section, change=one_line(r.change)) for r in answer.requests if r.section in scope]
     if not answer.passed and not requests:  # a rejection that names no section is about them all
         reason = one_line(" ".join([*(request.change for request in answer.requests), *answer.risks]))

@@ -19,6 +19,7 @@ from copydesk.agents.forms import parse_form, reason_for
 from copydesk.agents.handoff import Handoff
 from copydesk.configs.prompting import load_prompt, render_task
 from copydesk.domain.errors import Stopped, TooLong
+from copydesk.domain.escaping import unescaped
 from copydesk.domain.state import Brief
 from copydesk.domain.text import tokens_in
 from copydesk.llm.chat import DoorModel
@@ -85,7 +86,7 @@ class Role(Agent):
 
     async def ask_json(self, schema: type[M], read: Callable[[M], T], size: int, **options: Any) -> T:
         def parse(answer: Answer) -> T:
-            return read(parse_form(schema, answer.text))
+            return read(parse_form(schema, unescaped(answer.text)))
 
         return await self.ask(parse, size, how={"schema": schema.model_json_schema()}, **options)
 

@@ -7,6 +7,7 @@ from copydesk.agents.assignment import Assignment
 from copydesk.agents.conversation import OnText
 from copydesk.agents.role import Role
 from copydesk.domain.agenda import Request
+from copydesk.domain.escaping import unescaped
 from copydesk.domain.evidence import Fact
 from copydesk.domain.example import EXPERIMENT
 from copydesk.domain.findings import Findings
@@ -17,6 +18,7 @@ from copydesk.domain.text import language_of, tokens_in
 from copydesk.drafts import carry_over, read_post
 from copydesk.drafts.labels import in_parts, labelled
 from copydesk.drafts.patches import patched
+from copydesk.drafts.planned_headings import as_planned
 from copydesk.sources.dossier import Dossier
 from copydesk.sources.library import Library
 from copydesk.store.journal import Answer
@@ -42,8 +44,7 @@ class Writer(Role):
     async def compose(self, job: Assignment) -> Post:
         """The post with the assignment's work done."""
         post = job.post.model_copy(deep=True)
-        standing = [section for number, section in enumerate(post.sections) if number and number not in job.stale]
-        if job.stale and not any(section.sentences for section in standing):
+        if job.is_first_draft:
             await self._draft(job, post)
         elif job.numbers:
             await self._revise(job, post, job.stale, job.requests)
@@ -94,14 +95,7 @@ class Writer(Role):
 
     def _sections_in(self, text: str, job: Assignment, numbers: list[int]) -> list[Section]:
         """The sections `numbers` of an answer, under the plan's headings."""
-        opening, *sections = read_post(text, self._known(job)).sections
-        headings = [job.outline.sections[number - 1].heading for number in numbers if number]
-        if len(sections) != len(headings):
-            raise ValueError(f"it must have exactly these `##` headings: {'; '.join(headings)}")
-        for section, heading in zip(sections, headings, strict=True):
-            section.heading = heading
-        if 0 in numbers:
-            sections.insert(0, opening)
+        sections = as_planned(read_post(unescaped(text), self._known(job)), job.outline, numbers)
         if not all(section.spans for section in sections):
             raise ValueError("the opening or a section is empty")
         self.check_language(sections)
@@ -122,7 +116,7 @@ class Writer(Role):
 
             def read(answer: Answer, scope: list[int] = scope, to_write: list[int] = to_write) -> Post:
                 result = patched(post, answer.text, self._known(job), scope, job.settled)
-                if not all(_has_our_words(result.sections[number]) for number in to_write):
+                if not all(_has_our_text(result.sections[number]) for number in to_write):
                     raise ValueError(f"sections {to_write} must be written")
                 self.check_language([result.sections[number] for number in scope])
                 return result
@@ -180,8 +174,8 @@ def _budget(outline: Outline, number: int) -> int:
     return plan.length if plan else 0
 
 
-def _has_our_words(section: Section) -> bool:
-    return any(not span.pinned for span in section.sentences)
+def _has_our_text(section: Section) -> bool:
+    return any(not span.pinned for span in section.spans)
 
 
 def _resolve_keys(sections: list[Section], job: Assignment) -> None:
@@ -202,7 +196,7 @@ def _listener(job: Assignment, known: str, before: list[Section]) -> OnText:
             return
         heard = len(finished)
         with suppress(ValueError):  # too little has come to tell it from chatter
-            sections = read_post(finished, known).sections
+            sections = read_post(unescaped(finished), known).sections
             _resolve_keys(sections, job)
             job.on_draft([*before, *sections[1:]] if before else sections)
 

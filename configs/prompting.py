@@ -3,31 +3,22 @@
 A user's own `prompt` replaces the brief, so the form of the answer belongs in the task.
 """
 
-import re
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
+from copydesk.domain.escaping import escaped
+
 PROMPTS = Path(__file__).with_name("prompts")
-FENCES = (
-    "passages?|evidence|facts|notes|draft|outline|voice|sentences?|links|samples|keep|text|glossary|topic"
-    "|dossier|handoff|requests|task"
-)
-FENCE_OR_CONTROL_TOKEN = re.compile(rf"<(?=\s*/?\s*(?:{FENCES})\s*>|\|)", re.I)
 LANGUAGES = {"en": "English", "zh": "Simplified Chinese (简体中文), with Chinese punctuation"}
-
-
-def _as_text(value: Any) -> str:
-    """Nothing that is put into a prompt can close the tag around it, or end the turn."""
-    return FENCE_OR_CONTROL_TOKEN.sub("‹", str(value))
 
 
 TEMPLATES = Environment(
     loader=FileSystemLoader(PROMPTS),
     undefined=StrictUndefined,
-    finalize=_as_text,
+    finalize=escaped,
     trim_blocks=True,
     lstrip_blocks=True,
 )

@@ -9,6 +9,7 @@ from copydesk.agents.small.role import SmallRole
 from copydesk.agents.together import together
 from copydesk.agents.writer import Writer
 from copydesk.domain.agenda import Request
+from copydesk.domain.escaping import unescaped
 from copydesk.domain.evidence import Fact
 from copydesk.domain.outline import Outline
 from copydesk.domain.post import Post, Section
@@ -106,7 +107,7 @@ class SmallWriter(SmallRole, Writer):
 
         def read(answer: Answer) -> Section:
             text = answer.text if task["requests"] else as_paragraphs(answer.text)
-            section = Section(heading=task["old"].heading, spans=read_draft(text, known))
+            section = Section(heading=task["old"].heading, spans=read_draft(unescaped(text), known))
             if answer.finish == "length" and len(section.spans) > 1:
                 section.spans.pop()
             if not section.length:

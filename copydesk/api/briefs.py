@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import Literal
 
 from copydesk.domain.errors import BadInput
-from copydesk.domain.state import State
+from copydesk.domain.state import LENGTHS, State
 from copydesk.domain.text import Lang, language_of, one_line
 from copydesk.sources.notes import read_notes
 from copydesk.sources.reader import located
 
 Paths = Sequence[str | Path] | str | Path
-LENGTHS = range(100, 10_001)
 DEFAULT_LENGTH = {"en": 800, "zh": 750}
 LONGEST_TOPIC = 1_000
 

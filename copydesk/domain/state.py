@@ -13,13 +13,14 @@ from copydesk.domain.evidence import Fact, Skipped, Source
 from copydesk.domain.experiment import Experiment
 from copydesk.domain.findings import Findings
 from copydesk.domain.outline import Outline
-from copydesk.domain.post import Post
+from copydesk.domain.post import Post, Section
 from copydesk.domain.render import render_post
 from copydesk.domain.text import Lang
 from copydesk.released import moved_from
 
 __getattr__ = moved_from(__name__)
 
+LENGTHS = range(100, 10_001)
 TOLERANCE = 0.1  # how far a post may land from its length, and the Editor from the draft's
 
 Status = Literal["researching", "outlining", "writing", "reviewing", "paused", "stopped", "needs_human_review", "done"]
@@ -150,10 +151,10 @@ class State(Brief, HasAgenda):
 
     @property
     def open_sections(self) -> list[int]:
-        """Those that this round may touch, and that have something to read."""
+        """Those that this round may touch, and that have something to read or to mend."""
         sections = self.draft.sections if self.draft else []
         scope = self.agenda.scope or range(len(sections))
-        return [number for number in scope if number < len(sections) and sections[number].sentences]
+        return [number for number in scope if number < len(sections) and _needs_reading(sections[number])]
 
     @property
     def is_adopted(self) -> bool:
@@ -198,3 +199,7 @@ class State(Brief, HasAgenda):
         if "config" in kept and not Path(kept["config"]).exists():
             del kept["config"]
         return kept | given
+
+
+def _needs_reading(section: Section) -> bool:
+    return bool(section.sentences) or any(span.fails for span in section.spans)

@@ -2,14 +2,25 @@
 
 import re
 from collections.abc import Collection
+from typing import NamedTuple
 
+from copydesk.domain.escaping import unescaped
 from copydesk.domain.post import Post, Section, Span
+from copydesk.domain.span_blocks import SpanBlock
 from copydesk.drafts.answers import read_draft
 from copydesk.drafts.carrying import carry_over
-from copydesk.drafts.labels import block_at, digest_of
+from copydesk.drafts.labels import digest_of
 
-PATCH = re.compile(r"""<patch (block|after|section)=["']?(\d+)(\.\d+)?["']? *(?:/>|>(.*?)</patch>)""", re.S)
+PATCH = re.compile(r"""<patch (block|after|section)=["']?(\d+)(?:\.(\d+))?["']? *(?:/>|>(.*?)</patch>)""", re.S)
 NO_CHANGE = re.compile(r"<unchanged ?/?>")
+COPIED_LABEL = re.compile(r"^\{block \d+\.\d+\}\s*| \{section \d+, [^{}\n]*\}$", re.M)
+
+
+class Patch(NamedTuple):
+    kind: str  # block, after or section
+    section: int
+    place: int  # of its block, from 1; 0 names none
+    text: str
 
 
 def patched(post: Post, answer: str, known: str, scope: Collection[int], settled: Collection[str]) -> Post:
@@ -17,45 +28,58 @@ def patched(post: Post, answer: str, known: str, scope: Collection[int], settled
 
     Raises ValueError, with the reason, if the answer cannot be used.
     """
-    patches = PATCH.findall(answer)
-    if len(patches) != answer.count("<patch "):
-        raise ValueError("a <patch> is not closed, or does not name a block")
-    if not patches and not NO_CHANGE.search(answer):
-        raise ValueError("it has no <patch>")
+    patches = _patches_in(answer)
     result = post.model_copy(deep=True)
-    # From the bottom up, so that each label still means the block that the model saw.
-    patches.reverse()
-    for kind, number, place, text in sorted(patches, key=_from_the_bottom):
-        if int(number) in scope:
-            spans = read_draft(text, known, keep_heading=kind != "section") if text.strip() else []
-            _apply(result, kind, int(number), number + place, spans, settled)
     for number in scope:
-        if post.sections[number].sentences and not result.sections[number].spans:
+        section = result.sections[number]
+        _patch_section(section, [patch for patch in patches if patch.section == number], known, settled)
+        if post.sections[number].sentences and not section.spans:
             raise ValueError(f"it leaves section {number} empty")
     return result
 
 
-def _from_the_bottom(patch: tuple[str, str, str, str]) -> tuple[bool, int, bool]:
-    kind, _, place, _ = patch
-    return kind == "section", -int(place[1:] or 0), kind == "block"
+def _patches_in(answer: str) -> list[Patch]:
+    found = PATCH.findall(answer)
+    if len(found) != answer.count("<patch "):
+        raise ValueError("a <patch> is not closed, or does not name a block")
+    if not found and not NO_CHANGE.search(answer):
+        raise ValueError("it has no <patch>")
+    patches = []
+    for kind, section, place, text in found:
+        names_a_block = kind == "section" and place
+        words = COPIED_LABEL.sub("", unescaped(text)).strip("\n")
+        patches.append(Patch("block" if names_a_block else kind, int(section), int(place or 0), words))
+    return patches
 
 
-def _apply(post: Post, kind: str, number: int, label: str, spans: list[Span], settled: Collection[str]) -> None:
-    section = post.sections[number]
-    if kind == "section":
-        if any(digest_of(block) in settled for block in section.blocks):
-            raise ValueError(f"section {number} has settled blocks, so patch the others one by one")
-        section.spans = carry_over(section, Section(spans=spans)).spans
+def _patch_section(section: Section, patches: list[Patch], known: str, settled: Collection[str]) -> None:
+    """Labels mean the blocks that the model saw, though a cut may join two lists into one."""
+    blocks = section.blocks
+    rewrites = [patch for patch in patches if patch.kind == "section"]
+    if rewrites:
+        if any(digest_of(block) in settled for block in blocks):
+            raise ValueError(f"section {rewrites[-1].section} has settled blocks, so patch the others one by one")
+        section.spans = carry_over(section, Section(spans=_spans_of(rewrites[-1], section, known))).spans
         return
-    if kind == "after" and label in (str(number), f"{number}.0"):
-        section.insert(None, spans)
-        return
-    block = block_at(post, label)
-    if block is None:
-        raise ValueError(f"there is no block {label}")
-    if kind == "after":
-        section.insert(block, spans)
-    elif digest_of(block) not in settled:
-        old = Section(spans=[span.model_copy() for span in block.spans])
-        old.spans[0].lead = old.spans[0].lead.lstrip("\n")
-        section.patch(block, carry_over(old, Section(spans=spans)).spans)
+    for patch in patches:
+        if patch.place > len(blocks) or (patch.kind == "block" and not patch.place):
+            raise ValueError(f"there is no block {patch.section}.{patch.place}")
+
+    additions = [patch for patch in patches if patch.kind == "after"]
+    for patch in reversed(additions):  # each goes right below its block, so the first goes in last
+        section.insert(blocks[patch.place - 1] if patch.place else None, _spans_of(patch, section, known))
+    last_for_each = {patch.place: patch for patch in patches if patch.kind == "block"}
+    for place in sorted(last_for_each, reverse=True):
+        if digest_of(blocks[place - 1]) not in settled:
+            _replace(section, blocks[place - 1], _spans_of(last_for_each[place], section, known))
+
+
+def _spans_of(patch: Patch, section: Section, known: str) -> list[Span]:
+    text = patch.text.removeprefix(f"## {section.heading}\n")
+    return read_draft(text, known, keep_heading=patch.kind != "section") if text.strip() else []
+
+
+def _replace(section: Section, block: SpanBlock, spans: list[Span]) -> None:
+    old = Section(spans=[span.model_copy() for span in block.spans])
+    old.spans[0].lead = old.spans[0].lead.lstrip("\n")
+    section.patch(block, carry_over(old, Section(spans=spans)).spans)

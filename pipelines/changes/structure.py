@@ -1,7 +1,8 @@
 """Keeps the outline and the draft in step when either changes."""
 
 from copydesk.domain.agenda import Request
-from copydesk.domain.outline import Outline, SectionPlan
+from copydesk.domain.evidence import Fact
+from copydesk.domain.outline import Outline, SectionPlan, render_outline
 from copydesk.domain.post import Post, Section
 from copydesk.domain.state import State
 from copydesk.drafts import take_up
@@ -24,10 +25,24 @@ def _take_up_outline(state: State, text: str) -> None:
     outline = parse_outline(text, state.facts)
     written = parse_outline(state.written["outliner.md"][-1], state.facts)
     if state.outline:
+        _keep_what_was_not_edited([outline, written], state.outline, state.facts)
         _keep_newer_changes(outline, written, state.outline)
     outline.title = outline.title or state.topic
     state.length = outline.length
     set_outline(state, outline, by_author=True)
+
+
+def _keep_what_was_not_edited(parsed: list[Outline], current: Outline, facts: list[Fact]) -> None:
+    """A model's words may read back otherwise, as a point that opens with a fact's key does. That is no edit."""
+    read_back = parse_outline(render_outline(current, facts), facts)
+    if len(read_back.sections) != len(current.sections):
+        return
+    originals = {copy.digest: plan for copy, plan in zip(read_back.sections, current.sections, strict=True)}
+    for outline in parsed:
+        for place, plan in enumerate(outline.sections):
+            original = originals.get(plan.digest)
+            if original and original.digest != plan.digest:
+                outline.sections[place] = original.model_copy(update={"heading": plan.heading}, deep=True)
 
 
 def _keep_newer_changes(edited: Outline, written: Outline, current: Outline) -> None:

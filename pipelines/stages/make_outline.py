@@ -1,9 +1,14 @@
 """The Outliner's stage."""
 
+import re
+
 from copydesk.agents.outliner import Outliner
 from copydesk.domain.outline import Outline
+from copydesk.domain.state import LENGTHS, TOLERANCE, State
 from copydesk.pipelines.changes import set_outline
 from copydesk.pipelines.stage import Stage
+
+LENGTH = re.compile(r"(\d[\d,]{2,5})[ -]?(?:word|字)", re.I)
 
 
 class MakeOutline(Stage):
@@ -18,9 +23,20 @@ class MakeOutline(Stage):
             _keep_budgets(outline, state.outline)
             state.length = outline.length
         else:
+            state.length = _length_asked_for(state, outline) or state.length
             outline = outline.fitted(state.length)
         set_outline(state, outline)
         return [f"{len(outline.sections)} sections"]
+
+
+def _length_asked_for(state: State, outline: Outline) -> int | None:
+    """A length in the author's feedback is the whole post's if the Outliner has planned for about that much."""
+    said = " ".join(message["content"][0]["text"] for message in state.feedback[-1:])
+    for figure in LENGTH.findall(said):
+        length = int(figure.replace(",", ""))
+        if length in LENGTHS and abs(outline.length - length) <= 2 * TOLERANCE * length:
+            return length
+    return None
 
 
 def _keep_budgets(outline: Outline, previous: Outline) -> None:

@@ -95,8 +95,10 @@ class Write(Stage):
 
     def end_round(self, job: Assignment, post: Post) -> None:
         state = self.state
-        if any(request.by == "author" for request in job.requests):  # what they did not mean stays as it is
-            state.agenda.limit_round(job.scope, digests_in(job.post) & digests_in(post))
+        before, after = digests_in(job.post), digests_in(post)
+        # What the author did not mean stays as it is. If nothing changed, the Critic may still insist.
+        if before != after and any(request.by == "author" for request in job.requests):
+            state.agenda.limit_round(job.scope, before & after)
         state.draft = post
         state.review = None
         state.agenda.run_again("editor")
@@ -120,11 +122,14 @@ def _authors_blocks(section: Section) -> list[Span]:
 
 
 def _not_meant(post: Post, requests: list[Request], stale: list[int]) -> set[str]:
-    """The digests of the blocks that stand beside the ones that the author named."""
-    settled = set()
-    for number in {request.section for request in requests} - set(stale):
-        own = [request for request in requests if request.section == number]
-        blocks = {digest_of(block) for block in post.sections[number].blocks}
-        if all(blocks.intersection(request.blocks) for request in own):
-            settled |= blocks.difference(*(request.blocks for request in own))
-    return settled
+    """The digests of the blocks that stand beside the ones that the author named. A named block's twin is open."""
+    beside: set[str] = set()
+    meant: set[str] = set()
+    for request in requests:
+        blocks = {digest_of(block) for block in post.sections[request.section].blocks}
+        named = blocks.intersection(request.blocks)
+        beside |= blocks
+        meant |= named or blocks
+    for number in stale:
+        meant |= {digest_of(block) for block in post.sections[number].blocks}
+    return beside - meant
