@@ -28,7 +28,13 @@ def checked_address(url: str) -> str:
     return url
 
 
+def _host_of(typed: str) -> str:
+    """People paste a whole URL where its host is asked for."""
+    return urlsplit(typed).netloc.rpartition("@")[2] if "://" in typed else typed
+
+
 Address = Annotated[str, AfterValidator(checked_address)]
+Host = Annotated[str, AfterValidator(_host_of)]
 
 
 class Table(BaseModel, extra="forbid"):
@@ -81,7 +87,7 @@ class Settings(ModelSettings):
     retry_delay: float = Field(ge=0)
     stall_seconds: float = Field(gt=0)
     search: Literal["ddgs", "searxng", "tavily"] | None = None
-    allow_hosts: list[str] = []
+    allow_hosts: list[Host] = []
     chromium: str | None = None
     browse_steps: int = Field(ge=1)
     browse_pages: int = Field(ge=1)

@@ -11,7 +11,8 @@ from copydesk.cli.auditing.posts import check_each, posts_in
 from copydesk.cli.auditing.printing import print_annotation, print_problem, print_tally
 from copydesk.cli.auditing.problems import Problem, merged, problems_in
 from copydesk.cli.options import Force, Sources, taking, team_options
-from copydesk.cli.publish import check_free, publish
+from copydesk.cli.outputs import STANDARD_OUTPUT, check_free
+from copydesk.cli.publish import publish
 from copydesk.domain.errors import BadInput
 
 if TYPE_CHECKING:
@@ -39,6 +40,8 @@ def check(
     known = Baseline.read(baseline, may_be_missing=update_baseline)
     if html and len(files) > 1:
         raise BadInput(f"--html makes the page of one post, and there are {len(files)}. Name one post.")
+    if html == STANDARD_OUTPUT:
+        raise BadInput("The problems go to standard output, so --html needs the name of a file.")
     if html:
         check_free(html, force, files[0])
 

@@ -1,6 +1,7 @@
 """`copydesk init`: a few questions, and a copydesk.toml."""
 
 import asyncio
+import json
 import math
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 import tomli_w
 
+from copydesk.cli.outputs import check_free
 from copydesk.cli.terminal import Terminal
 from copydesk.configs.addresses import keys_in, without_keys
 from copydesk.configs.endpoints import default_model, main_model, provider_named
@@ -16,6 +18,7 @@ from copydesk.configs.settings import ENVIRONMENT, Settings, checked_address, sh
 from copydesk.domain.errors import BadInput
 from copydesk.llm.ledger import Ledger
 from copydesk.llm.server import NEED_A_KEY
+from copydesk.store.folder import write_atomically
 
 NEED_AN_ADDRESS = ("azure", "ollama", "lmstudio", "vllm", "other")
 HEADER = "# Settings for copydesk. Keys do not belong here: put them in the environment or in .env.\n\n"
@@ -94,12 +97,13 @@ class Interview:
                 raise BadInput(f"The input ended before the {question.lower()} was given, so nothing was written.")
 
 
-def write_config(path: Path, force: bool) -> None:
+def write_config(path: Path, force: bool, as_json: bool = False) -> None:
     if path.exists() and not force:
         raise BadInput(f"{path} exists already. Edit it, or give --force to start again.")
-    terminal = Terminal()
+    check_free(path, force)
+    terminal = Terminal(to_stderr=as_json)
     values = Interview(terminal).run()
-    path.write_text(HEADER + tomli_w.dumps(values), encoding="utf-8")
+    write_atomically(path.resolve(), HEADER + tomli_w.dumps(values))
     terminal.say(f"Wrote {path}.", "bold green")
 
     endpoint = shipped_settings(**values).endpoint("writer")
@@ -109,6 +113,8 @@ def write_config(path: Path, force: bool) -> None:
     for variable in filter(secret, ENVIRONMENT):
         terminal.say(f"{variable} is set, and comes before this file.", "yellow")
     terminal.say("Try the set-up with: copydesk doctor")
+    if as_json:
+        print(json.dumps({"path": str(path), "settings": values}))
 
 
 def _provider_found(settings: Settings) -> str:

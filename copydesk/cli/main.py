@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from copydesk.cli.session import Session
 
 Values = dict[str, Any]
+UsageError: Any = typer.BadParameter.__base__  # typer does not export it
 app = typer.Typer(
     help="A writing team in the terminal. With no command, it asks for a topic and sources.",
     add_completion=False,
@@ -160,11 +161,11 @@ def show(run: RunName = "latest", runs_dir: RunsDir = None, config: Config = Non
 
 
 @app.command()
-def init(config: Config = None, force: Force = False) -> None:
+def init(config: Config = None, force: Force = False, as_json: Json = False) -> None:
     """Ask a few questions, and write copydesk.toml."""
     from copydesk.cli.init import write_config
 
-    write_config(config or Path("copydesk.toml"), force)
+    write_config(config or Path("copydesk.toml"), force, as_json)
 
 
 @app.command()
@@ -207,13 +208,18 @@ def main() -> None:
     logging.disable()  # libraries would repeat, less clearly, what our own messages say
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    as_json = "--json" in arguments
     try:
         app(arguments, prog_name="copydesk")
+    except SystemExit as ending:
+        if as_json and isinstance(ending.__context__, UsageError):  # typer has told it on standard error
+            _print_json_error(BadInput(ending.__context__.format_message()))
+        raise
     except CopydeskError as error:
-        _fail(error, "--json" in arguments)
+        _fail(error, as_json)
     except OSError as error:
         cause = f"Cannot use {error.filename or 'the disk'}: {error.strerror}."
-        _fail(BadInput(f"{cause} Check the path and the free space."), "--json" in arguments)
+        _fail(BadInput(f"{cause} Check the path and the free space."), as_json)
 
 
 def _fail(error: CopydeskError, as_json: bool) -> None:
@@ -221,6 +227,10 @@ def _fail(error: CopydeskError, as_json: bool) -> None:
 
     Terminal(to_stderr=True).say(f"Error: {error}", "red")
     if as_json:
-        name = getattr(error, "name", "bad_input")
-        print(json.dumps({"status": "error", "errors": [name], "message": str(error)}))
+        _print_json_error(error)
     sys.exit(error.exit_code)
+
+
+def _print_json_error(error: CopydeskError) -> None:
+    name = getattr(error, "name", "bad_input")
+    print(json.dumps({"status": "error", "errors": [name], "message": str(error)}))

@@ -45,7 +45,9 @@ def team_options(
     allow_hosts: Annotated[
         list[str] | None, Option("--allow-host", help="A private host that links may reach.")
     ] = None,
-    run_code: Annotated[bool | None, Option("--run-code", help="Run the post's examples in a sandbox.")] = None,
+    run_code: Annotated[
+        bool | None, Option("--run-code/--no-run-code", help="Run the post's examples in a sandbox.")
+    ] = None,
     config: Config = None,
     runs_dir: RunsDir = None,
     as_json: Json = False,

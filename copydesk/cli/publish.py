@@ -1,37 +1,26 @@
 """`copydesk export`. What is slow to import is imported when the command runs."""
 
-import glob
 import json
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
 from copydesk.cli.options import Force, RunName, taking, team_options
+from copydesk.cli.outputs import STANDARD_OUTPUT, check_free
 from copydesk.domain.errors import BadInput
 
 if TYPE_CHECKING:
     from copydesk.cli.terminal import Terminal
     from copydesk.domain.state import State
 
-RUN_FILES = (
-    "final",
-    "original",
-    "source_finder",
-    "researcher",
-    "outliner",
-    "writer",
-    "fact_checker",
-    "editor",
-    "critic",
-)
-
 
 @taking(flags=team_options)
 def export(
     run: RunName,
     to: Annotated[Literal["markdown", "hugo", "devto", "wechat", "html"], Option()],
-    output: Annotated[Path, Option("-o", "--output")],
+    output: Annotated[Path, Option("-o", "--output", help="A file, or - for standard output.")],
     flags: dict[str, Any],
     force: Force = False,
     slug: str | None = None,
@@ -58,9 +47,12 @@ def export_run(run: str, to: str, output: Path, force: bool, flags: dict[str, An
     as_json = flags["as_json"]
     settings = load_settings(flags.get("config"), runs_dir=flags.get("runs_dir"))
     folder = Folder.find(run, settings.runs_dir)
-    check_free(output, force, folder.path / "final.md")
+    if output != STANDARD_OUTPUT:
+        check_free(output, force, folder.path / "final.md")
+    elif as_json:
+        raise BadInput("-o - and --json both need standard output. Name a file, or leave out --json.")
     if folder.is_edited():  # only an edit needs the team, to check the new words
-        state = Session(flags, run).do(lambda desk: desk.settled(run))
+        state = Session(flags, run, to_stderr=output == STANDARD_OUTPUT).do(lambda desk: desk.settled(run))
     else:
         state = folder.load_finished()
         outdated = outdated_warning(state)
@@ -68,33 +60,23 @@ def export_run(run: str, to: str, output: Path, force: bool, flags: dict[str, An
             Terminal(to_stderr=True).say(f"⚠ {outdated}", "yellow")
     for source in state.sources or []:
         source.url = settings.public_url(source.location) or source.url
-    warnings = publish(state, to, output, Terminal(to_stderr=as_json), **metadata)
+    terminal = Terminal(to_stderr=as_json)
+    kept = _keep_newer_words(state, output)
+    if kept:
+        terminal.say(f"{output} has changed since it was adopted. A copy is kept in {kept}", "yellow")
+    warnings = publish(state, to, output, terminal, **metadata)
     if as_json:
         print(json.dumps({"path": str(output), "warnings": warnings}))
 
 
-def check_free(output: Path, force: bool, original: Path) -> None:
-    if output.is_dir() or output.resolve() == original.resolve():
-        raise BadInput(f"{output} is a folder, or the post itself. Name a new file.")
-    if _belongs_to_a_run(output.resolve()):
-        raise BadInput(f"{output} is one of a run's own files. Name a file outside the run's folder.")
-    if output.exists() and not force:
-        raise BadInput(f"{output} exists. Add --force to overwrite it.")
+def _keep_newer_words(state: "State", output: Path) -> Path | None:
+    """The author may have gone on writing in the file that was adopted, and an export over it would lose that."""
+    from copydesk.store.folder import Folder
 
-
-def _belongs_to_a_run(path: Path) -> bool:
-    """In a run's folder, an export may only be a page, or Markdown under a name that no stage has."""
-    if path.parent.name in ("sources", "undo") and _is_a_run(path.parent.parent):
-        return True
-    if not _is_a_run(path.parent):
-        return False
-    name = path.name.lower().partition(".")[0]
-    is_a_stage = name in RUN_FILES or any(path.parent.glob(f"{glob.escape(name)}.[0-9]*.md"))
-    return path.suffix != ".html" and (path.suffix != ".md" or is_a_stage)
-
-
-def _is_a_run(folder: Path) -> bool:
-    return (folder / "state.json").is_file() and any((folder / name).exists() for name in (".lock", "journal.jsonl"))
+    is_adopted_file = state.original_file and output.is_file() and output.resolve() == Path(state.original_file)
+    if not is_adopted_file or output.read_bytes() == _original(state):
+        return None
+    return Folder(Path(state.run_dir)).keep_bytes(output.name, output.read_bytes())
 
 
 def publish(
@@ -102,7 +84,6 @@ def publish(
 ) -> list[str]:
     from copydesk import exports
     from copydesk.cli.terminal import Terminal
-    from copydesk.store.folder import write_atomically
 
     assert state.draft
     if state.is_adopted and to == "markdown":  # it goes back to the author's site, so it gains only what they ask for
@@ -122,16 +103,25 @@ def publish(
         **metadata,
     )
     text, warnings = exports.export(article, to)
-    try:
-        write_atomically(output.resolve(), exports.encoded(article, to, text))  # a link stays a link
-    except OSError as error:
-        raise BadInput(f"Cannot write {output}: {error.strerror}. Name another file.") from None
+    _write(output, exports.encoded(article, to, text), terminal)
     already_told = [] if warn else article.failures
     for warning in warnings:
         if warning not in already_told:
             Terminal(to_stderr=True).say(f"⚠ {warning}", "yellow")
-    terminal.say(f"Wrote {output}")
     return warnings
+
+
+def _write(output: Path, data: bytes, terminal: "Terminal") -> None:
+    from copydesk.store.folder import write_atomically
+
+    if output == STANDARD_OUTPUT:
+        sys.stdout.buffer.write(data)
+        return
+    try:
+        write_atomically(output.resolve(), data)  # a link stays a link
+    except OSError as error:
+        raise BadInput(f"Cannot write {output}: {error.strerror}. Name another file.") from None
+    terminal.say(f"Wrote {output}")
 
 
 def _original(state: "State") -> bytes | None:

@@ -27,10 +27,13 @@ EXIT_CODES = {"needs_human_review": 3, "stopped": 4}
 
 
 class Session:
-    def __init__(self, flags: dict[str, Any], run: str | None = None) -> None:
+    def __init__(self, flags: dict[str, Any], run: str | None = None, to_stderr: bool = False) -> None:
         """`run` is the one that the command goes on with, whose flags still hold."""
-        self.started, self.as_json, self.verbose = time.monotonic(), flags.pop("as_json"), flags.pop("verbose")
-        self.flags, self.terminal = flags, Terminal(to_stderr=self.as_json)
+        self.started = time.monotonic()
+        self.as_json = flags.pop("as_json")
+        self.verbose = flags.pop("verbose")
+        self.flags = flags
+        self.terminal = Terminal(to_stderr=to_stderr or self.as_json)
         self.settings = settings = load_settings(**flags)
         if run:
             stored = Folder.find(run, settings.runs_dir).load(with_sources=False)

@@ -1,7 +1,6 @@
 """The terminal: shows events, and is the author at a gate. Piped or under NO_COLOR it is plain."""
 
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -75,7 +74,9 @@ class Terminal:
         from rich.padding import Padding
         from rich.panel import Panel
 
-        rendered = Markdown(_for_reading(markdown), hyperlinks=False)
+        from copydesk.cli.reading import for_reading
+
+        rendered = Markdown(for_reading(markdown), hyperlinks=False)
         width = min(self.console.width, WIDEST)
         if framed:
             self.console.print(Panel(rendered, border_style="dim", padding=(1, 2), width=width))
@@ -142,14 +143,6 @@ class Terminal:
             subprocess.run([*command_of(editor), str(path.resolve())], check=False)
         except (OSError, ValueError) as error:
             raise BadInput(f"Cannot start {editor!r}: {error}. Check $VISUAL and $EDITOR.") from None
-
-
-def _for_reading(markdown: str) -> str:
-    """Footnotes as [1], and flags that stand out."""
-    text = re.sub(r"(?m)^\[\^(\d+)\]:", r"\1.", printable(markdown))
-    text = re.sub(r"\[\^(\d+)\]", r"\\[\1\\]", text)
-    text = re.sub(r"⚠\[[^\]]*\]", r"**`\g<0>`**", text)
-    return text.replace("&#", "&amp;#")  # an entity could spell a control character
 
 
 @contextmanager

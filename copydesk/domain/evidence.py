@@ -73,6 +73,15 @@ class Source(BaseModel):
             return None
         return address_of(self.url, receipt.page, receipt.line, self._section_at(receipt.start).anchor)
 
+    def is_at(self, address: str) -> bool:
+        """Whether a path or link, without its fragment, leads here. Any link that `link_to` makes does."""
+        if address == self.location:
+            return True
+        if not self.url:
+            return False
+        spots = [self.url, address_of(self.url, 1, None, ""), address_of(self.url, None, 1, "")]
+        return address in [spot.partition("#")[0] for spot in spots]
+
     def receipt(self, start: int, end: int) -> "Receipt":
         page = bisect_right(self.pages, start) or None
         quote = self.text[start:end]

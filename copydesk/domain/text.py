@@ -51,6 +51,10 @@ def one_line(text: str) -> str:
     return " ".join(printable(text).split())
 
 
+def counted(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
 def language_of(text: str) -> Lang:
     return "zh" if 2 * len(HAN.findall(text)) > len(LATIN_WORD.findall(text)) else "en"
 

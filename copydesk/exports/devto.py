@@ -32,7 +32,8 @@ def render(article: Article, meta: Meta, warnings: list[str]) -> str:
 def _head(article: Article, meta: Meta, warnings: list[str]) -> str:
     typed = article.post.front_matter
     own = fields_of(typed) or {}
-    tags = _tags(meta["tags"], warnings)
+    are_the_authors = bool(article.tags or own.get("tags"))
+    tags = _tags(meta["tags"], warnings if are_the_authors else [])
     fields = own | {key: meta[key] for key in ("title", "description", "canonical_url")}
     fields["tags"] = tags if own.get("tags") == tags else ", ".join(tags)
     fields["published"] = meta.get("published") is True and not article.failures

@@ -10,7 +10,7 @@ from loguru import logger
 from copydesk.configs.settings import Endpoint
 from copydesk.domain.errors import Refused, Stopped, TooLong
 from copydesk.domain.events import Emit, Event, ignore
-from copydesk.domain.text import tokens_in
+from copydesk.domain.text import counted, tokens_in
 from copydesk.llm.call import Call, OnText
 from copydesk.llm.faults import Transient, UnknownModel
 from copydesk.llm.models import Models
@@ -125,7 +125,8 @@ class Door:
         answer.cost = self.models.ledger.price(endpoint, read, written, cached, stored)
         self.journal.add(answer)
         logger.trace("{} read {} tokens, wrote {}, in {} s", answer.role, read, written, answer.seconds)
-        self.emit(Event("progress", f"{len(self.journal.paid)} calls, {self.journal.tokens:,} tokens"))
+        calls = counted(len(self.journal.paid), "call")
+        self.emit(Event("progress", f"{calls}, {self.journal.tokens:,} tokens"))
 
     async def _wait(self, fault: Transient, failures: int, retries: int) -> None:
         wait = self.settings.retry_delay * 2**failures if fault.wait is None else fault.wait

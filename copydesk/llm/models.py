@@ -5,6 +5,7 @@ import threading
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
 from contextlib import asynccontextmanager
+from copy import copy
 from typing import TypeVar
 
 import httpx2
@@ -22,12 +23,23 @@ T = TypeVar("T")
 
 class Models:
     def __init__(self, settings: Settings, emit: Emit = ignore) -> None:
-        self.settings, self.emit, self.ledger = settings, emit, Ledger(settings)
-        self._slots, self._loading = asyncio.Semaphore(settings.concurrency), asyncio.Lock()
+        self.settings = settings
+        self.emit = emit
+        self.ledger = Ledger(settings)
+        self._slots = asyncio.Semaphore(settings.concurrency)
+        self._loading = asyncio.Lock()
         self.learning_voice = asyncio.Lock()
         self._wires: dict[Endpoint, Wire] = {}
         self._clients: dict[tuple[str, str, str], httpx2.AsyncClient] = {}
         self._embedded: dict[str, Embedded] = {}
+
+    def under(self, settings: Settings) -> "Models":
+        """For a run with settings of its own, such as its model. Connections and limits are still shared."""
+        for role in settings.roles:
+            self.ledger.check_price(settings.endpoint(role))
+        view = copy(self)
+        view.settings = settings
+        return view
 
     @asynccontextmanager
     async def line_to(self, endpoint: Endpoint, call: Call) -> AsyncIterator[Wire]:

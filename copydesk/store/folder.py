@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -30,6 +30,8 @@ def write_atomically(path: Path, text: str | bytes, flush: bool = True) -> None:
             if flush:
                 file.flush()
                 os.fsync(file.fileno())
+        with suppress(OSError):  # the file may be new, or the disk may have no modes
+            shutil.copymode(path, partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -154,7 +156,10 @@ class Folder:
 
     def keep(self, name: str) -> Path:
         """Copies a file that a person changed to kept/, where nothing is ever overwritten."""
-        data, stem = (self.path / name).read_bytes(), name.removesuffix(".md")
+        return self.keep_bytes(name, (self.path / name).read_bytes())
+
+    def keep_bytes(self, name: str, data: bytes) -> Path:
+        stem = name.removesuffix(".md")
         (self.path / "kept").mkdir(exist_ok=True)
         for number in count(1):
             copy = self.path / "kept" / f"{stem}.{number}.md"

@@ -15,7 +15,10 @@ FORMER_DEFAULT = "gpt-5-mini"  # runs that did not note their model may have use
 def storable_flags(flags: dict[str, Any]) -> dict[str, Any]:
     """The flags with the run's model, and without any key."""
     kept = {name: value for name, value in flags.items() if name != "runs_dir"}
-    kept["started_on"] = main_model(load_settings(**flags))
+    settings = load_settings(**flags)
+    kept["started_on"] = main_model(settings)
+    if flags.get("allow_hosts"):
+        kept["allow_hosts"] = settings.allow_hosts
     if flags.get("config"):
         kept["config"] = str(Path(flags["config"]).resolve())
     if flags.get("base_url"):

@@ -1,10 +1,14 @@
+import io
 from pathlib import Path
 
 import pytest
 from prompt_toolkit.document import Document
+from rich.console import Console
+from rich.markdown import Markdown
 
 from copydesk.cli import words
 from copydesk.cli.completion import GateCompleter, SourcesCompleter
+from copydesk.cli.reading import for_reading
 from copydesk.cli.terminal import Terminal
 from copydesk.domain.events import Event
 from tests import SOURCES, TOPIC
@@ -67,3 +71,31 @@ def test_plain_output_shows_any_event_as_text(capsys, kind):
 def test_runs_shows_the_language(cli, write):
     write(typed=["exit"])
     assert cli("runs", "--json").json["runs"][0]["lang"] == "en"
+
+
+def drawn(markdown):
+    console = Console(width=80, file=io.StringIO())
+    console.print(Markdown(for_reading(markdown)))
+    return [line.strip() for line in console.file.getvalue().split("\n")]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["+++", 'title = "Hi"', "draft = false", "+++"],
+        ["---", "title: Hi", "tags: [a, b]", "---"],
+        ["$$", "a_1 * b_2 * c", "$$"],
+        ["<!--more-->"],
+        ["<details>"],
+        ["Press <kbd>Enter</kbd> now. <!-- copydesk: accept -->"],
+    ],
+)
+def test_a_gate_shows_front_matter_and_markup_as_typed(lines):
+    shown = drawn("\n".join(lines) + "\n\nWords.\n")
+    assert [line for line in shown if line] == [*lines, "Words."]
+
+
+def test_a_gate_keeps_each_footnotes_label_and_leaves_code_alone():
+    shown = drawn("One.[^1] Two.[^me] Three.[^7] `[^0]` ⚠[unsupported]\n\n[^1]: A.\n[^7]: B.\n[^me]: Mine.\n")
+    assert shown[0] == "One.[1] Two.[me] Three.[7] [^0] ⚠[unsupported]"
+    assert [line for line in shown[1:] if line] == ["• [1] A.", "• [7] B.", "• [me] Mine."]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from copydesk.cli.auditing.problems import Problem, Result
+from copydesk.domain.text import counted
 
 if TYPE_CHECKING:
     from copydesk.cli.terminal import Terminal
@@ -36,11 +37,13 @@ def print_annotation(terminal: "Terminal", problem: Problem) -> None:
 
 def print_tally(terminal: "Terminal", results: list[Result], known: int) -> None:
     counts: Counter[str] = Counter()
+    examples: Counter[str] = Counter()
     for result in results:
         counts.update(sentence["verdict"].replace("_", " ") for sentence in result["sentences"])
-        counts.update("failed examples" for block in result.get("blocks", []) if block["status"] == "failed")
+        examples.update(block["status"] for block in result.get("blocks", []))
     parts = [f"{count} {verdict}" for verdict, count in counts.items()]
-    parts.append(f"{sum(len(result['dead_links']) for result in results)} dead links")
+    parts += [f"{counted(count, 'example')} {status}" for status, count in examples.items()]
+    parts.append(counted(sum(len(result["dead_links"]) for result in results), "dead link"))
     tally = ", ".join(parts)
     if len(results) > 1:
         tally = f"{len(results)} posts: {tally}"
