@@ -54,6 +54,7 @@ class Role(Agent):
         self.door = door
         self.brief = brief
         self.endpoint = door.settings.endpoint(self.role)
+        self.small = self.endpoint.small  # for programs: our own small roles are classes of their own
         self.settings = door.settings.roles[self.role]
         self.call = Call(self.role, [], self.settings.temperature, room=2048, take=take)
         self.system_prompt = self.settings.prompt or load_prompt(self.prompt_folder + self.role)[0]

@@ -9,7 +9,7 @@ from agentscope.middleware import MiddlewareBase
 from agentscope.tool import Toolkit
 
 from copydesk.agents.role import Role
-from copydesk.agents.small.team import SMALL_TEAM
+from copydesk.agents.small.team import small_form_of
 from copydesk.domain.errors import BadInput
 from copydesk.domain.state import Brief
 from copydesk.llm.door import Door
@@ -34,7 +34,7 @@ class Team:
         if isinstance(own, type):
             chosen = own
         elif own is None and door.settings.endpoint(role.role).small:
-            chosen = SMALL_TEAM.get(role, role)
+            chosen = small_form_of(role)
         agent = chosen(door, brief, take, **self._extras(role.role))
         if isinstance(own, Agent):
             agent.guest = own

@@ -67,6 +67,11 @@ class Writer(Role):
         job.scope, job.requests, job.stale = [number], requests, [] if requests else [number]
         return (await self.compose(job)).sections[number]
 
+    async def extend(self, outline: Outline, number: int, facts: list[Fact], old: Section, length: int) -> Section:
+        """`old` with a new paragraph, from `facts`."""
+        request = Request(section=number, change=f"Add a paragraph of about {length} {self.brief.unit}.")
+        return await self.write(outline, number, facts, old, [request], old.length + length)
+
     async def _draft(self, job: Assignment, post: Post) -> None:
         """A post too long for one answer is written in order, each part seeing what came before."""
         window = await self.door.window(self.role)
@@ -146,7 +151,7 @@ class Writer(Role):
             "cites": bool(job.dossier.passages),
             "outline": job.outline,
             "plan": render_outline(job.outline, []).strip(),
-            "facts": [(fact.text, " ".join(map(job.dossier.key_of, fact.receipts))) for fact in facts],
+            "facts": [(fact.text, job.dossier.keys_of(fact.receipts)) for fact in facts],
             "facts_only": job.facts_only or not job.dossier.passages,
             "experiment": any(source.location == EXPERIMENT for source in job.dossier.library.sources.values()),
             "dropped": job.research.dropped,
@@ -158,6 +163,7 @@ class Writer(Role):
         """A link may stay only if its address is in here."""
         sources = job.dossier.library.sources.values()
         said = [self.brief.notes, *self.feedback, *(section.text for section in job.post.sections)]
+        said += [receipt.quote for fact in job.facts_for(job.scope) for receipt in fact.receipts]
         return "\n".join([*said, *(f"{source.url or ''}\n{source.text}" for source in sources)])
 
     def _share(self, job: Assignment, numbers: list[int]) -> float:

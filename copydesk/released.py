@@ -1,4 +1,4 @@
-"""Keeps released names importable from where they were."""
+"""Keeps released names importable from where they were, and overrides of them in force."""
 
 import sys
 from collections.abc import Callable
@@ -27,7 +27,7 @@ MOVED = {
     "pipelines.run": "pipelines.context",
     "pipelines.sourcing": "pipelines.stages.find_sources pipelines.stages.learn_voice",
     "pipelines.translate": "pipelines.translation pipelines.stages.translate",
-    "pipelines.writing": "pipelines.stages.write",
+    "pipelines.writing": "pipelines.stages.write agents.small.length",
     "sources.library": "sources.terms",
     "sources.passages": "sources.sentences",
 }
@@ -58,6 +58,11 @@ def moved_from(module: str) -> Callable[[str], Any]:
         raise AttributeError(f"module {module!r} has no attribute {name!r}")
 
     return find
+
+
+def is_overridden(instance: object, *methods: str) -> bool:
+    """Whether a program's subclass has its own version of any of these."""
+    return not all(getattr(instance, name).__module__.startswith("copydesk.") for name in methods)
 
 
 class MovedModules(MetaPathFinder, Loader):

@@ -60,3 +60,13 @@ SMALL_TEAM: dict[type[Role], type[Role]] = {
     Stylist: SmallStylist,
     Translator: SmallTranslator,
 }
+
+
+def small_form_of(role: type[Role]) -> type[Role]:
+    """A program's subclass of a role keeps its overrides, on top of the small role."""
+    if role in SMALL_TEAM:
+        return SMALL_TEAM[role]
+    base = next((base for base in role.__mro__ if base in SMALL_TEAM), None)
+    if base is None or issubclass(role, SmallRole) or role.__module__.startswith("copydesk."):
+        return role
+    return type(role.__name__, (role, SMALL_TEAM[base]), {})

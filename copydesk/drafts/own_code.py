@@ -7,7 +7,7 @@ from copydesk.domain.text import one_line
 from copydesk.markdown import Block, parse_blocks, walk
 
 
-def keep_own_code(post: Post, notes: str, numbers: list[int], fit: Callable[[str, str], float]) -> None:
+def add_missing_code(post: Post, notes: str, numbers: list[int], fit: Callable[[str, str], float]) -> None:
     """Puts each missing listing in that of the sections `numbers` which has most of the words around it."""
     sections = [post.sections[number] for number in numbers]
     blocks = [block for block in walk(parse_blocks(notes)) if not block.children]

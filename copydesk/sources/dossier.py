@@ -45,6 +45,10 @@ class Dossier:
     def key_of(self, receipt: Receipt) -> str:
         return f"p{self.numbering.number_of(receipt)}"
 
+    def keys_of(self, receipts: Iterable[Receipt]) -> str:
+        """Of those that are from its library."""
+        return " ".join(self.key_of(receipt) for receipt in receipts if receipt.source in self.library.sources)
+
     def named(self, keys: Iterable[str]) -> list[Receipt]:
         """The passages that a model's keys name. A key that it invented names none."""
         numbers = [int(key[1:]) for key in keys if key[:1] == "p" and key[1:].isdecimal()]

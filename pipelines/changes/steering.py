@@ -18,6 +18,8 @@ def steer(state: State, stage: str, text: str, section: int | None = None) -> No
     if len(text) > LONGEST_FEEDBACK:
         raise BadInput(f"Feedback may have {LONGEST_FEEDBACK:,} characters. Give longer text as a source, with /add.")
     last = len(state.draft.sections) - 1 if state.draft else 0
+    if section is not None and state.draft and not last:
+        raise BadInput("The post has no ## headings, so leave out --section.")
     if section is not None and not 1 <= section <= last:
         raise BadInput(f"There is no section {section}: the post has {last}, counted from 1.")
     metadata = {"stage": stage, "sections": [section] if section else []}
@@ -40,6 +42,8 @@ def rerun(state: State, stage: str, feedback: str | None) -> None:
     stage = STAGE_OF.get(name, name)
     if stage not in STAGES:
         raise BadInput(f"There is no stage {name!r}. The stages are {', '.join(STAGES)}.")
+    if stage == "experimenter" and state.kind != "post":
+        raise BadInput("Only a post that the team planned has an experiment to run again.")
     if feedback:
         steer(state, stage, feedback)
     else:

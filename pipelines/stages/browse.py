@@ -8,6 +8,8 @@ from copydesk.pipelines.changes import set_research
 from copydesk.pipelines.stage import Stage
 from copydesk.sources.reader import is_url
 
+NOTHING_ANSWERED = "Nothing that was read answers the question. Give sources with -s, or use --search, or reword it."
+
 
 class Browse(Stage):
     name = "researcher"
@@ -38,6 +40,8 @@ class Browse(Stage):
         for plan, found in zip(plans, results, strict=True):
             texts = {fact.text for fact in found.facts}
             plan.facts = [fact.id for fact in state.facts if fact.text in texts]
+        if not state.facts:
+            raise Stopped("research_empty", NOTHING_ANSWERED)
         unanswered = len(research.open_questions)
         return [f"{len(state.sources or [])} sources", f"{len(state.facts)} facts", f"{unanswered} unanswered"]
 

@@ -22,7 +22,8 @@ class Critique(Stage):
             review.passed = False
         state.review = review
         state.rounds.append(Round(draft=post.model_copy(deep=True), review=review))
-        findings = [f"{review.score}/10", "pass" if review.passed else f"{len(review.requests)} requests"]
+        score = f"{review.score}/10" if state.open_sections else "nothing to read"
+        findings = [score, "pass" if review.passed else f"{len(review.requests)} requests"]
         if not review.passed and state.may_be_revised:
             return findings
         if not review.passed and self.go_back_to_best_draft():

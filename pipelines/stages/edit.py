@@ -21,6 +21,7 @@ class Swap(NamedTuple):
 
 class Edit(Stage):
     name = "editor"
+    cuts_what_still_fails = False
 
     async def work(self) -> list[str]:
         state, post = self.state, self.state.draft
@@ -28,6 +29,7 @@ class Edit(Stage):
         self.drafted = post.length
         state.edits = []
         editor = await self.hire(Editor)
+        self.cuts_what_still_fails = editor.cuts_what_still_fails
         proposals: Proposals = []
         if post.failing or not state.rounds:  # it polishes once, and after that only mends
             title, proposals = await editor.edit(post, state.open_sections, state.facts, state.agenda.settled)
@@ -35,7 +37,7 @@ class Edit(Stage):
         swaps = self.make_swaps(post, proposals)
         await check_sentences(self.run, post)
         for swap in swaps:
-            self.settle(post, swap, editor.cuts_what_still_fails)
+            self.settle(post, swap.section, swap.old, swap.new)
         state.edits = state.edits or ["Nothing needed a change."]
         state.review = None
         return [f"{len(swaps)} edits", f"{len(post.failing)} failing", state.length_in_words]
@@ -44,11 +46,15 @@ class Edit(Stage):
         """Only of a first draft: after that the author has seen the title, and let it stand."""
         if title in ("", post.title) or post.title_pinned or self.state.rounds or self.state.agenda.steered:
             return
+        if self.may_retitle(post, title):
+            self.state.edits.append(f"Title: {post.title} → {title}")
+            post.title = title
+
+    def may_retitle(self, post: Post, title: str) -> bool:
+        if self.state.lang == "zh" and language_of(title) != "zh":
+            return False
         said = " ".join([post.title, *(span.plain for span in post.sentences if not span.fails)])
-        if missing_figures(title, said) or (self.state.lang == "zh" and language_of(title) != "zh"):
-            return
-        self.state.edits.append(f"Title: {post.title} → {title}")
-        post.title = title
+        return not missing_figures(title, said)
 
     def make_swaps(self, post: Post, proposals: Proposals) -> list[Swap]:
         proposed = {id(span): text for span, text in proposals}
@@ -89,12 +95,13 @@ class Edit(Stage):
         section.replace([span], new)
         return new
 
-    def settle(self, post: Post, swap: Swap, cuts_what_still_fails: bool) -> None:
-        failing = [span for span in swap.new if span.fails]
-        if failing and not swap.old.fails:
-            self.state.edits.append(f"Taken back, as it failed its check: {' '.join(s.plain for s in swap.new)}")
-            swap.section.replace(swap.new, [swap.old.model_copy(update={"lead": swap.new[0].lead})])
-        elif cuts_what_still_fails:
+    def settle(self, post: Post, section: Section, old: Span, new: list[Span]) -> None:
+        """Once `new` has been checked."""
+        failing = [span for span in new if span.fails]
+        if failing and not old.fails:
+            self.state.edits.append(f"Taken back, as it failed its check: {' '.join(span.plain for span in new)}")
+            section.replace(new, [old.model_copy(update={"lead": new[0].lead})])
+        elif self.cuts_what_still_fails:
             for span in failing:
                 if self.allows(post, span, ""):
-                    self.apply(swap.section, span, "")
+                    self.apply(section, span, "")

@@ -1,22 +1,20 @@
 """The Writer's stage: a first draft, the Critic's requests, or the author's."""
 
 from copydesk.agents.assignment import Assignment, unused_passages
-from copydesk.agents.writer import Writer
 from copydesk.domain.agenda import Request
 from copydesk.domain.evidence import Fact
 from copydesk.domain.findings import Findings
 from copydesk.domain.outline import Outline
 from copydesk.domain.post import Post, Section, Span
 from copydesk.drafts.labels import digest_of, digests_in
-from copydesk.drafts.own_code import keep_own_code
-from copydesk.pipelines.stage import Stage
+from copydesk.drafts.own_code import add_missing_code
+from copydesk.pipelines.stages.by_section import BySection
 from copydesk.pipelines.streaming import DraftWatcher
 from copydesk.sources.dossier import Dossier
 
 
-class Write(Stage):
+class Write(BySection):
     name = "writer"
-    writer: type[Writer] = Writer
 
     async def work(self) -> list[str]:
         state, outline = self.state, self.state.outline
@@ -24,20 +22,29 @@ class Write(Stage):
         state.draft = state.draft or _blank_post(outline)
         requests = self.begin_round(state.draft)
         job = self.assignment(outline, state.draft, requests)
-        writer = await self.hire(self.writer)
-        post = await writer.compose(job)
-
+        post = await self.compose(job)
         for number in job.numbers:
             plan = outline.plan_of(number)
             post.sections[number].plan = plan.digest if plan else ""
-        if not state.agenda.steered:
-            keep_own_code(post, state.notes, job.numbers, self.run.library.coverage)
         self.end_round(job, post)
-        findings = [f"{len(set(job.numbers) - {0})} of {len(outline.sections)} sections", state.length_in_words]
+        findings = [_extent_of(job), state.length_in_words]
         kept = [span for number in job.numbers for span in post.sections[number].sentences if span.pinned]
         if kept and not state.is_adopted:
             findings.append(f"{len(kept)} of your sentences kept (unpin them to have them changed)")
         return findings
+
+    async def compose(self, job: Assignment) -> Post:
+        writer = await self.hire(self.writer)
+        by_section = self.goes_by_section(writer)
+        post = await self.write_each(job) if by_section else await writer.compose(job)
+        self.keep_own_code(post, job.numbers)
+        if by_section:
+            await self.fit(post, job.outline, [number for number in job.numbers if number])
+        return post
+
+    def keep_own_code(self, post: Post, numbers: list[int]) -> None:
+        if not self.state.agenda.steered:
+            add_missing_code(post, self.state.notes, numbers, self.run.library.coverage)
 
     def facts(self, outline: Outline, number: int, requests: list[Request]) -> list[Fact]:
         """The section's own facts, and passages on whatever the author has asked for.
@@ -103,6 +110,12 @@ class Write(Stage):
         state.review = None
         state.agenda.run_again("editor")
         state.reopen("post")
+
+
+def _extent_of(job: Assignment) -> str:
+    if job.numbers == [0]:
+        return "the opening" if job.outline.sections else "the post"
+    return f"{len(set(job.numbers) - {0})} of {len(job.outline.sections)} sections"
 
 
 def _blank_post(outline: Outline) -> Post:

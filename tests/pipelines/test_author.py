@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from copydesk.store.journal import Journal
+from tests import SOURCES
 
 OWN = "I think my own sentence beats theirs."
 
@@ -270,3 +271,9 @@ def test_a_waiting_request_goes_with_its_section(cli, write, model):
     model.hook = lambda request: False
     (run.dir / "outliner.md").write_text((run.dir / "outliner.md").read_text().split("## 3.")[0])
     assert texts(cli("resume").state) == texts(run.state)[:3]
+
+
+def test_a_report_has_no_experiment_to_run_again(cli):
+    cli("report", "How does a log work, and what is a checkpoint?", "-s", SOURCES, "--auto")
+    run = cli("rerun", "latest", "experimenter", "--auto")
+    assert run.code == 2 and not run.state.agenda.redo

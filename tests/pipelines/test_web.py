@@ -152,3 +152,8 @@ def test_check_follows_a_source_that_was_edited(cli, model):
             len(opening),
             1,
         )
+
+
+def test_a_report_that_answers_nothing_stops_and_says_so(cli):
+    run = cli("report", "What is a quokka?", "--auto")
+    assert (run.code, run.state.errors) == (4, ["research_empty"])
