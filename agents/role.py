@@ -104,18 +104,21 @@ class Role(Agent):
     ) -> T:
         """Renders the role's task, or the file `task`, from `data`, and returns what `read` makes of the answer.
 
-        `size` is the tokens that an answer should need. `read` raises ValueError to send the answer back.
+        `size` is the tokens that an answer should need, and `how` sets fields of the `Call`.
+        `read` raises ValueError to send the answer back.
         If the prompt does not fit, `dossier` is cut down, and then the tail of the list `data[trim]`.
         """
         most_dossier = self.door.settings.reading_limit
         while True:
             window = await self.door.window(self.role)
-            call = replace(self.call, room=self.room_for(size, window), **how or {})
+            call = replace(self.call, room=self.room_for(size, window), **(how or {}))
             text = self.task_text(task or self.role, data)
-            free = int((window - call.room) / MARGIN) - tokens_in(" ".join([self.system_prompt, text, *self.feedback]))
+            spoken = tokens_in(" ".join([self.system_prompt, text, *self.feedback]))
+            free = int((window - call.room) / MARGIN) - spoken
+            needed = min(LEAST_DOSSIER, dossier.tokens) if dossier else 0
             shown = dossier.within(min(free, most_dossier)) if dossier else None
             try:
-                if free < (min(LEAST_DOSSIER, dossier.tokens) if dossier else 0):
+                if free < needed:
                     raise TooLong(f"The {self.role} needs about {window - free:,} tokens, and has {window:,}.")
                 return await self._converse(text, replace(call, opening=shown.text if shown else ""), read, on_text)
             except TooLong as fault:
@@ -128,7 +131,10 @@ class Role(Agent):
                     raise
 
     def room_for(self, size: int, window: int) -> int:
-        return min(max(1024, 3 * size), max(size, window // 4), window // 2)
+        """Three times what the answer should need, as far as the window can spare it."""
+        generous = max(1024, 3 * size)
+        affordable = min(max(size, window // 4), window // 2)
+        return min(generous, affordable)
 
     def task_text(self, name: str, data: dict[str, Any]) -> str:
         """The tag sets the task apart from the sources and the feedback around it."""

@@ -1,10 +1,9 @@
 """Writes the whole post in one hand, and revises it by patches. It names passages; code makes the citations."""
 
-from contextlib import suppress
 from typing import Any
 
 from copydesk.agents.assignment import Assignment
-from copydesk.agents.conversation import OnText
+from copydesk.agents.listening import listener_for
 from copydesk.agents.role import Role
 from copydesk.domain.agenda import Request
 from copydesk.domain.escaping import unescaped
@@ -86,9 +85,9 @@ class Writer(Role):
             written = await self.ask(
                 read,
                 TOKENS_A_WORD * length + 300,
-                on_text=_listener(job, self._known(job), post.sections[: part[0]]),
+                on_text=listener_for(job, self._known(job), post.sections[: part[0]]),
                 trim="before",
-                before=before[::-1],
+                before=before[::-1],  # the nearest first, since it is the tail that is trimmed
                 numbers=part,
                 is_whole=part == job.stale,
                 length=length,
@@ -104,7 +103,7 @@ class Writer(Role):
         if not all(section.spans for section in sections):
             raise ValueError("the opening or a section is empty")
         self.check_language(sections)
-        _resolve_keys(sections, job)
+        job.dossier.resolve_keys(sections)
         return sections
 
     async def _revise(
@@ -137,7 +136,7 @@ class Writer(Role):
                 target=job.target and round(job.target * self._share(job, part)),
                 **self._material(job, scope, asked),
             )
-            _resolve_keys(result.sections, job)
+            job.dossier.resolve_keys(result.sections)
             post.sections = result.sections
 
     def _material(self, job: Assignment, numbers: list[int], requests: list[Request]) -> dict[str, Any]:
@@ -182,28 +181,3 @@ def _budget(outline: Outline, number: int) -> int:
 
 def _has_our_text(section: Section) -> bool:
     return any(not span.pinned for span in section.spans)
-
-
-def _resolve_keys(sections: list[Section], job: Assignment) -> None:
-    """Ids shift when sources come and go, so they are turned into passages at once."""
-    for section in sections:
-        for span in section.spans:
-            span.cited = span.cited or job.dossier.named(span.keys)
-
-
-def _listener(job: Assignment, known: str, before: list[Section]) -> OnText:
-    """Tells the assignment of each finished paragraph of an answer that is streaming in."""
-    heard = 0
-
-    def hear(text: str) -> None:
-        nonlocal heard
-        finished = text.rpartition("\n\n")[0]
-        if len(finished) == heard or finished.count("```") % 2:
-            return
-        heard = len(finished)
-        with suppress(ValueError):  # too little has come to tell it from chatter
-            sections = read_post(unescaped(finished), known).sections
-            _resolve_keys(sections, job)
-            job.on_draft([*before, *sections[1:]] if before else sections)
-
-    return hear

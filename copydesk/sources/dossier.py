@@ -1,19 +1,22 @@
 """The sources' text with an id on each passage. It opens the prompts of every role that reads the sources."""
 
-from bisect import bisect_right
+import re
 from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import groupby
-from weakref import WeakKeyDictionary
 
 from copydesk.configs.prompting import render_task
 from copydesk.domain.evidence import Receipt, Source
+from copydesk.domain.post import Section
 from copydesk.domain.text import tokens_in
 from copydesk.sources.library import Library
+from copydesk.sources.numbering import numbering_of
 
 SURROUNDINGS = 2  # passages on either side of one that is wanted
 ID_TOKENS = 3
 HEADER_TOKENS = 40
+KEY = re.compile(r"\[(p\d{1,9})\][ \n]")
 
 
 class Dossier:
@@ -21,7 +24,7 @@ class Dossier:
 
     def __init__(self, library: Library, passages: Iterable[Receipt] | None = None) -> None:
         self.library = library
-        self.numbering = _numbering(library)
+        self.numbering = numbering_of(library)
         self.wanted: list[Receipt] = []
         self.passages = library.passages
         if passages is not None:
@@ -55,10 +58,30 @@ class Dossier:
         every = self.library.passages
         return [every[number - 1] for number in dict.fromkeys(numbers) if 1 <= number <= len(every)]
 
+    def resolve_keys(self, sections: list[Section]) -> None:
+        """Turns each span's `keys` into `cited` at once, since ids shift when sources come and go.
+
+        The FactChecker starts from those passages, and only its verdict gives the span `receipts`.
+        """
+        for section in sections:
+            for span in section.spans:
+                span.cited = span.cited or self.named(span.keys)
+                if span.literal and not span.pinned:
+                    span.text = self._without_keys(span.text)
+
+    def _without_keys(self, code: str) -> str:
+        """A file of code has ids inside it, which a model may copy along with the lines."""
+
+        def unless_ours(key: re.Match[str]) -> str:
+            first_lines = tuple(passage.quote.partition("\n")[0] for passage in self.named([key[1]]))
+            return "" if code.startswith(first_lines, key.end()) else key[0]
+
+        return KEY.sub(unless_ours, code)
+
     def favouring(self, receipts: Iterable[Receipt]) -> "Dossier":
         """The same dossier, with the places to keep, best first, should it not fit."""
-        dossier = Dossier(self.library)
-        vars(dossier).update(vars(self), wanted=list(receipts))
+        dossier = copy(self)
+        dossier.wanted = list(receipts)
         return dossier
 
     def within(self, tokens: int) -> "Dossier":
@@ -92,7 +115,7 @@ class Dossier:
         return [passage for passage in found if passage in held]
 
     def _body(self, source: Source, passages: list[Receipt]) -> str:
-        """As the source has it, but for the ids. None stands inside code, which must be quoted exactly."""
+        """As the source has it, but for the ids. None stands inside a fence, which must be quoted exactly."""
         body, end, in_code = "", 0, False
         for passage in passages:
             gap = source.text[end : passage.start]
@@ -107,31 +130,6 @@ class Dossier:
             in_code ^= passage.quote.count("```") % 2 == 1
             end = passage.end
         return body.strip()
-
-
-class Numbering:
-    """Counts a library's passages from 1, so that an id means the same in every slice."""
-
-    def __init__(self, library: Library) -> None:
-        self.notes = [p for p in library.passages if library.sources[p.source].location == "notes"]
-        self._order = {id: place for place, id in enumerate(library.sources)}
-        self._places = [self.place_of(passage) for passage in library.passages]
-
-    def place_of(self, receipt: Receipt) -> tuple[int, int]:
-        return self._order[receipt.source], receipt.start
-
-    def number_of(self, receipt: Receipt) -> int:
-        """Of the passage in which `receipt` starts."""
-        return max(1, bisect_right(self._places, self.place_of(receipt)))
-
-
-_NUMBERINGS: WeakKeyDictionary[Library, Numbering] = WeakKeyDictionary()
-
-
-def _numbering(library: Library) -> Numbering:
-    if library not in _NUMBERINGS:
-        _NUMBERINGS[library] = Numbering(library)
-    return _NUMBERINGS[library]
 
 
 def _size(passage: Receipt) -> int:

@@ -6,7 +6,7 @@ from copydesk.domain.agenda import Request
 from copydesk.domain.errors import BadInput
 from copydesk.domain.state import GateName, State
 
-STAGES = ("researcher", "outliner", "experimenter", "writer", "fact_checker", "editor", "critic")
+RERUNNABLE = ("researcher", "outliner", "experimenter", "writer", "fact_checker", "editor", "critic")
 STAGE_OF = {"browser": "researcher", "planner": "outliner", "summarizer": "writer", "final": "writer"}
 STAGE_AT: dict[GateName, str] = {"research": "researcher", "outline": "outliner", "post": "writer"}
 GATE_AFTER: dict[str, GateName] = {stage: gate for gate, stage in STAGE_AT.items()} | {"experimenter": "outline"}
@@ -40,8 +40,8 @@ def steer(state: State, stage: str, text: str, section: int | None = None) -> No
 def rerun(state: State, stage: str, feedback: str | None) -> None:
     name = stage.removesuffix(".md")
     stage = STAGE_OF.get(name, name)
-    if stage not in STAGES:
-        raise BadInput(f"There is no stage {name!r}. The stages are {', '.join(STAGES)}.")
+    if stage not in RERUNNABLE:
+        raise BadInput(f"There is no stage {name!r}. The stages are {', '.join(RERUNNABLE)}.")
     if stage == "experimenter" and state.kind != "post":
         raise BadInput("Only a post that the team planned has an experiment to run again.")
     if feedback:

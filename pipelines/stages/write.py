@@ -69,7 +69,7 @@ class Write(BySection):
                 section.plan = ""
                 section.spans = _authors_blocks(section)
         requests = agenda.take_requests()
-        if state.review and not requests and not state.stale:
+        if state.review and not requests and not state.stale:  # so it is the Critic who sent the draft back
             state.revision_count += 1
             return state.review.requests
         state.rounds = []

@@ -14,7 +14,13 @@ OPINION = "I think that this is worth a second look."
 
 def rewrite(model, role, change):
     """The role says `change(what the stand-in would say, the request)`."""
-    model.hook = lambda request: request.role == role and request.reply(change(answer(request.body), request))
+
+    def hook(request):
+        if request.role == "editor":  # or it rewords the sentences that a test looks for
+            return request.reply('{"edits": []}')
+        return request.role == role and request.reply(change(answer(request.body), request))
+
+    model.hook = hook
 
 
 def is_revision(request):
@@ -46,11 +52,7 @@ def test_sections_in_another_order_keep_their_own_headings(write, model):
         second = second.replace("## ", "## 1. ").rstrip() + f" {OPINION}\n\n"
         return opening + second + first + third
 
-    model.hook = lambda request: request.role == "editor" and request.reply('{"edits": []}')
-    editor = model.hook
     rewrite(model, "writer", reorder)
-    writer = model.hook
-    model.hook = lambda request: editor(request) or writer(request)
     assert OPINION in write().state.draft.sections[2].text
 
 
@@ -126,11 +128,8 @@ LISTS = "- I think apples.\n- I think pears.\n\nI think this stands between.\n\n
 )
 def test_a_patch_touches_only_the_block_that_the_model_saw(write, cli, model, patches, kept, gone):
     with_section(model, 1, LISTS)
-    draft = model.hook
-    model.hook = lambda request: request.reply('{"edits": []}') if request.role == "editor" else draft(request)
     write()
-    replies = {"editor": '{"edits": []}', "writer": patches}
-    model.hook = lambda request: request.role in replies and request.reply(replies[request.role])
+    rewrite(model, "writer", lambda *_: patches)
     text = cli("revise", "latest", "Tidy.", "--section", 1, "--auto").state.draft.sections[1].text
     assert kept in text and gone not in text
 
@@ -212,3 +211,16 @@ def test_a_length_asked_for_at_the_outline_gate_holds(write, model):
     rewrite(model, "outliner", longer)
     run = write(typed=["", "Make it 600 words.", "", ""])
     assert run.state.length == 600 and run.state.is_on_length
+
+
+def test_an_id_that_is_copied_along_with_a_sources_code_is_taken_out(write, model):
+    steps = [f"    value_{n} = compute(value_{n - 1}, 'an argument that is rather long')" for n in range(1, 40)]
+    Path("steps.py").write_text("def run(value_0):\n" + "\n\n".join(steps) + "\n")
+
+    def copy(said, request):
+        line = re.search(r"(?m)^ *\[p\d+\] +value_.*", request.prompt)[0]
+        return said if is_revision(request) else f"{said}\n\n```text\n{line}\n[p1] = pair\n```"
+
+    rewrite(model, "writer", copy)
+    final = write("-s", "steps.py").final
+    assert re.search(r"```text\n    value_\d+ = .*\n\[p1\] = pair", final)
