@@ -11,6 +11,9 @@ from copydesk.domain.evidence import Fact
 from copydesk.domain.post import Post, Span
 from copydesk.domain.text import one_line, tokens_in
 from copydesk.drafts.labels import digest_of, in_parts
+from copydesk.released import moved_from
+
+__getattr__ = moved_from(__name__)
 
 Proposals = list[tuple[Span, str]]
 

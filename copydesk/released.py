@@ -14,6 +14,7 @@ MOVED = {
     "agents.outliner": "agents.small.grouping",
     "agents.researcher": "agents.small.researcher",
     "agents.role": "agents.forms",
+    "api": "api.briefs api.batches",
     "domain.drafts": "drafts.answers agents.small.lists",
     "domain.editing": "drafts.edit_limits drafts.repeats drafts.stock_phrases agents.small.length",
     "domain.edits": "drafts.carrying drafts.taking_up",
@@ -21,6 +22,7 @@ MOVED = {
     "domain.parse": "drafts.parsing",
     "domain.views": "domain.stage_files domain.evidence_file",
     "pipelines.checking": "pipelines.stages.check_facts",
+    "pipelines.gate": "pipelines.gate_commands",
     "pipelines.planning": "pipelines.stages.research pipelines.languages",
     "pipelines.report": "pipelines.stages.browse pipelines.stages.summarize",
     "pipelines.reviewing": "pipelines.stages.edit pipelines.stages.critique",
@@ -32,6 +34,7 @@ MOVED = {
     "sources.passages": "sources.sentences",
 }
 RENAMED = {
+    "agents.editor.Edit": "agents.editor.SentenceEdit",
     "domain.evidence.Research": "domain.findings.Findings",
     "domain.outline.Plan": "domain.outline.SectionPlan",
     "domain.parse.BLOCKS": "markdown.parser.EXTENDED",

@@ -57,6 +57,7 @@ def test_an_unfinished_run_opens_whole_and_does_no_finished_stage_again(cli, mod
 @pytest.mark.parametrize(
     "name",
     [
+        "agents.editor.Edit",
         "api.Desk",
         "domain.drafts.as_paragraphs",
         "domain.editing.objection",
