@@ -6,11 +6,11 @@ from typing import Any
 from copydesk.agents.together import together
 from copydesk.domain.citations import AUTHORS_NOTES
 from copydesk.domain.errors import BadInput
-from copydesk.domain.evidence import Source
 from copydesk.domain.evidence_file import evidence_of
 from copydesk.domain.example import EXPERIMENT
 from copydesk.domain.post import Post
 from copydesk.domain.render import FLAG
+from copydesk.domain.state import State
 from copydesk.drafts import parse_post
 from copydesk.pipelines.checking import check_sentences
 from copydesk.pipelines.cited import read_cited
@@ -23,17 +23,20 @@ async def audit(run: Run, markdown: str, path: Path | None = None) -> dict[str, 
     """evidence.json's content, with each entry's line and the dead links. `path` is where the draft is."""
     state = run.state
     post = parse_post(markdown, marks=FLAG, headings=True)
+    its_run = _run_of(path)
     try:
-        await _read_given(run, path)
+        await _read_given(run, path, its_run)
         cited = await read_cited(run, post, markdown, path)
     finally:
         run.reader.forget()  # the next check must see the pages as they are then
 
     await check_sentences(run, post, earlier=state.draft)
     await check_examples(run, post)
+    if its_run and its_run.draft and not run.settings.run_code:
+        _recall_what_ran(its_run.draft, post)
     cited.excuse_unread()
     state.draft = post
-    run.folder.save_sources(state)
+    run.folder.renew_sources(state)
     run.folder.save_state(state)
 
     result = evidence_of(state)
@@ -51,7 +54,7 @@ def lines_of(post: Post, markdown: str) -> list[int]:
     return post.sentence_lines()
 
 
-async def _read_given(run: Run, draft: Path | None) -> None:
+async def _read_given(run: Run, draft: Path | None, its_run: State | None) -> None:
     """The sources given with -s. A draft is no source for itself, though it may lie in their folder."""
     state = run.state
     given = await together(run.reader.given(location) for location in state.agenda.unread)
@@ -63,14 +66,28 @@ async def _read_given(run: Run, draft: Path | None) -> None:
     if given and not any(found for found, _ in given):
         raise BadInput("None of the sources given with -s could be read. Fix or replace them.")
 
-    stored = _sources_of_its_run(draft)
+    if not its_run:
+        return
+    stored = its_run.sources or []
     if given:  # these may be newer
         stored = [source for source in stored if source.location in (AUTHORS_NOTES, EXPERIMENT)]
     run.add_sources(stored, [])
 
 
-def _sources_of_its_run(draft: Path | None) -> list[Source]:
+def _run_of(draft: Path | None) -> State | None:
     """A run's final.md names its sources by title alone, but their text lies beside it."""
     if not draft or draft.name not in ("final.md", "writer.md") or not draft.with_name("state.json").is_file():
-        return []
-    return Folder(draft.parent).load().sources or []
+        return None
+    return Folder(draft.parent).load()
+
+
+def _recall_what_ran(stored: Post, post: Post) -> None:
+    """The run's results hold up to the first example that has changed, since later ones may build on it."""
+    results = [span.example for span in stored.spans if span.example]
+    spans = [span for span in post.spans if span.example]
+    for span, result in zip(spans, results, strict=False):
+        assert span.example
+        if (span.example.code, span.example.shown) != (result.code, result.shown):
+            return
+        if result.runtime and span.verdict != "vouched":
+            span.example, span.reason = result, result.reason

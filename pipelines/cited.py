@@ -81,6 +81,6 @@ async def _read(run: Run, address: Address, draft: Path | None) -> Page | None:
 def _already_read(run: Run, location: str) -> Page | None:
     sources: list[Source] = run.state.sources or []
     for source in sources:
-        if location in (source.location, source.url):
+        if source.is_at(location):
             return Page(url=location, source=source)
     return None

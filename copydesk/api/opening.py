@@ -36,7 +36,8 @@ async def opened_run(
     with folder.locked(), logger.contextualize(run=str(folder.path)):
         state = folder.load()
         flags = resumed_flags(state, flags) if inherit else flags
-        models = shared or Models(load_settings(**flags), emit)
+        settings = load_settings(**flags)
+        models = shared.under(settings) if shared else Models(settings, emit)
         models.ledger.check_prices()
         await require_sandbox(models.settings)
         state.options = storable_flags(flags)

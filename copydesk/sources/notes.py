@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+from copydesk.domain.citations import AUTHORS_NOTES
 from copydesk.domain.errors import BadInput
+from copydesk.domain.evidence import Source
 from copydesk.sources.files import read_text
+from copydesk.sources.formats.document import WHOLE_FILE
 
 LONGEST_NOTES = 20_000
 
@@ -13,3 +16,9 @@ def read_notes(path: str | Path) -> str:
     if len(text) > LONGEST_NOTES:
         raise BadInput(f"--notes is over {LONGEST_NOTES} characters. Give the long part with --source.")
     return text
+
+
+def notes_as_source(text: str, title: str) -> Source:
+    source = Source.of(text, title, AUTHORS_NOTES)
+    source.lines = list(WHOLE_FILE)
+    return source

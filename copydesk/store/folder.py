@@ -101,6 +101,14 @@ class Folder:
         if flush_once:
             os.sync()
 
+    def renew_sources(self, state: State) -> None:
+        """Replaces stored texts too: a source keeps its id when only its white space changes, but offsets move."""
+        for source in state.sources or []:
+            path = self.path / source.text_file
+            if path.exists() and path.read_bytes() != source.text.encode():
+                write_atomically(path, source.text)
+        self.save_sources(state)
+
     def save(self, state: State, is_final: bool = False) -> None:
         self.save_sources(state)
         files = {f"{name}.md": text for name, text in stage_views(state).items() if text}

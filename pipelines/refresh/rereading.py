@@ -9,7 +9,7 @@ from copydesk.domain.example import EXPERIMENT
 from copydesk.domain.text import digest
 from copydesk.pipelines.context import Run
 from copydesk.sources.editions import Editions
-from copydesk.sources.notes import read_notes
+from copydesk.sources.notes import notes_as_source, read_notes
 
 
 async def changed_sources(run: Run) -> dict[str, Editions]:
@@ -41,10 +41,11 @@ def _notes_again(run: Run, notes: Source) -> Source:
         run.emit(Event("note", "This run does not know where its notes were read, so they stay as they are."))
         return notes
     try:
-        return Source.of(read_notes(path), notes.title, AUTHORS_NOTES)
+        text = read_notes(path)
     except BadInput as error:
         _name_unreached(run, path, str(error))
         return notes
+    return notes if text == notes.text else notes_as_source(text, notes.title)
 
 
 def _name_unreached(run: Run, location: str, reason: str) -> None:

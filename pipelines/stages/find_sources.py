@@ -8,6 +8,7 @@ from copydesk.domain.evidence import Skipped, Source
 from copydesk.domain.text import tokens_in
 from copydesk.pipelines.changes import run_again
 from copydesk.pipelines.stage import Stage
+from copydesk.sources.notes import notes_as_source
 
 NOTES_TITLE = {"en": "The author's notes", "zh": "作者笔记"}
 SEARCHED_TOKENS = 30_000  # a guess at what a search will bring
@@ -51,7 +52,7 @@ class FindSources(Stage):
             reasons = "".join(f"\n  {item.location}: {item.reason}" for item in skipped)
             raise BadInput(f"No source could be read, so nothing was written. Fix or replace them:{reasons}")
         if state.notes:
-            found.insert(0, Source.of(state.notes, NOTES_TITLE[state.lang], "notes"))
+            found.insert(0, notes_as_source(state.notes, NOTES_TITLE[state.lang]))
         if not found and not will_search:
             self.run.emit(Event("warning", "No sources: the post comes from the model's own knowledge, unchecked."))
         return found, skipped

@@ -73,3 +73,15 @@ def test_a_successor_that_is_gone_too_ends_the_search(model):
     with pytest.raises(Stopped, match="--model"):
         ask(fields={"take": 1}, model="gpt-5-mini")
     assert [request.body["model"] for request in model.requests] == ["gpt-5-mini", "stand-in"]
+
+
+def test_a_run_that_a_batch_resumes_stays_on_its_model_under_the_batchs_limits(provider, cli):
+    deepseek = provider("deepseek")
+    Path("topics.txt").write_text("Logs\n")
+    assert cli("batch", "topics.txt", "--length", 100, "--max-tokens", 1).code == 4
+    openai = provider("openai")
+    Path("topics.txt").write_text("Logs\nTrees\n")
+    assert cli("batch", "topics.txt", "--length", 100, "--max-tokens", 1_000_000).code == 0
+
+    models = [{call.model for call in Journal(run, "").paid} for run in sorted(Path("runs").glob("*-*"))]
+    assert models == [{"deepseek-flash"}, {load_settings().hosted_model}] and deepseek.requests and openai.requests
