@@ -9,7 +9,7 @@ from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence_file import evidence_of
 from copydesk.domain.example import EXPERIMENT
 from copydesk.domain.post import Post
-from copydesk.domain.render import FLAG
+from copydesk.domain.render import FLAG, NO_SOURCES
 from copydesk.domain.state import State
 from copydesk.drafts import parse_post
 from copydesk.pipelines.checking import check_sentences
@@ -22,6 +22,8 @@ from copydesk.store.folder import Folder
 async def audit(run: Run, markdown: str, path: Path | None = None) -> dict[str, Any]:
     """evidence.json's content, with each entry's line and the dead links. `path` is where the draft is."""
     state = run.state
+    for notice in NO_SOURCES.values():  # ours, and no claim of the draft
+        markdown = markdown.replace(notice, "")
     post = parse_post(markdown, marks=FLAG, headings=True)
     its_run = _run_of(path)
     try:

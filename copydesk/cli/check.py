@@ -30,7 +30,7 @@ def check(
     baseline: Annotated[Path | None, Option(metavar="FILE", help="Fail only on what this file doesn't list.")] = None,
     update_baseline: Annotated[bool, Option("--update-baseline", help="Write today's problems there.")] = False,
 ) -> None:
-    """Audit Markdown drafts against what they cite and the given sources."""
+    """Audit Markdown drafts against their links and sources."""
     from copydesk.cli.session import Session
 
     session = Session(flags)
@@ -47,11 +47,13 @@ def check(
 
     outcomes = session.do(lambda desk: check_each(desk, files, sources or []))
     results = {}
+    unread = []
     for file, outcome in zip(files, outcomes, strict=True):
         if isinstance(outcome, str) and len(files) == 1:
             raise BadInput(outcome)
         if isinstance(outcome, str):
             session.terminal.say(f"{file}: not checked: {outcome}", "red")
+            unread.append({"location": str(file), "reason": outcome})
             continue
         state, results[file] = outcome
         if html:
@@ -64,8 +66,9 @@ def check(
     new_problems = known.without_known(problems)
     _report(session.terminal, new_problems, style)
     print_tally(session.terminal, list(results.values()), known=len(problems) - len(new_problems))
-    session.print_json(merged(results, name_files=len(files) > 1 or posts[0].is_dir()))
-    if len(results) < len(files):
+    whole = merged(results, name_files=len(files) > 1 or posts[0].is_dir())
+    session.print_json(whole | {"skipped": whole["skipped"] + unread})
+    if unread:
         sys.exit(2)
     sys.exit(1 if new_problems else 0)
 

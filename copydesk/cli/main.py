@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
+from copydesk.cli.auditing.posts import refuse_url
 from copydesk.cli.check import check
 from copydesk.cli.options import Config, Force, Json, RunName, RunsDir, Sources, brief_options, taking, team_options
 from copydesk.cli.publish import export
@@ -90,6 +91,7 @@ def adopt(
     no_links: Annotated[bool, Option("--no-links", help="Do not read what the post links to.")] = False,
 ) -> None:
     """Make a run of your own POST: checked, and not a word changed."""
+    refuse_url(post)
     session = _session(flags)
     session.finish(session.do(lambda desk: desk.adopt(post, sources or (), links=not no_links)))
 
@@ -97,7 +99,7 @@ def adopt(
 @app.command()
 @taking(flags=team_options)
 def refresh(flags: Values, run: RunName = "latest") -> None:
-    """Read the sources and notes again, and mend what their changes touch."""
+    """Read the sources again, and mend what their changes touch."""
     session = _session(flags, run)
     session.finish(session.do(lambda desk: desk.refresh(run)))
 
@@ -105,7 +107,7 @@ def refresh(flags: Values, run: RunName = "latest") -> None:
 @app.command()
 @taking(flags=team_options)
 def translate(run: RunName, lang: Annotated[Literal["en", "zh"], Option()], flags: Values) -> None:
-    """Make a new run with the same post and receipts in the other language."""
+    """Make a new run of a post in the other language."""
     session = _session(flags, run)
     session.finish(session.do(lambda desk: desk.translate(run, lang), author=None))
 
@@ -141,7 +143,7 @@ def runs(runs_dir: RunsDir = None, config: Config = None, as_json: Json = False)
 
 @app.command()
 def show(run: RunName = "latest", runs_dir: RunsDir = None, config: Config = None, as_json: Json = False) -> None:
-    """Show a run: time, tokens and cost per stage, and the path from first draft to final."""
+    """Show a run's history, and time, tokens and cost per stage."""
     from copydesk.cli.reports import print_table, run_summary, stage_costs
     from copydesk.cli.terminal import Terminal
     from copydesk.store.listing import find_run, read_state, runs_dir_of

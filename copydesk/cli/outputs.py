@@ -4,6 +4,7 @@ import glob
 from pathlib import Path
 
 from copydesk.domain.errors import BadInput
+from copydesk.store.listing import is_a_run
 
 STANDARD_OUTPUT = Path("-")
 # A run may not have written these yet. Any other stage is known by its rounds, such as planner.1.md.
@@ -28,7 +29,7 @@ def check_free(output: Path, force: bool, original: Path | None = None) -> None:
 
 def _belongs_to_a_run(path: Path) -> bool:
     """Every folder inside a run is the run's. Beside them may go a page, or Markdown under no stage's name."""
-    run = next(filter(_is_a_run, path.parents), None)
+    run = next(filter(is_a_run, path.parents), None)
     if run is None:
         return False
     if run != path.parent:
@@ -38,7 +39,3 @@ def _belongs_to_a_run(path: Path) -> bool:
     name = path.name.lower().partition(".")[0]
     has_rounds = any(run.glob(f"{glob.escape(name)}.[0-9]*.md"))
     return path.suffix != ".md" or name in STAGES + POSTS or has_rounds
-
-
-def _is_a_run(folder: Path) -> bool:
-    return (folder / "state.json").is_file() and any((folder / name).exists() for name in (".lock", "journal.jsonl"))

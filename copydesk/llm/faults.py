@@ -116,6 +116,8 @@ def _stated_window(body: str) -> int | None:
 
 def _quoted(endpoint: Endpoint, body: str) -> str:
     """The provider's own sentence if it has one, without any key that it echoes."""
+    if body.lstrip().lower().startswith(("<!doctype html", "<html")):
+        return "a web page, where an API was expected"
     text = _message_in(body) or body
     keys = [endpoint.key.get_secret_value(), *keys_in(endpoint.address.get_secret_value())]
     for key in sorted(filter(None, keys), key=len, reverse=True):

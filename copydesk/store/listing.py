@@ -11,6 +11,11 @@ from copydesk.domain.errors import BadInput
 from copydesk.store.migrations import migrated
 
 
+def is_a_run(folder: Path) -> bool:
+    """Other programs have a state.json too."""
+    return (folder / "state.json").is_file() and any((folder / name).exists() for name in (".lock", "journal.jsonl"))
+
+
 def runs_dir_of(config: Path | None) -> Path:
     if not (config or Path("copydesk.toml").exists()):
         return Path("runs")
@@ -26,8 +31,13 @@ def list_runs(runs_dir: Path) -> list[Path]:
 
 
 def find_run(run: str | Path, runs_dir: Path) -> Path:
-    """`run` is a folder, an id or "latest"."""
-    for path in list_runs(runs_dir)[-1:] if run == "latest" else [Path(run), runs_dir / run]:
+    """`run` is a folder, a file in that folder, an id or "latest"."""
+    candidates = [Path(run), runs_dir / run]
+    if run == "latest":
+        candidates = list_runs(runs_dir)[-1:]
+    elif Path(run).is_file():
+        candidates.append(Path(run).parent)
+    for path in candidates:
         if (path / "state.json").is_file():
             return path
     raise BadInput(f"There is no run {str(run)!r} in {runs_dir}. See `copydesk runs`, or give --runs-dir.")
@@ -54,4 +64,6 @@ def read_journal(run: Path) -> Iterator[dict[str, Any]]:
 
 
 def damaged(path: Path) -> BadInput:
-    return BadInput(f"{path} is damaged or missing. Restore it from a copy, or start a new run.")
+    is_of_a_check = "checks" in path.parts[-4:-2]
+    fix = "Check again with --fresh." if is_of_a_check else "Restore it from a copy, or start a new run."
+    return BadInput(f"{path} is damaged or missing. {fix}")

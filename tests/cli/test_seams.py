@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from copydesk.domain.render import NO_SOURCES
 from copydesk.store.journal import Journal
 from tests import SOURCES, TOPIC
 from tests.listings.test_commands import WRONG_SUM, draft_with, needs_sandbox
@@ -106,3 +107,43 @@ def test_a_killed_refresh_resumes_to_the_same_post_and_pays_for_nothing_twice(cl
         assert (resumed.code, resumed.final, len(Journal(resumed.dir, "").paid)) == (0, unbroken.final, paid), writes
         assert_true_evidence(resumed)
     assert writes > 5
+
+
+def test_a_run_is_named_by_its_folder_or_its_post(write, cli):
+    run = write()
+    checked = cli("check", run.dir, "--json")
+    assert (checked.code, {Path(entry["file"]).name for entry in checked.json["sentences"]}) == (0, {"final.md"})
+    assert cli("show", run.dir / "final.md", "--json").json["run"] == run.dir.name
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_the_notice_of_a_post_without_sources_is_no_claim(cli, lang):
+    Path("post.md").write_text(f"# Logs\n\n{NO_SOURCES[lang]}\n\nI think so.\n", encoding="utf-8")
+    result = cli("check", "post.md", "-s", SOURCES, "--json")
+    assert [(entry["text"], entry["line"]) for entry in result.json["sentences"]] == [("I think so.", 5)]
+
+
+def test_in_a_folder_a_blank_file_is_passed_over_and_an_unreadable_one_is_listed(cli):
+    Path("posts").mkdir()
+    Path("posts/blank.md").write_text("\n")
+    Path("posts/good.md").write_text("I think so.\n")
+    assert cli("check", "posts", "-s", SOURCES).code == 0
+    Path("posts/binary.md").write_bytes(bytes(range(256)) * 5)
+    result = cli("check", "posts", "-s", SOURCES, "--json")
+    assert (result.code, [Path(entry["location"]).name for entry in result.json["skipped"]]) == (2, ["binary.md"])
+
+
+@pytest.mark.parametrize("lost", ["state.json", "sources/*.txt"])
+def test_a_damaged_store_of_verdicts_names_the_flag_that_mends_it(cli, lost):
+    Path("post.md").write_text("I think so.\n")
+    cli("check", "post.md", "-s", SOURCES)
+    next(Path("runs/checks").glob(f"*/{lost}")).write_bytes(b"\xff")
+    assert "--fresh" in cli("check", "post.md", "-s", SOURCES).err
+    assert cli("check", "post.md", "-s", SOURCES, "--fresh").code == 0
+
+
+def test_a_site_is_neither_a_post_nor_a_model(cli):
+    with serve_site() as site:
+        assert all("not a URL" in cli(name, f"{site.url}/network").err for name in ("check", "adopt"))
+        told = cli("doctor", "--base-url", site.url).out
+    assert "404: a web page" in told and "<html" not in told and "--base-url" in told

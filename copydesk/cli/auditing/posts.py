@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from copydesk.configs.settings import load_settings
 from copydesk.domain.errors import BadInput
 from copydesk.domain.state import State
+from copydesk.store.listing import is_a_run
 
 if TYPE_CHECKING:
     from copydesk.api import Desk
@@ -25,6 +26,7 @@ def posts_in(named: list[Path], leave_out: list[Path]) -> list[Path]:
     left_out = {os.path.realpath(path) for path in leave_out}
     posts: dict[str, Path] = {}
     for path in named:
+        refuse_url(path)
         if not os.path.exists(path):  # noqa: PTH110  (Path's raises on a name that is too long)
             raise BadInput(f"There is no file or folder {str(path)!r}. Check the path.")
         found = list(_markdown_files(path, left_out)) if path.is_dir() else [path]
@@ -35,14 +37,24 @@ def posts_in(named: list[Path], leave_out: list[Path]) -> list[Path]:
     return list(posts.values())
 
 
+def refuse_url(post: Path) -> None:
+    if post.parts and post.parts[0].lower() in ("http:", "https:"):
+        raise BadInput(
+            "A post must be a Markdown file on this machine, not a URL. Give the file that it was made from."
+        )
+
+
 def _markdown_files(folder: Path, left_out: set[str]) -> Iterator[Path]:
+    if is_a_run(folder):  # its other files are about the post
+        yield from folder.glob("final.md")
+        return
     for entry in sorted(folder.iterdir()):
         is_passed_over = entry.name.startswith(".") or entry.name in NOT_THE_AUTHORS or entry.is_symlink()
         if is_passed_over or os.path.realpath(entry) in left_out:
             continue
         if entry.is_dir():
             yield from _markdown_files(entry, left_out)
-        elif entry.suffix.lower() in SUFFIXES and entry.stat().st_size:
+        elif entry.suffix.lower() in SUFFIXES and entry.is_file() and entry.read_bytes().strip():
             yield entry
 
 
