@@ -2,21 +2,14 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from copydesk.cli.auditing.baseline import Baseline
-from copydesk.cli.auditing.posts import check_each, posts_in
-from copydesk.cli.auditing.printing import print_annotation, print_problem, print_tally
-from copydesk.cli.auditing.problems import Problem, merged, problems_in
 from copydesk.cli.options import Force, Sources, taking, team_options
 from copydesk.cli.outputs import STANDARD_OUTPUT, check_free
 from copydesk.cli.publish import publish
 from copydesk.domain.errors import BadInput
-
-if TYPE_CHECKING:
-    from copydesk.cli.terminal import Terminal
 
 
 @taking(flags=team_options)
@@ -31,6 +24,10 @@ def check(
     update_baseline: Annotated[bool, Option("--update-baseline", help="Write today's problems there.")] = False,
 ) -> None:
     """Audit Markdown drafts against their links and sources."""
+    from copydesk.cli.auditing.baseline import Baseline
+    from copydesk.cli.auditing.posts import check_each, posts_in
+    from copydesk.cli.auditing.printing import print_annotation, print_problem, print_tally
+    from copydesk.cli.auditing.problems import merged, problems_in
     from copydesk.cli.session import Session
 
     session = Session(flags)
@@ -64,18 +61,12 @@ def check(
         known.update(list(results), problems)
         session.terminal.say(f"Wrote {baseline}")
     new_problems = known.without_known(problems)
-    _report(session.terminal, new_problems, style)
+    print_one = print_annotation if style == "github" else print_problem
+    for problem in new_problems:
+        print_one(session.terminal, problem)
     print_tally(session.terminal, list(results.values()), known=len(problems) - len(new_problems))
     whole = merged(results, name_files=len(files) > 1 or posts[0].is_dir())
     session.print_json(whole | {"skipped": whole["skipped"] + unread})
     if unread:
         sys.exit(2)
     sys.exit(1 if new_problems else 0)
-
-
-def _report(terminal: "Terminal", problems: list[Problem], style: str) -> None:
-    for problem in problems:
-        if style == "github":
-            print_annotation(terminal, problem)
-        else:
-            print_problem(terminal, problem)

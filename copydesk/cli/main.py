@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from copydesk.cli.auditing.posts import refuse_url
 from copydesk.cli.check import check
 from copydesk.cli.options import Config, Force, Json, RunName, RunsDir, Sources, brief_options, taking, team_options
 from copydesk.cli.publish import export
@@ -91,6 +90,8 @@ def adopt(
     no_links: Annotated[bool, Option("--no-links", help="Do not read what the post links to.")] = False,
 ) -> None:
     """Make a run of your own POST: checked, and not a word changed."""
+    from copydesk.cli.auditing.posts import refuse_url
+
     refuse_url(post)
     session = _session(flags)
     session.finish(session.do(lambda desk: desk.adopt(post, sources or (), links=not no_links)))

@@ -1,6 +1,8 @@
 """Where results go: files, standard output and --json."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -80,3 +82,9 @@ def test_devto_warns_only_of_tags_that_the_author_gave(cli):
     cli("adopt", "mine.md", "--auto")
     assert cli("export", "latest", "--to", "devto", "-o", "-").err == ""
     assert "日志" in cli("export", "latest", "--to", "devto", "-o", "-", "--tag", "日志").err
+
+
+def test_help_and_listings_wait_for_no_heavy_import():
+    probe = "import sys, copydesk.cli.main; print({'pydantic', 'agentscope', 'markdown_it'} & set(sys.modules))"
+    done = subprocess.run([sys.executable, "-c", probe], cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert done.stdout.strip() == "set()"

@@ -39,9 +39,7 @@ def posts_in(named: list[Path], leave_out: list[Path]) -> list[Path]:
 
 def refuse_url(post: Path) -> None:
     if post.parts and post.parts[0].lower() in ("http:", "https:"):
-        raise BadInput(
-            "A post must be a Markdown file on this machine, not a URL. Give the file that it was made from."
-        )
+        raise BadInput("A post must be a Markdown file on this machine, not a URL. Give that page's file.")
 
 
 def _markdown_files(folder: Path, left_out: set[str]) -> Iterator[Path]:
