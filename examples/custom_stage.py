@@ -12,7 +12,11 @@ class ReadingTime(Stage):
     async def work(self) -> list[str]:
         post = self.state.draft
         note = f"*{max(1, round(post.length / 220))} min read*"
-        post.sections[0].spans = [Span(text=note, literal=True)]  # literal text is not fact-checked
+        opening = post.sections[0]
+        for block in opening.blocks:
+            if block.text.endswith("min read*"):  # from an earlier round
+                opening.patch(block, [])
+        opening.insert(None, [Span(text=note, literal=True)])  # literal text is not fact-checked
         return [note]
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from copydesk.domain.evidence import Source
+from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.marks import stretches_of
 from copydesk.domain.post import Post, Span
 from copydesk.domain.references import Place, Wording, escape, public, reference
@@ -137,7 +137,7 @@ class Citations:
             return []
         places: list[Place] = []
         figures = set(FIGURE.findall(span.plain))
-        for receipt in span.receipts:
+        for receipt in _worth_citing(span):
             source = self._sources.get(receipt.source)
             given = figures.intersection(FIGURE.findall(receipt.quote))
             figures -= given
@@ -179,3 +179,19 @@ def _authors_labels(post: Post) -> set[str]:
         texts += [section.heading, section.text]
     pattern = LABEL_DEFINED if post.citation_style == "sources" else LABEL_USED
     return set(pattern.findall("\n".join(texts)))
+
+
+def _worth_citing(span: Span) -> list[Receipt]:
+    """Its receipts, those that the Writer pointed at too coming first.
+
+    An inference is not in its premises, so a note would send the reader to a place that does not say it. It gets
+    one only where the Writer drew on that very passage, or for a figure.
+    """
+    agreed = [receipt for receipt in span.receipts if any(_holds(passage, receipt) for passage in span.cited)]
+    if span.basis == "inferred" and not FIGURE.search(span.plain):
+        return agreed
+    return list(dict.fromkeys([*agreed, *span.receipts]))
+
+
+def _holds(passage: Receipt, receipt: Receipt) -> bool:
+    return passage.source == receipt.source and passage.start <= receipt.start < passage.end
