@@ -8,10 +8,12 @@ from pydantic import BaseModel, BeforeValidator, Field, StrictBool
 from copydesk.agents.role import Role
 from copydesk.agents.together import together
 from copydesk.domain.agenda import Request
+from copydesk.domain.figures import missing_figures
 from copydesk.domain.outline import Outline, render_outline
 from copydesk.domain.post import Post
 from copydesk.domain.state import Review
 from copydesk.domain.text import one_line, tokens_in
+from copydesk.drafts import parse_post
 from copydesk.drafts.labels import in_parts, labelled
 from copydesk.sources.dossier import Dossier
 
@@ -76,6 +78,7 @@ class Critic(Role):
                 is_steered=bool(settled),
                 is_whole=len(parts) == 1,
                 earlier=[request for request in earlier.requests if request.by == "critic"] if earlier else [],
+                untold=_untold_figures(self.brief.notes, post),
                 most=MOST_REQUESTS,
             )
 
@@ -86,6 +89,14 @@ class Critic(Role):
             requests=[request for review in reviews for request in review.requests][:MOST_REQUESTS],
             risks=[risk for review in reviews for risk in review.risks],
         )
+
+
+def _untold_figures(notes: str, post: Post) -> list[str]:
+    """The sentences of the author's notes that have a figure which the post lacks."""
+    if not notes:
+        return []
+    text = post.join()
+    return [span.plain for span in parse_post(notes).sentences if missing_figures(span.plain, text)][:MOST_REQUESTS]
 
 
 def review_of(answer: Judgement, scope: list[int], closed: Collection[int] = ()) -> Review:

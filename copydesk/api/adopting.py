@@ -18,6 +18,8 @@ def adopted_state(post: str | Path, sources: Paths, links: bool) -> tuple[State,
     if len(markdown) > LONGEST_POST:
         raise BadInput(f"{post} is over {LONGEST_POST:,} characters. Adopt it in parts.")
     path = existing(post).resolve()
+    if path.name in ("final.md", "writer.md") and path.with_name("state.json").is_file():
+        raise BadInput(f"{post} belongs to a run already. Go on with: copydesk resume {path.parent}")
     state = adoption_of(markdown, Path(storable(path)))
     state.reads_links = links
     for location in locations(sources):

@@ -40,6 +40,8 @@ def steer(state: State, stage: str, text: str, section: int | None = None) -> No
 def rerun(state: State, stage: str, feedback: str | None) -> None:
     name = stage.removesuffix(".md")
     stage = STAGE_OF.get(name, name)
+    if stage == "source_finder":
+        raise BadInput("To read a run's sources again, use `copydesk refresh RUN`.")
     if stage not in RERUNNABLE:
         raise BadInput(f"There is no stage {name!r}. The stages are {', '.join(RERUNNABLE)}.")
     if stage == "experimenter" and state.kind != "post":

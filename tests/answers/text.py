@@ -57,7 +57,10 @@ def dossier_of(task):
     """Each passage's id and prose."""
     text = re.sub(r"(?ms)^======== .*?\n\n|^```.*?^```|^#.*?$|^\[…\].*?$", "", "\n".join(tagged("dossier", task)))
     parts = re.split(r"\[(p\d+)\]\s", text)
-    return [(key, " ".join(passage.split())) for key, passage in zip(parts[1::2], parts[2::2], strict=True)]
+    return [
+        (key, " ".join(passage.split()) or "It shows code.")
+        for key, passage in zip(parts[1::2], parts[2::2], strict=True)
+    ]
 
 
 def paragraphs(said, lang):

@@ -125,3 +125,20 @@ def test_marks_are_few_and_serve_every_cited_sentence(paragraphs):
     for span in post.sentences:
         serving = [note for note in citations.notes if any(span is served for served in note.sentences)]
         assert "mine" in span.text or span.receipts[0].source in serving[0].sources
+
+
+@pytest.mark.parametrize(
+    ("basis", "cited", "note"),
+    [
+        ("inferred", [], None),
+        ("inferred", ["filling"], "Filling"),
+        ("stated", ["filling"], "Filling"),
+        ("stated", [], "Boiling"),
+    ],
+)
+def test_a_note_names_the_place_that_writer_and_judge_agree_on_and_never_a_mere_premise(basis, cited, note):
+    post = checked("So boiling follows filling." + FILLER)
+    post.sentences[0].basis, post.sentences[0].cited = basis, [RECEIPTS[name] for name in cited]
+    assert [place.heading for one in Citations(post, SOURCES, "en").notes for place in one.places] == [note] * bool(
+        note
+    )

@@ -275,3 +275,9 @@ def test_the_team_does_not_start_the_post_again(adopt, cli):
 def test_what_is_no_post_is_refused(adopt, model, text):
     result = adopt(text=text)
     assert (result.code, "post.md" in result.err, model.requests, Path("runs").exists()) == (2, True, [], False)
+
+
+def test_a_runs_own_post_is_resumed_and_not_adopted(cli, write):
+    run = write()
+    refused = cli("adopt", run.dir / "final.md", "--auto")
+    assert refused.code == 2 and "copydesk resume" in refused.err

@@ -14,6 +14,7 @@ from copydesk.domain.text import tokens_in
 from copydesk.sources.dossier import Dossier
 from copydesk.sources.library import Library
 from tests import SOURCES, TOPIC
+from tests.answers import answer
 
 READERS = ("researcher", "outliner", "writer", "critic")
 
@@ -139,3 +140,16 @@ def test_a_draft_streams_in_and_is_checked_while_it_is_written(model):
     streamed = [event.text for event in events if event.kind == "stream"]
     assert len(streamed) > 4 and "[p" not in "".join(streamed) and state.draft.sentences[0].text in streamed[0]
     assert was_early == [True] and len({request.prompt for request in model.requests}) == len(model.requests)
+
+
+def test_the_critic_is_told_of_a_measurement_in_the_notes_that_the_post_lacks(write, model):
+    Path("notes.md").write_text("My disk takes 4 ms to flush a record.\n\nMy other disk takes 31 ms to flush one.\n")
+    model.hook = lambda r: r.role == "writer" and r.reply(answer(r.body).replace("takes 31 ms", "takes a while"))
+    write("--notes", "notes.md")
+    told = model.asked("critic")[0].prompt.partition("lacks a figure from each of these notes:")[2]
+    assert "31 ms" in told and "4 ms" not in told
+
+
+def test_a_source_that_is_only_code_makes_a_post(cli):
+    Path("only.md").write_text("```python\ndef flush(log):\n    log.sync()\n```\n")
+    assert cli("write", TOPIC, "-s", "only.md", "--length", 200, "--auto").state.status == "done"
