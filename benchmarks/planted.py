@@ -6,6 +6,7 @@ The post and its errors are model-labelled. In planted_post.md, {kind|sound|plan
 import asyncio
 import re
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from benchmarks.common import arguments, bench_run, print_rows
@@ -62,18 +63,19 @@ async def missed_among(run, errors):
     return missed
 
 
-async def catches(run):
+async def catches(run, copies):
+    shares = [ERRORS[copy::COPIES] for copy in copies]
     missed = Counter()
-    for errors in await asyncio.gather(*(missed_among(run, ERRORS[copy::COPIES]) for copy in range(COPIES))):
+    for errors in await asyncio.gather(*(missed_among(run, share) for share in shares)):
         missed.update(error[1] for error in errors)
-    planted = Counter(error[1] for error in ERRORS)
+    planted = Counter(error[1] for share in shares for error in share)
     row = {kind: f"{count - missed[kind]}/{count}" for kind, count in planted.items()}
     print_rows([row | {"caught": f"{planted.total() - missed.total()}/{planted.total()}"}])
 
 
 async def main(args):
     sources, _ = read_path(args.data / "gil")
-    for name, measure in (("sound", false_alarms), ("planted", catches)):
+    for name, measure in (("sound", false_alarms), ("planted", partial(catches, copies=args.copies))):
         if args.only in (None, name):
             async with bench_run(args, name) as run:
                 run.state.sources = sources
@@ -83,4 +85,5 @@ async def main(args):
 if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--only", choices=["sound", "planted"])
+    parser.add_argument("--copies", nargs="+", type=int, choices=range(COPIES), default=range(COPIES))
     asyncio.run(main(parser.parse_args()))
