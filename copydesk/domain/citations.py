@@ -185,12 +185,13 @@ def _worth_citing(span: Span) -> list[Receipt]:
     """Its receipts, those that the Writer pointed at too coming first.
 
     An inference is not in its premises, so a note would send the reader to a place that does not say it. It gets
-    one only where the Writer drew on that very passage, or for a figure.
+    one only for a figure that the Writer took from there.
     """
     agreed = [receipt for receipt in span.receipts if any(_holds(passage, receipt) for passage in span.cited)]
-    if span.basis == "inferred" and not FIGURE.search(span.plain):
-        return agreed
-    return list(dict.fromkeys([*agreed, *span.receipts]))
+    if span.basis != "inferred":
+        return list(dict.fromkeys([*agreed, *span.receipts]))
+    figures = set(FIGURE.findall(span.plain))
+    return [receipt for receipt in agreed if figures.intersection(FIGURE.findall(receipt.quote))]
 
 
 def _holds(passage: Receipt, receipt: Receipt) -> bool:

@@ -10,7 +10,7 @@ from copydesk.domain.references import Place
 from copydesk.domain.text import Lang
 
 MOST_PLACES = 3  # in one note
-FEW, ENOUGH, TOO_MANY = 8, 11, 20  # marks in 1,000 words
+FEW, ENOUGH, TOO_MANY = 9, 13, 20  # marks in 1,000 words
 WORD = {"en": 1.0, "zh": 1.4}  # a word's length, in the language's own unit
 QUOTATION_MARKS = '"“「'
 

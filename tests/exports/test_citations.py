@@ -131,7 +131,7 @@ def test_marks_are_few_and_serve_every_cited_sentence(paragraphs):
     ("basis", "cited", "note"),
     [
         ("inferred", [], None),
-        ("inferred", ["filling"], "Filling"),
+        ("inferred", ["filling"], None),
         ("stated", ["filling"], "Filling"),
         ("stated", [], "Boiling"),
     ],
