@@ -10,6 +10,7 @@ from copydesk.domain.evidence import Fact
 from copydesk.domain.figures import missing_figures
 from copydesk.domain.outline import LABELS, LIST_LABELS, Outline, SectionPlan, render_outline
 from copydesk.domain.text import language_of, one_line
+from copydesk.listings.laboratory import Laboratory
 from copydesk.released import moved_from
 from copydesk.sources.dossier import Dossier
 from copydesk.sources.library import Library
@@ -48,6 +49,7 @@ class Proposal(BaseModel):
 class Outliner(Role):
     role = "outliner"
     failure = "outline_invalid_schema"
+    laboratory: Laboratory | None = None  # where an experiment would run, with --run-code
 
     async def outline(
         self, facts: list[Fact], previous: Outline | None, library: Library, dropped: Sequence[str] = ()
@@ -69,7 +71,7 @@ class Outliner(Role):
             facts=facts,
             dropped=dropped,
             previous=render_outline(previous, facts) if previous else "",
-            may_experiment=self.door.settings.run_code,
+            laboratory=self.laboratory,
         )
 
     def check_headings(self, outline: Outline, facts: list[Fact], library: Library) -> None:

@@ -5,7 +5,9 @@ import re
 from copydesk.agents.outliner import Outliner
 from copydesk.domain.outline import Outline
 from copydesk.domain.state import LENGTHS, TOLERANCE, State
+from copydesk.listings.laboratory import Laboratory
 from copydesk.pipelines.changes import set_outline
+from copydesk.pipelines.examples import runner_for
 from copydesk.pipelines.stage import Stage
 
 LENGTH = re.compile(r"(\d[\d,]{2,5})[ -]?(?:word|字)", re.I)
@@ -17,6 +19,8 @@ class MakeOutline(Stage):
     async def work(self) -> list[str]:
         state = self.state
         outliner = await self.hire(Outliner)
+        runner = await runner_for(self.run)
+        outliner.laboratory = await Laboratory.open(runner) if runner else None
         dropped = state.research.dropped if state.research else []
         outline = await outliner.outline(state.facts, state.outline, self.run.library, dropped)
         if state.draft and state.outline:
