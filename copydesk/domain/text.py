@@ -21,6 +21,7 @@ CONTROL = re.compile(
 CLOSERS = re.compile(r"(?:[*_”’」』）)]|\s*</\w+>)*")
 DOTTED_NAME = re.compile(r"(?<=[A-Za-z\d_)])\.[A-Za-z_]")  # the library ends a sentence inside time.Timer
 STOP_BEFORE_LATIN = re.compile(r"[。！？](?=[A-Za-z\d])")  # and misses these ends
+CODE_SPAN = re.compile(r"`[^`]+`")  # and takes a backtick and a later apostrophe for a quotation
 WINDOW = 3000  # characters
 FULL_WIDTH = dict(zip(",.;:?!", "，。；：？！", strict=True))
 HALF_WIDTH = re.compile(
@@ -95,7 +96,7 @@ def sentence_ranges(paragraph: str) -> list[tuple[int, int]]:
 
 def _library_ends(paragraph: str) -> Iterator[int]:
     """The end of each sentence but the last. The library takes quadratic time, so it reads a window at a time."""
-    text = paragraph.replace("\n", " ")
+    text = CODE_SPAN.sub(lambda code: "X" * len(code[0]), paragraph.replace("\n", " "))
     start = 0
     while True:
         sentences = sentencex.get_sentence_boundaries("en", text[start : start + WINDOW])  # these cover 。！？ too

@@ -66,6 +66,7 @@ def test_a_heading_keeps_its_style_when_its_words_change():
         ("<Tabs>\n  <Tab>\n    It is so.\n  </Tab>\n</Tabs>", ["It is so."]),
         ("It is so. <!-- Or not. -->\n\n<!-- Cut `this`.\n\nAnd this. -->\n\n$$\nx = 1.\n$$", ["It is so."]),
         ("Wait on a time.Timer first. Run `a. B` next.", ["Wait on a time.Timer first.", "Run a. B next."]),
+        ("Call `fsync` first. The clients' writes wait.", ["Call fsync first.", "The clients' writes wait."]),
         ("See [Part 1. Logs](a.md) now. It has $a. B$ too.", ["See Part 1. Logs now.", "It has $a. B$ too."]),
         ("One.[^a] Two.\n\n[^a]: notes/a.md\n[^b]: It was 5 ms.", ["One.", "Two.", "It was 5 ms."]),
         ("## References\n\n[2] notes/a.md\n\n- Gray, Transactions\n\nThanks to Mara.", ["Thanks to Mara."]),
