@@ -1,5 +1,6 @@
-"""Every link in the docs leads to a file, and every anchor to a heading."""
+"""Every link in the docs leads to a file, every anchor to a heading, and the example's receipts to its sources."""
 
+import json
 import re
 
 import pytest
@@ -23,3 +24,13 @@ def test_links_and_anchors(page):
         target = page.parent / path if path else page
         if "://" not in link:
             assert target.exists() and (not anchor or anchor in anchors_of(target)), link
+
+
+def test_each_receipt_of_the_example_post_is_verbatim():
+    folder = ROOT / "examples/post"
+    evidence = json.loads((folder / "evidence.json").read_bytes())
+    texts = {source["id"]: (folder / source["text_file"]).read_text(encoding="utf-8") for source in evidence["sources"]}
+    claims = [sentence for sentence in evidence["sentences"] if sentence["verdict"] != "not_a_claim"]
+    assert claims and all(claim["receipts"] for claim in claims)
+    for receipt in (receipt for claim in claims for receipt in claim["receipts"]):
+        assert texts[receipt["source"]][receipt["start"] : receipt["end"]] == receipt["quote"]

@@ -89,7 +89,8 @@ class TestExperiment:
         [source] = experiments_in(run)
         assert run.code == 0
         assert PROGRAM in source.text and "loop: 499500" in source.text and "Python 3" in source.text
-        assert "core" in model.asked("experimenter")[0].prompt
+        assert run.state.experiment.machine in model.asked("outliner")[0].prompt
+        assert run.state.experiment.machine in model.asked("experimenter")[0].prompt
         assert "A caveat of the experiment" in model.asked("writer")[0].prompt
         assert [block["status"] for block in blocks_of(run)] == ["quoted"]
         assert (run.dir / "journal.jsonl").read_text().count('"execution"') == 1
