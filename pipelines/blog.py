@@ -30,11 +30,11 @@ async def blog_pipeline(run: Run, custom: Sequence[type[Stage]] = ()) -> None:
         await sequentialpipeline(steps, last.as_message())
 
 
-def cast(run: Run, custom: Sequence[type[Stage]]) -> dict[str, Stage]:
+def cast(run: Run, classes: Sequence[type[Stage]]) -> dict[str, Stage]:
     """The stages by name. A later class replaces an earlier one, and added stages join those that they follow."""
     for_reports = REPORT_STAGES if run.state.kind == "report" else ()
     for_adopted = ADOPTED_STAGES if run.state.is_adopted else ()
-    stages = {cls.name: cls(run) for cls in [*STAGES, Refresh, *for_reports, *for_adopted, *custom]}
+    stages = {cls.name: cls(run) for cls in [*STAGES, Refresh, *for_reports, *for_adopted, *classes]}
     for added in stages.values():
         if not added.after:
             continue

@@ -8,13 +8,11 @@ from copydesk.agents.user import UserAgent
 from copydesk.domain.errors import BadInput, Paused
 from copydesk.domain.events import Event
 from copydesk.domain.experiment import fenced
-from copydesk.domain.stage_files import stage_views
 from copydesk.domain.state import GateName
 from copydesk.drafts.diffs import diff_of
 from copydesk.pipelines import changes
 from copydesk.pipelines.context import Run
 from copydesk.pipelines.gate_commands import Commands
-from copydesk.pipelines.stage import Stage
 from copydesk.pipelines.supervisor import open_gate
 from copydesk.released import moved_from
 
@@ -28,14 +26,11 @@ APPROVAL = re.compile(rf"(?:(?:{YES})[\s,.!，。！]*)*", re.I)
 LEAVING = re.compile(r"/?(exit|quit|退出)[.!。！]?", re.I)
 
 
-class Gate(Stage):
+class Gate(Commands):
     name = "user"
 
     def __init__(self, run: Run, gate: GateName) -> None:
-        super().__init__(run)
-        self.gate = gate
-        self.stage = changes.STAGE_AT[gate]
-        self.commands = Commands(run, gate)
+        super().__init__(run, gate)
         self._last_shown: tuple[int, str] | None = None
         # A post that they have read already is not shown whole again.
         self._post_read = run.state.markdown if run.state.agenda.has_feedback_waiting else ""
@@ -62,14 +57,14 @@ class Gate(Stage):
         return x
 
     def show(self) -> None:
-        view = stage_views(self.state)[self.stage]
+        view = self.view(self.state)
         if self._last_shown == (len(self.state.history), view):
             return
         self._last_shown = len(self.state.history), view
         if self.gate == "post":
             self.show_post(view)
         else:
-            self.run.emit(Event("show", view))
+            self.say(view)
         self.show_experiment()
         self.run.emit(Event("note", f"Enter approves the {self.gate}. Or type feedback, /help, or exit."))
 
@@ -79,7 +74,7 @@ class Gate(Stage):
             return
         if self.gate == "outline" and not experiment.fault:
             session = fenced("console", experiment.attempts[-1].session)
-            self.run.emit(Event("show", f"## The experiment\n\n{session}\n\n{experiment.finding}\n"))
+            self.say(f"## The experiment\n\n{session}\n\n{experiment.finding}\n")
         for risk in experiment.risks:
             self.run.emit(Event("warning", risk))
 
@@ -88,11 +83,11 @@ class Gate(Stage):
             self.run.emit(Event("diff", diff_of(self._post_read, markdown)))
             self.run.emit(Event("note", "/show shows the whole post."))
         else:
-            self.run.emit(Event("show", markdown))
+            self.say(markdown)
         self._post_read = markdown
         points = "".join(f"\n{number}. {point}" for number, point in enumerate(self.state.open_points, 1))
         if points:
-            self.run.emit(Event("show", f"## Open points\n{points}\n"))
+            self.say(f"## Open points\n{points}\n")
 
     def obey(self, line: str) -> None:
         if LEAVING.fullmatch(line):
@@ -102,7 +97,7 @@ class Gate(Stage):
             if not (was_edited and self.gate == "post"):  # first they see the verdicts on their new words
                 self.state.approvals[self.gate] = "author"
         elif line.startswith(("/", "／")):
-            self.commands.obey(line[1:], was_edited)
+            self.obey_command(line[1:], was_edited)
         else:
             with self.run.undoable():
                 changes.steer(self.state, self.stage, line)

@@ -12,6 +12,7 @@ from copydesk.domain.state import GateName, State
 from copydesk.drafts.diffs import diff_of
 from copydesk.pipelines import changes
 from copydesk.pipelines.context import Run
+from copydesk.pipelines.stage import Stage
 from copydesk.sources.reader import located
 from copydesk.sources.search import check_backend
 
@@ -32,19 +33,21 @@ HELP = """\
 """
 
 
-class Commands:
-    """`/name argument` calls `do_name(argument)`."""
+class Commands(Stage):
+    """The part of a gate that takes commands: `/name argument` calls `do_name(argument)`."""
 
     def __init__(self, run: Run, gate: GateName) -> None:
-        self.run = run
+        super().__init__(run)
         self.gate = gate
         self.stage = changes.STAGE_AT[gate]
 
-    @property
-    def state(self) -> State:
-        return self.run.state
+    def view(self, state: State) -> str:
+        return stage_views(state)[self.stage]
 
-    def obey(self, line: str, was_edited: bool) -> None:
+    def say(self, markdown: str) -> None:
+        self.run.emit(Event("show", markdown))
+
+    def obey_command(self, line: str, was_edited: bool) -> None:
         name, _, argument = line.partition(" ")
         command = getattr(self, f"do_{name.lower()}", None)
         if not command:
@@ -55,10 +58,10 @@ class Commands:
         command(argument.strip())
 
     def do_help(self, _: str) -> None:
-        self.run.emit(Event("show", HELP))
+        self.say(HELP)
 
     def do_show(self, _: str) -> None:
-        self.run.emit(Event("show", stage_views(self.state)[self.stage]))
+        self.say(self.view(self.state))
 
     def do_auto(self, _: str) -> None:
         self.run.author = None
@@ -73,9 +76,9 @@ class Commands:
 
     def do_diff(self, _: str) -> None:
         folder = self.run.folder
-        now = stage_views(self.state)[self.stage]
+        now = self.view(self.state)
         snapshots = folder.snapshots()
-        before = stage_views(folder.load(snapshots[-1]))[self.stage] if snapshots else ""
+        before = self.view(folder.load(snapshots[-1])) if snapshots else ""
         first_round = folder.path / f"{self.stage}.1.md"
         if not before and first_round.exists():
             before = first_round.read_text(encoding="utf-8")
@@ -140,7 +143,7 @@ class Commands:
             found = self.why_facts(key)
         if not found:
             raise BadInput(f"Nothing here is numbered {argument!r}. Try /why 1.")
-        self.run.emit(Event("show", "\n\n".join(found)))
+        self.say("\n\n".join(found))
 
     def why_sentences(self, key: str) -> list[str]:
         post = self.state.draft

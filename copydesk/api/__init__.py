@@ -1,4 +1,4 @@
-"""The Python API. The commands call this and nothing below it."""
+"""The Python API."""
 
 import asyncio
 from typing import Any

@@ -12,6 +12,9 @@ from copydesk.domain.span_blocks import ranges_of
 from copydesk.exports.article import Article, Meta
 from copydesk.exports.metadata import title_of
 from copydesk.markdown import Splice, inlines_in, parse_blocks, splice, walk
+from copydesk.released import moved_from
+
+__getattr__ = moved_from(__name__)
 
 
 @dataclass(frozen=True)

@@ -22,9 +22,9 @@ def fields_of(block: str) -> Meta | None:
     return fields if isinstance(fields, dict) else None
 
 
-def front_matter(fields: Meta, typed: str = "") -> str:
-    """A block of the `fields` that are not None. Where `typed` already says the same, its lines stay."""
-    wanted = {key: value for key, value in fields.items() if value is not None}
+def front_matter(meta: Meta, typed: str = "") -> str:
+    """A block of the fields of `meta` that are not None. Where `typed` already says the same, its lines stay."""
+    wanted = {key: value for key, value in meta.items() if value is not None}
     own = fields_of(typed)
     if own:
         changed = {key: value for key, value in wanted.items() if own.get(key) != value}

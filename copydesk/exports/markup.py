@@ -42,7 +42,10 @@ def html_of(body: Body, changes: list[Splice], show_code: ShowCode) -> str:
     # Where these meet, a link ends, then its sentence, and then the next sentence starts.
     changes = _sentence_slots(body, CLOSES) + _sentence_slots(body, OPENS) + changes
     markdown = body.changed(sorted(changes, key=lambda change: not change.text.startswith("](")))
+    return html_of_markdown(markdown, show_code)
 
+
+def html_of_markdown(markdown: str, show_code: ShowCode) -> str:
     examples: list[str] = []
     html = _parser().render(markdown, {"examples": examples, "show": show_code})
     pieces = TAG.split(cleaned(html).replace(ZERO_WIDTH_SPACE, ""))
