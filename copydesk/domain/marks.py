@@ -24,7 +24,7 @@ class Stretch:
     spans: list[Span]
     bearer: Span  # the sentence that the mark follows
     uses: Counter[Place]  # how many of the spans rest on each place
-    region: int  # stretches are joined only within a region, which a heading or a doubtful sentence ends
+    region: int  # stretches are joined only within a region, which a heading, for one, ends
     is_exhibit: bool = False  # a list, a table or code
 
     @property
@@ -92,6 +92,8 @@ class _Finder:
                 self._mark_above(block.spans, above)
             else:
                 self._mark_within(block.spans, is_exhibit=True)
+            if block.kind != "paragraph" and not any(map(self.places_of, block.spans)):
+                self.region += 1  # a mark below an uncited table or example is too far from the prose above it
             above = block.spans if block.kind == "paragraph" else []
 
     def _mark_within(self, spans: list[Span], is_exhibit: bool) -> None:
