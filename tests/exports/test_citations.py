@@ -64,6 +64,12 @@ def test_where_marks_go(expected):
     assert final(unmarked)[0] == expected
 
 
+def test_no_mark_is_shared_across_an_uncited_table():
+    markdown = "On boiling.\n\n| a | b |\n|---|---|\n| x | y |\n\nOn filling."
+    text = render_post(checked(markdown), SOURCES, "en")
+    assert "On boiling.[^1]" in text and "On filling.[^2]" in text
+
+
 def test_a_source_is_given_in_full_once_and_then_briefly():
     _, notes = final("On boiling.\n\nOn filling. On cleaning.\n\nThe results.\n\nThe appendix. On storing.")
     assert notes == [

@@ -40,6 +40,13 @@ def test_passages_are_whole_sentences_marked_and_closest_first():
     ]
 
 
+def test_a_diagram_that_passed_is_not_called_a_quotation():
+    code = "flowchart LR\n  A --> B\n"
+    made = article(f"# Kettle\n\n```mermaid\n{code}```\n")
+    made.post.spans[0].example = Example(language="mermaid", code=code, status="quoted")
+    assert soup(export(made, "html").text).select_one(".example .flag").text == "backed by a source"
+
+
 def test_cards_give_the_basis_the_line_and_an_examples_status():
     made = article(f"{SOUND}\nI vouch. <!-- copydesk: accept -->")
     first, second, *_, last = made.post.sentences
