@@ -30,9 +30,7 @@ class Stretch:
     @property
     def places(self) -> list[Place]:
         """The places to name: one in each source, then those that bear the most."""
-        pinpointed = {place.source for place in self.uses if not place.is_whole_source}
         ranked = [place for place, _ in self.uses.most_common()]
-        ranked = [place for place in ranked if not (place.is_whole_source and place.source in pinpointed)]
         best_by_source: dict[str, Place] = {}
         for place in ranked:
             best_by_source.setdefault(place.source, place)

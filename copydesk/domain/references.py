@@ -30,6 +30,7 @@ class Punctuation:
     page: str = "p. {}"
     pages: str = "pp. {}"
     many_authors: str = "{} et al."
+    opening: str = "opening"  # what comes before a source's first heading
 
 
 CHINESE = Punctuation(
@@ -44,6 +45,7 @@ CHINESE = Punctuation(
     page="第 {} 页",
     pages="第 {} 页",
     many_authors="{} 等",
+    opening="开头",
 )
 PUNCTUATION = {"en": Punctuation(), "zh": CHINESE}
 
@@ -92,7 +94,7 @@ class Wording:
         return text if text.endswith((".", "。")) else text + self.signs.stop
 
     def _entry(self, source: Source, places: list[Place]) -> str:
-        spots = [place for place in places if not place.is_whole_source]
+        spots = [] if all(place.is_whole_source for place in places) else places
         link = (spots or places)[0].link
         is_first = source.id not in self.named
         self.named.add(source.id)
@@ -127,12 +129,17 @@ class Wording:
         """The pages or sections, with `link` on the first."""
         if not spots:
             return ""
-        if spots[0].page:
+        if all(spot.page for spot in spots):
             form = self.signs.pages if len(spots) > 1 else self.signs.page
             numbers = sorted(spot.page or 0 for spot in spots)
             return linked_to(form.format(self.signs.between_pages.join(map(str, numbers))), link)
-        first, *others = [escape(spot.heading) for spot in spots]
-        return self.signs.between_headings.join(f"“{heading}”" for heading in [linked_to(first, link), *others])
+        names = [self._section(spots[0], link), *(self._section(spot, None) for spot in spots[1:])]
+        return self.signs.between_headings.join(names)
+
+    def _section(self, spot: Place, link: str | None) -> str:
+        if spot.is_whole_source:
+            return linked_to(self.signs.opening, link)
+        return f"“{linked_to(escape(spot.heading), link)}”"
 
 
 def _short_titles(sources: list[Source], lang: Lang) -> dict[str, str]:

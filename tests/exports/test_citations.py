@@ -70,6 +70,14 @@ def test_no_mark_is_shared_across_an_uncited_table():
     assert "On boiling.[^1]" in text and "On filling.[^2]" in text
 
 
+def test_a_sources_opening_is_named_beside_its_sections():
+    guide = Source.of("It was approved.\n\n## Boiling\n\nAbout boiling.", "The kettle guide", "/my/guide.md")
+    post = parse_post("On boiling. It was approved.\n")
+    for span, (start, end) in zip(post.sentences, [(30, 44), (0, 16)], strict=True):
+        span.verdict, span.receipts = "supported", [guide.receipt(start, end)]
+    assert Citations(post, [guide], "en").note("1").text == "*The kettle guide*, “Boiling”, opening."
+
+
 def test_a_source_is_given_in_full_once_and_then_briefly():
     _, notes = final("On boiling.\n\nOn filling. On cleaning.\n\nThe results.\n\nThe appendix. On storing.")
     assert notes == [
