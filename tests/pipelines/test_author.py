@@ -64,12 +64,14 @@ def changed(before, after):
     return [n for n, (a, b) in enumerate(zip(texts(before.state), texts(after.state), strict=True)) if a != b]
 
 
-def test_revising_one_section_of_five_is_cheap_and_leaves_the_rest(cli, data):
+def test_revising_one_section_is_cheap_and_leaves_the_rest(cli, data):
     before = cli("write", "Free-threaded Python", "-s", data / "gil", "--length", 1200, "--auto")
     whole = price(before)
     after = cli("revise", "latest", "Make it blunter.", "--section", 2, "--auto")
     assert changed(before, after) == [2] and price(after) - whole <= 0.35 * whole and after.state.revision_count == 0
-    assert cli("revise", "latest", "x", "--section", 6, "--auto").code == 2
+    past_the_end = len(after.state.outline.sections) + 1
+    refused = cli("revise", "latest", "x", "--section", past_the_end, "--auto")
+    assert refused.code == 2 and texts(refused.state) == texts(after.state)
 
 
 @pytest.mark.parametrize(
