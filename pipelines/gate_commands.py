@@ -169,7 +169,7 @@ class Commands(Stage):
         source, plan = self.source(key), self.plan(key)
         with self.run.undoable():
             if source:
-                changes.drop_source(state, source, "dropped by the author")
+                changes.drop_source(state, source, changes.DROPPED_BY_AUTHOR)
             elif any(fact == other.id for other in state.facts):
                 changes.drop_facts(state, {fact}, by_author=True)
             elif plan and state.outline and len(state.outline.sections) > 1:

@@ -3,7 +3,9 @@
 from copydesk.domain.state import Brief, State
 from copydesk.domain.text import Lang
 
-CARRIED = ("notes_file", "sources", "skipped", "research", "outline", "experiment", "draft", "examined", "review")
+READING = ("given", "notes_file", "sources", "skipped", "replaced")
+WORK = ("research", "outline", "experiment", "draft", "examined", "review")
+CARRIED = READING + WORK
 
 
 def translation_of(original: State, lang: Lang) -> State:

@@ -72,6 +72,7 @@ class State(Brief, HasAgenda):
     batch_key: str = ""  # by which a batch knows a run that it began
 
     # What the author gave
+    given: list[str] = []  # the paths and URLs that have been read, so that `refresh` can look in them again
     samples: list[str] = []  # the paths given as --voice
     voice_file: str = ""  # their style sheet, relative to the runs folder
     notes_file: str = ""  # where the notes were read
@@ -84,6 +85,7 @@ class State(Brief, HasAgenda):
     # What the team has made
     sources: list[Source] | None = None
     skipped: list[Skipped] = []
+    replaced: list[str] = []  # the ids of the sources whose new text `refresh` has taken
     browsed: list[str] = []  # the ids of the sources that a report found for itself
     research: Findings | None = None
     research_key: str = ""  # all that determined the research, so that a later run can reuse it
@@ -189,6 +191,10 @@ class State(Brief, HasAgenda):
     def become(self, other: "State") -> None:
         """In place, since the stages of a run all hold this one object."""
         vars(self).update(vars(other))
+
+    def note_sources_read(self) -> None:
+        self.given = list(dict.fromkeys(self.given + self.agenda.unread))
+        self.agenda.sources_are_read()
 
     def reopen(self, gate: GateName) -> None:
         self.approvals.pop(gate, None)

@@ -50,6 +50,12 @@ class Reader:
             return self._path(location)
         return await self._clone(location) or (await self.page(location, trusted=True)).found
 
+    async def files_in(self, location: str) -> Found:
+        """Of a folder or repository that the author named. Any other source has none."""
+        if is_url(location):
+            return await self._clone(location) or ([], [])
+        return self._path(location) if Path(location).is_dir() else ([], [])
+
     async def again(self, source: Source) -> tuple[Source | None, list[Skipped]]:
         """A source as it is now, whatever was fetched before. Its id is the same if its words are.
 

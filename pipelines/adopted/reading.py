@@ -38,7 +38,7 @@ class ReadLinks(FindSources):
             reasons = "".join(f"\n  {item.location}: {item.reason}" for item in skipped)
             raise BadInput(f"None of the sources given with -s could be read. Fix or replace them:{reasons}")
         self.run.add_sources([source for source in found if not self.is_the_post(source)], skipped)
-        state.agenda.sources_are_read()
+        state.note_sources_read()
 
     def is_the_post(self, source: Source) -> bool:
         """It is no source for itself, though it or a run's copy of it may lie in their folder."""

@@ -7,6 +7,8 @@ from copydesk.domain.text import one_line
 from copydesk.drafts.repeats import repeats
 from copydesk.pipelines.changes.steering import run_again
 
+DROPPED_BY_AUTHOR = "dropped by the author"
+
 
 def set_research(state: State, research: Findings, merge: bool = True) -> None:
     """A fact that was there before keeps its key, so that the sections made from it can stay."""

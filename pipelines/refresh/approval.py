@@ -16,7 +16,7 @@ CHOICES = "Enter applies a patch, `no` skips it, `all` applies the rest, and `ex
 
 
 def show_shaken(run: Run, shaken: list[Shaken]) -> None:
-    entries = ["## What rested on changed text"]
+    entries = ["## What the changes bear on"]
     for item in shaken:
         span = item.span
         if span.example:

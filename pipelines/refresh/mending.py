@@ -53,7 +53,8 @@ class Paragraph:
         mask = Mask()
         outdated = []
         for item in failing:
-            outdated.append(Outdated(unwrapped(mask.hide(item.span.text)), _prose(item.was), _prose(item.evidence)))
+            current = [receipt for receipt in item.evidence if receipt not in item.was]
+            outdated.append(Outdated(unwrapped(mask.hide(item.span.text)), _prose(item.was), _prose(current)))
         updater = await self.run.hire(Updater)
         texts = await updater.afresh().update(self.block.text, outdated)  # afresh: without the author's feedback
 

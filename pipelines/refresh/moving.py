@@ -3,28 +3,33 @@
 from typing import NamedTuple
 
 from copydesk.domain.citations import AUTHORS_NOTES
-from copydesk.domain.evidence import Fact, Receipt
+from copydesk.domain.evidence import Fact, Receipt, Source
 from copydesk.domain.figures import missing_figures
 from copydesk.domain.post import Post, Span
 from copydesk.pipelines.changes import drop_facts
 from copydesk.pipelines.context import Run
 from copydesk.sources.editions import Editions
 
+BEARS_ON = 0.4  # the share of a sentence's words that a new file's sentence on the same matter has
+PASSAGES_SEARCHED = 3
+MOST_RIVALS = 3
+
 
 class Shaken(NamedTuple):
-    """A sentence or example that rested on text which has changed or gone."""
+    """A sentence or example that rested on text which has changed or gone, or that a new file speaks of."""
 
     span: Span
-    was: list[Receipt]  # in the old editions
+    was: list[Receipt]  # in the old editions; or its receipts, if only a new file shook it
     now: list[Receipt]  # what stands in their place
     evidence: list[Receipt]  # that, and its receipts that still stand
 
 
 class Move:
-    def __init__(self, run: Run, changed: dict[str, Editions]) -> None:
+    def __init__(self, run: Run, changed: dict[str, Editions], added: list[Source]) -> None:
         self.run = run
         self.state = run.state
         self.changed = changed
+        self.added = added
 
     def make(self, post: Post) -> list[Shaken]:
         self._replace_sources()
@@ -41,7 +46,10 @@ class Move:
     def _replace_sources(self) -> None:
         state = self.state
         sources = [self.changed[old.id].new if old.id in self.changed else old for old in state.sources or []]
-        state.sources = list({source.id: source for source in sources}.values())
+        state.sources = list({source.id: source for source in sources + self.added}.values())
+        state.replaced += list(self.changed)
+        added_locations = {source.location for source in self.added}
+        state.skipped = [item for item in state.skipped if item.location not in added_locations]
         state.browsed = [self._renamed(source_id) for source_id in state.browsed]
         state.rounds = []
         for editions in self.changed.values():
@@ -54,10 +62,27 @@ class Move:
         was = self._lost(held_against)
         now = self._followed(was)
         if span.fails and not span.literal:
-            now = list(dict.fromkeys(now + self._news_on(span)))
+            now += self._news_on(span)
+        standing, rivals = self._standing(held_against), self._in_new_files(span)
+        if rivals and not was:
+            was = standing
+        now = list(dict.fromkeys(now + rivals))
         if not (was or now):
             return []
-        return [Shaken(span, was, now, list(dict.fromkeys(self._standing(held_against) + now)))]
+        return [Shaken(span, was, now, list(dict.fromkeys(standing + now)))]
+
+    def _in_new_files(self, span: Span) -> list[Receipt]:
+        """What they say on the same matter. It may back the sentence, or supersede what did."""
+        is_a_claim = not span.literal and (span.verdict == "supported" or span.fails)
+        if not (is_a_claim and self.added):
+            return []
+        library = self.run.library
+        shares = {}
+        for passage in library.search(span.plain, PASSAGES_SEARCHED, among=[source.id for source in self.added]):
+            for sentence in library.whole_sentences(passage):
+                shares[sentence] = library.coverage(span.plain, sentence.prose)
+        bearing = [sentence for sentence, share in shares.items() if share >= BEARS_ON]
+        return sorted(bearing, key=lambda sentence: -shares[sentence])[:MOST_RIVALS]
 
     def _news_on(self, span: Span) -> list[Receipt]:
         likeliest = self.run.library.evidence(span.plain)

@@ -1,21 +1,42 @@
 """Reads a run's sources and notes again."""
 
+from typing import NamedTuple
+
 from copydesk.agents.together import together
 from copydesk.domain.citations import AUTHORS_NOTES
 from copydesk.domain.errors import BadInput
 from copydesk.domain.events import Event
-from copydesk.domain.evidence import Source
+from copydesk.domain.evidence import Skipped, Source
 from copydesk.domain.example import EXPERIMENT
 from copydesk.domain.text import digest
 from copydesk.pipelines.context import Run
+from copydesk.pipelines.refresh.additions import files_now, new_among, newly_unread
 from copydesk.sources.editions import Editions
 from copydesk.sources.notes import notes_as_source, read_notes
 
 
-async def changed_sources(run: Run) -> dict[str, Editions]:
-    """By their old id. The state is left as it is."""
+class News(NamedTuple):
+    changed: dict[str, Editions]  # by their old id
+    added: list[Source]
+    skipped: list[Skipped]
+
+
+async def read_news(run: Run) -> News:
+    """The state is left as it is."""
+    state = run.state
+    files, skipped = await files_now(run)
+    changed = await _changed_sources(run, {file.location: file for file in files})
+    known_ids = {source.id for source in state.sources or []} | set(state.replaced)
+    known_ids |= {editions.new.id for editions in changed.values()}
+    added, copies = new_among(files, state, known_ids)
+    for source in added:
+        source.id = _free_id(run, source)
+    return News(changed, added, newly_unread(skipped, state) + copies)
+
+
+async def _changed_sources(run: Run, just_read: dict[str, Source]) -> dict[str, Editions]:
     sources = [source for source in run.state.sources or [] if source.location != EXPERIMENT]
-    fresh = await together(_read_again(run, source) for source in sources)
+    fresh = await together(_read_again(run, source, just_read) for source in sources)
     changed = {}
     for old, new in zip(sources, fresh, strict=True):
         if (new.text, new.lines, new.pages) != (old.text, old.lines, old.pages):
@@ -25,8 +46,10 @@ async def changed_sources(run: Run) -> dict[str, Editions]:
     return changed
 
 
-async def _read_again(run: Run, source: Source) -> Source:
+async def _read_again(run: Run, source: Source, just_read: dict[str, Source]) -> Source:
     """One that cannot be reached stays as it is."""
+    if source.location in just_read:
+        return just_read[source.location]
     if source.location == AUTHORS_NOTES:
         return _notes_again(run, source)
     fresh, skipped = await run.reader.again(source)

@@ -12,7 +12,7 @@ from copydesk.pipelines.changes import forget_measures
 from copydesk.pipelines.refresh.approval import approved, show_shaken
 from copydesk.pipelines.refresh.mending import Paragraph, Patch, paragraphs_of
 from copydesk.pipelines.refresh.moving import Move, Shaken
-from copydesk.pipelines.refresh.rereading import changed_sources
+from copydesk.pipelines.refresh.rereading import read_news
 from copydesk.pipelines.stage import Stage
 
 
@@ -22,16 +22,22 @@ class Refresh(Stage):
     async def work(self) -> list[str]:
         state, post = self.state, self.state.draft
         assert post
-        changed = await changed_sources(self.run)
-        if not changed:
+        changed, added, skipped = await read_news(self.run)
+        self.run.add_sources([], skipped)
+        if not (changed or added):
             return ["no source has changed"]
         for editions in changed.values():
             self.run.emit(Event("note", f"Changed: {editions.new.location}"))
+        for source in added:
+            self.run.emit(Event("note", f"Added: {source.location}"))
         before = state.model_copy(deep=True)
         before.agenda.has_run(self.name)
 
         findings = [f"{len(changed)} of {len(state.sources or [])} sources changed"]
-        shaken = Move(self.run, changed).make(post)
+        if added:
+            findings.append(f"{len(added)} added")
+            _reopen_unchecked(post)
+        shaken = Move(self.run, changed, added).make(post)
         findings.append(f"{len(shaken)} of {len(post.sentences)} sentences affected")
         if shaken:
             findings += await self.mend(post, shaken)
@@ -60,6 +66,13 @@ class Refresh(Stage):
         if not self.run.author:
             failing = [item for item in failing if not item.span.pinned]
         return await paragraph.patches(failing) if failing else []
+
+
+def _reopen_unchecked(post: Post) -> None:
+    """They had no source to be held against, and now may have one."""
+    for span in post.sentences:
+        if span.verdict == "unchecked":
+            span.verdict = None
 
 
 def _leaving_no_section_empty(patches: Iterable[Patch]) -> list[Patch]:

@@ -24,7 +24,7 @@ class FindSources(Stage):
         else:
             found, skipped = await self.read_more(finder)
         added = self.run.add_sources(found, skipped)
-        self.state.agenda.sources_are_read()
+        self.state.note_sources_read()
         if added:
             self.use_new_sources()
         findings = [f"{added} sources read"]
