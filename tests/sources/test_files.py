@@ -46,6 +46,9 @@ def test_a_real_scan_is_read():
     [source], skipped = read_path(DATA / "files/scanned-brochure.pdf")
     assert "Each of the 100 sequences contains 32 simultaneous, polyphonic tracks" in source.text
     assert "press RECORD and PLAY, then play your MIDI keyboard" in source.text  # down the left column
+    assert "demonstration!\n\nAdditional Features\n\n• Simple" in source.text  # after both columns
+    assert "Composition Without Compromise\n\nThe technology" in source.text
+    assert source.title == "The LinnSequencer 32 Track MIDI Sequence Recorder"
     assert skipped == []
 
 

@@ -111,3 +111,14 @@ def test_borders_part_close_cells_and_a_merged_cell_is_in_each_row():
 def test_headings_that_are_only_large_and_bold():
     source = source_of("a.pdf", pdf(typeset("Limits", font="B", size=16) + typeset(FULL, "answers.", y=660)))
     assert source.heading_at(source.text.index("answers")) == "Limits"
+
+
+def test_a_heading_under_two_columns_comes_after_both():
+    columns = [[f"Site {name} has six masts and", "sends all that they read by", "radio each day."] for name in "AB"]
+    page = across(zip(*columns, strict=True), [40, 230]) + typeset("Upkeep", f"{FULL} answers.", x=40, y=645)
+    assert text_of(page).split("\n\n") == [*map(" ".join, columns), "Upkeep", f"{FULL} answers."]
+
+
+def test_a_long_heading_in_plain_type_stays_apart_from_an_indented_paragraph():
+    page = typeset("How the Gateway Keeps Every Reading") + typeset(FULL, x=62, y=686) + typeset("answers.", y=672)
+    assert text_of(page).split("\n\n") == ["How the Gateway Keeps Every Reading", f"{FULL} answers."]

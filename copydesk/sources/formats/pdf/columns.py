@@ -9,6 +9,7 @@ from copydesk.sources.formats.pdf.lines import Cell, Line
 FEWEST_LINES = 3  # of a column of prose
 MOST_MERGED_ROWS = 30
 FEWEST_WORDS = 4  # in one of its lines
+SET_APART = 1.3  # the space above a heading, against that below it
 
 
 def in_reading_order(lines: list[Line]) -> list[Line]:
@@ -16,8 +17,9 @@ def in_reading_order(lines: list[Line]) -> list[Line]:
     gutter = _gutter(lines)
     if gutter is None:
         return lines
+    headings = {id(line) for line in _headings_under_columns(lines, gutter)}
     ordered = []
-    for is_across, group in groupby(lines, lambda line: _crosses(line, gutter)):
+    for is_across, group in groupby(lines, lambda line: _crosses(line, gutter) or id(line) in headings):
         run = list(group)
         left = _side(run, gutter, is_left=True)
         right = _side(run, gutter, is_left=False)
@@ -44,6 +46,16 @@ def _gutter(lines: list[Line]) -> float | None:
 
 def _crosses(line: Line, gutter: float) -> bool:
     return any(cell.left < gutter < cell.right for cell in line.cells)
+
+
+def _headings_under_columns(lines: list[Line], gutter: float) -> list[Line]:
+    """Such a line is too short to cross the gutter, but stands closer to the wide text below than to the columns."""
+    headings = []
+    for above, line, below in zip(lines, lines[1:], lines[2:], strict=False):
+        is_on_wide_text = len(line.cells) == 1 and line.is_above(below) and _crosses(below, gutter)
+        if is_on_wide_text and above.base - line.base > SET_APART * (line.base - below.base):
+            headings.append(line)
+    return headings
 
 
 def _side(lines: list[Line], gutter: float, is_left: bool) -> list[Line]:

@@ -54,10 +54,13 @@ class Typesetting:
             return False
         if last.base - line.base > 1.25 * max(self.leading, 1.2) * line.size:
             return False
-        if not _ends_sentence(last):
-            return line.text[0].islower() or last.text.endswith("-") or not self._stops_short(paragraph, line, 0.6)
-        is_indented = line.left > last.left + 0.6 * line.size and len(paragraph) > 1
-        return not (is_indented or self._stops_short(paragraph, line, 0.85))
+        is_indented = line.left > last.left + 0.6 * line.size
+        if _ends_sentence(last):
+            return not ((is_indented and len(paragraph) > 1) or self._stops_short(paragraph, line, 0.85))
+        if line.text[0].islower() or last.text.endswith("-"):
+            return True
+        may_be_a_heading = is_indented and len(paragraph) == 1
+        return not self._stops_short(paragraph, line, 0.85 if may_be_a_heading else 0.6)
 
     def _stops_short(self, paragraph: Paragraph, following: Line, share: float) -> bool:
         last = paragraph[-1]
