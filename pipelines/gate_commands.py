@@ -12,6 +12,7 @@ from copydesk.domain.state import GateName, State
 from copydesk.drafts.diffs import diff_of
 from copydesk.pipelines import changes
 from copydesk.pipelines.context import Run
+from copydesk.pipelines.quoting import as_seen
 from copydesk.pipelines.stage import Stage
 from copydesk.sources.reader import located
 from copydesk.sources.search import check_backend
@@ -155,13 +156,13 @@ class Commands(Stage):
             spans = note.sentences if note else []
         else:
             spans = [span for span in post.sentences if key in span.plain.upper()]
-        return [explained_sentence(span, self.state) for span in spans]
+        return [explained_sentence(span, self.state, as_seen) for span in spans]
 
     def why_facts(self, key: str) -> list[str]:
         plan = self.plan(key)
         keys = plan.facts if plan else [f"F{key.lstrip('F')}"]
         facts = [fact for fact in self.state.facts if fact.id in keys]
-        return [explained(f"**{fact.id}** {fact.text}", fact.receipts, self.state) for fact in facts]
+        return [explained(f"**{fact.id}** {fact.text}", fact.receipts, self.state, as_seen) for fact in facts]
 
     def do_drop(self, argument: str) -> None:
         state, key = self.state, argument.strip("[^]").upper()

@@ -1,13 +1,15 @@
 """Each stage's result as Markdown for people. All are functions of the state."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-from copydesk.domain.evidence import Fact, Receipt
+from copydesk.domain.evidence import Fact, Receipt, Source
 from copydesk.domain.experiment import render_experiment
 from copydesk.domain.outline import render_outline
 from copydesk.domain.post import Span
 from copydesk.domain.render import escape
 from copydesk.domain.state import State
+
+Quoting = Callable[[Receipt, Source], str]
 
 
 def stage_views(state: State) -> dict[str, str]:
@@ -24,17 +26,19 @@ def stage_views(state: State) -> dict[str, str]:
     }
 
 
-def explained(claim: str, receipts: Iterable[Receipt], state: State) -> str:
-    """A claim above the words of its sources."""
-    titles = {source.id: escape(source.title) for source in state.sources or []}
+def explained(claim: str, receipts: Iterable[Receipt], state: State, quoting: Quoting | None = None) -> str:
+    """A claim above the words of its sources: as a model read them, unless `quoting` gives them another way."""
+    sources = {source.id: source for source in state.sources or []}
     blocks = [claim]
     for receipt in receipts:
         page = f", p. {receipt.page}" if receipt.page else ""
-        blocks.append(f"> {escape(receipt.prose)}\n> — *{titles[receipt.source]}*{page}")
+        source = sources[receipt.source]
+        words = quoting(receipt, source) if quoting else receipt.prose
+        blocks.append(f"> {escape(words)}\n> — *{escape(source.title)}*{page}")
     return "\n\n".join(blocks)
 
 
-def explained_sentence(span: Span, state: State) -> str:
+def explained_sentence(span: Span, state: State, quoting: Quoting | None = None) -> str:
     verdict: str = span.verdict or "unchecked"
     words = span.plain
     if span.example:
@@ -42,7 +46,7 @@ def explained_sentence(span: Span, state: State) -> str:
     remarks = ", ".join(filter(None, [span.basis, span.reason]))
     if remarks:
         verdict += f" ({remarks})"
-    return explained(f"**{escape(verdict)}**: {escape(words)}", span.receipts or span.nearest, state)
+    return explained(f"**{escape(verdict)}**: {escape(words)}", span.receipts or span.nearest, state, quoting)
 
 
 def _listed(heading: str, items: Iterable[str]) -> str:

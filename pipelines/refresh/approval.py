@@ -2,11 +2,12 @@
 
 from copydesk.domain.errors import Paused
 from copydesk.domain.events import Event
-from copydesk.domain.evidence import Receipt
+from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.references import escape
 from copydesk.drafts.wrapping import unwrapped
 from copydesk.pipelines.context import Run
 from copydesk.pipelines.gate import APPROVAL, LEAVING
+from copydesk.pipelines.quoting import as_seen
 from copydesk.pipelines.refresh.mending import Patch
 from copydesk.pipelines.refresh.moving import Shaken
 
@@ -15,7 +16,8 @@ NO = ("n", "no", "skip", "不", "否", "跳过")
 CHOICES = "Enter applies a patch, `no` skips it, `all` applies the rest, and `exit` leaves with nothing changed."
 
 
-def show_shaken(run: Run, shaken: list[Shaken]) -> None:
+def show_shaken(run: Run, shaken: list[Shaken], old_sources: list[Source]) -> None:
+    sources = {source.id: source for source in old_sources} | run.library.sources
     entries = ["## What the changes bear on"]
     for item in shaken:
         span = item.span
@@ -23,7 +25,8 @@ def show_shaken(run: Run, shaken: list[Shaken]) -> None:
             entries.append(f"**to be examined again**: {escape(span.example.label)}")
         else:
             entries.append(f"**{span.verdict}**: {escape(span.plain)}")
-        entries.append(f"> Was: {_quoted(item.was) or '(nothing)'}\n>\n> Now: {_quoted(item.now) or '(gone)'}")
+        was, now = _quoted(item.was, sources), _quoted(item.now, sources)
+        entries.append(f"> Was: {was or '(nothing)'}\n>\n> Now: {now or '(gone)'}")
     run.emit(Event("show", "\n\n".join(entries)))
 
 
@@ -65,5 +68,5 @@ def _diff_of(patch: Patch) -> str:
     return f"-{unwrapped(patch.old.text)}\n+{new}"
 
 
-def _quoted(receipts: list[Receipt]) -> str:
-    return escape(" … ".join(receipt.prose for receipt in receipts))
+def _quoted(receipts: list[Receipt], sources: dict[str, Source]) -> str:
+    return escape(" … ".join(as_seen(receipt, sources[receipt.source]) for receipt in receipts))

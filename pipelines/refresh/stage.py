@@ -6,6 +6,7 @@ from itertools import chain
 
 from copydesk.agents.together import together
 from copydesk.domain.events import Event
+from copydesk.domain.evidence import Source
 from copydesk.domain.post import Post
 from copydesk.drafts.apparatus import set_afterword
 from copydesk.pipelines.changes import forget_measures
@@ -40,16 +41,16 @@ class Refresh(Stage):
         shaken = Move(self.run, changed, added).make(post)
         findings.append(f"{len(shaken)} of {len(post.sentences)} sentences affected")
         if shaken:
-            findings += await self.mend(post, shaken)
+            findings += await self.mend(post, shaken, [editions.old for editions in changed.values()])
             forget_measures(state)
             state.reopen("post")
         self.run.folder.snapshot(before)
         return findings
 
-    async def mend(self, post: Post, shaken: list[Shaken]) -> list[str]:
+    async def mend(self, post: Post, shaken: list[Shaken], old_sources: list[Source]) -> list[str]:
         paragraphs = paragraphs_of(self.run, post, shaken)
         await together(paragraph.check() for paragraph in paragraphs)
-        show_shaken(self.run, shaken)
+        show_shaken(self.run, shaken, old_sources)
         proposed = await together(self.patches_for(paragraph) for paragraph in paragraphs)
         patches = await approved(self.run, _leaving_no_section_empty(chain(*proposed)))
         for patch in patches:

@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.text import one_line
+from copydesk.pipelines.quoting import as_seen
 
 Result = dict[str, Any]
 FAILING = ("unsupported", "contradicted")
@@ -33,11 +35,12 @@ def problems_in(results: dict[Path, Result]) -> list[Problem]:
 
 
 def _of_sentences(file: Path, result: Result) -> list[Problem]:
-    titles = {source["id"]: source["title"] for source in result["sources"]}
+    sources = {source["id"]: source for source in result["sources"]}
     problems = []
     for sentence in result["sentences"]:
         if sentence["verdict"] in FAILING:
-            quotes = tuple(_quoted(receipt, titles) for receipt in sentence["nearest"][:2])
+            nearest = [Receipt(**fields) for fields in sentence["nearest"][:2]]
+            quotes = tuple(_quoted(receipt, Source(**sources[receipt.source])) for receipt in nearest)
             text, reason = one_line(sentence["text"]), one_line(sentence["reason"])
             problems.append(Problem(file, sentence["line"], "sentence", sentence["verdict"], text, reason, quotes))
     return problems
@@ -57,13 +60,13 @@ def _of_links(file: Path, result: Result) -> list[Problem]:
     ]
 
 
-def _quoted(receipt: Result, titles: dict[str, str]) -> str:
-    place = titles[receipt["source"]]
-    if "page" in receipt:
-        place += f", p. {receipt['page']}"
-    elif "line" in receipt:
-        place += f", line {receipt['line']}"
-    return f"{place}: “{one_line(receipt['quote'])}”"
+def _quoted(receipt: Receipt, source: Source) -> str:
+    place = source.title
+    if receipt.page:
+        place += f", p. {receipt.page}"
+    elif receipt.line:
+        place += f", line {receipt.line}"
+    return f"{place}: “{as_seen(receipt, source)}”"
 
 
 def merged(results: dict[Path, Result], name_files: bool) -> Result:
