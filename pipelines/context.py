@@ -14,6 +14,7 @@ from copydesk.domain.errors import BadInput
 from copydesk.domain.events import Author, Emit, Event
 from copydesk.domain.evidence import Skipped, Source
 from copydesk.domain.state import State
+from copydesk.listings.sandbox import Sandbox
 from copydesk.llm.door import Door, Models
 from copydesk.pipelines.changes import STAGE_OF, take_up_edit
 from copydesk.pipelines.supervisor import decide_next_agent, open_gate, status_of
@@ -28,12 +29,20 @@ IMPARTIAL = {"fact_checker", "translator", "stylist", "router"}  # these hear on
 
 class Run:
     def __init__(
-        self, state: State, folder: Folder, models: Models, emit: Emit, author: Author | None, team: Team | None = None
+        self,
+        state: State,
+        folder: Folder,
+        models: Models,
+        emit: Emit,
+        author: Author | None,
+        team: Team | None = None,
+        sandbox: Sandbox | None = None,
     ) -> None:
         self.state = state
         self.folder = folder
         self.author = author
         self.team = team or Team()
+        self.sandbox = sandbox  # with --run-code. The stages share it, and so ask each runtime its version once
         self.settings = models.settings
         self.door = Door(models, Journal(folder.path, state.trace_id), self.emit)
         self.reader = Reader(self.settings, folder.path)

@@ -5,7 +5,7 @@ from copydesk.configs.settings import Settings
 from copydesk.domain.post import Post, Section, Span
 from copydesk.listings.diagrams import read_diagram
 from copydesk.listings.runner import Runner
-from copydesk.listings.sandbox import open_sandbox
+from copydesk.listings.sandbox import Sandbox, open_sandbox
 from copydesk.listings.status import examine
 from copydesk.pipelines.checking import check_sentences
 from copydesk.pipelines.context import Run
@@ -17,21 +17,18 @@ ABOUT_ARROWS = (
 )
 
 
-async def require_sandbox(settings: Settings) -> None:
+async def sandbox_for(settings: Settings) -> Sandbox | None:
     """With --run-code and no sandbox, refuses while nothing has been spent."""
-    if settings.run_code:
-        await open_sandbox(settings.runtimes)
+    return await open_sandbox(settings.runtimes) if settings.run_code else None
 
 
-async def runner_for(run: Run) -> Runner | None:
-    if not run.settings.run_code:
-        return None
-    return Runner(await open_sandbox(run.settings.runtimes), run.door.journal)
+def runner_for(run: Run) -> Runner | None:
+    return Runner(run.sandbox, run.door.journal) if run.sandbox else None
 
 
 async def check_examples(run: Run, post: Post) -> None:
     """Works every status out afresh. Whatever was run or judged before comes from the journal."""
-    await examine(post, run.state.sources or [], await runner_for(run))
+    await examine(post, run.state.sources or [], runner_for(run))
     await together(_judge_diagrams(run, section) for section in post.all_sections)
 
 

@@ -14,7 +14,7 @@ from copydesk.domain.errors import Paused, Stopped
 from copydesk.domain.events import Author, Emit, Event
 from copydesk.llm.door import Models
 from copydesk.pipelines.context import Run
-from copydesk.pipelines.examples import require_sandbox
+from copydesk.pipelines.examples import sandbox_for
 from copydesk.sources.files import read_text
 from copydesk.store.folder import Folder
 from copydesk.store.run_flags import resumed_flags, storable_flags
@@ -39,13 +39,13 @@ async def opened_run(
         settings = load_settings(**flags)
         models = shared.under(settings) if shared else Models(settings, emit)
         models.ledger.check_prices()
-        await require_sandbox(models.settings)
+        sandbox = await sandbox_for(models.settings)
         state.options = storable_flags(flags)
         state.max_revisions = models.settings.max_revisions
         sheet = folder.path.parent / state.voice_file
         if state.voice_file and sheet.exists():  # the author may have edited it
             state.voice = read_text(sheet)
-        run = Run(state, folder, models, emit, None if models.settings.auto else author, team)
+        run = Run(state, folder, models, emit, None if models.settings.auto else author, team, sandbox)
         log = _log_to(folder)
         is_interrupted = False
         try:

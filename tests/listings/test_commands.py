@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from copydesk.listings.sandbox import Sandbox
 from tests.answers import answer
 from tests.answers.experimenter import PROGRAM, call_to_run, tool_results
 
@@ -95,6 +96,19 @@ class TestExperiment:
         assert [block["status"] for block in blocks_of(run)] == ["quoted"]
         assert (run.dir / "journal.jsonl").read_text().count('"execution"') == 1
         assert PROGRAM in (run.dir / "experimenter.md").read_text()
+
+    def test_each_runtime_is_asked_its_version_once(self, write, model, monkeypatch):
+        commands, run = [], Sandbox.run
+
+        async def recorded(sandbox, language, command, files):
+            commands.append(tuple(command))
+            return await run(sandbox, language, command, files)
+
+        monkeypatch.setattr(Sandbox, "run", recorded)
+        draft_with(model, "```python\nprint(2 + 2)\n```")
+        assert [block["status"] for block in blocks_of(write("--run-code"))] == ["ran"]
+        assert model.asked("experimenter") and any("--version" in command for command in commands)
+        assert len(commands) == len(set(commands))
 
     def test_it_is_mended_twice_at_most_and_the_post_goes_on(self, write, model):
         experiment_as(model, ["1 / 0", "2 / 0", "3 / 0", PROGRAM])
