@@ -1,7 +1,6 @@
 """A team maps each role to a class. Here the small team is chosen, and a user's own roles, tools and middleware.
 
-A new role is a `Role` in this folder, a prompt in configs/prompts/ and a table in configs/defaults.toml. A `Stage` in
-pipelines/stages/ hires it: the Supervisor says when that is due, and pipelines/blog.py gives it a place in a loop.
+A new role needs no entry here: a stage hires it by its class.
 """
 
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The stages of a post, a file each."""
+"""The stages of a post, a file each. One that is listed here runs where blog.py puts it, or `after` another."""
 
 from copydesk.pipelines.stages.check_facts import Check
 from copydesk.pipelines.stages.critique import Critique
