@@ -10,13 +10,13 @@ from copydesk.sources.formats.code import read_data
 
 
 def as_seen(receipt: Receipt, source: Source) -> str:
-    """On one line. The signs in a file of code are no markup, and stay."""
+    """On one line, with a slash between blocks. The signs in a file of code are no markup, and stay."""
     from copydesk.exports.passages import passages_for  # slow to import, and seldom needed
 
     if _is_code(receipt, source):
         return one_line(receipt.quote)
     [passage] = passages_for("", [receipt], {source.id: source})
-    return " ".join(line.html.striptags() for line in passage.lines)
+    return " / ".join(line.html.striptags() for line in passage.lines)
 
 
 def _is_code(receipt: Receipt, source: Source) -> bool:

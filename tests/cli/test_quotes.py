@@ -34,7 +34,7 @@ def test_why_and_refresh_print_no_markup(cli, draft):
 @pytest.mark.parametrize(
     ("name", "text", "seen"),
     [
-        ("a.md", "| Plan | Days |\n|---|---|\n| `free` | 14 |", "Plan · Days free · 14"),
+        ("a.md", "| Plan | Days |\n|---|---|\n| `free` | 14 |", "Plan · Days / free · 14"),
         ("a.md", "> Use `Vec<T>` if a < b.", "Use Vec<T> if a < b."),
         ("a.md", "```python\nf(**options)  # _all_\n```", "f(**options) # _all_"),
         ("a.rst", "See :pep:`703` for more.", "See PEP 703 for more."),

@@ -42,7 +42,7 @@ def test_leaving_saves_feedback_and_approvals(cli, write, model, leaving):
 def test_commands_are_not_feedback(write):
     run = write(typed=["/hlep", "/help", "/why 1", "/why 99", "/drop 2", "/drop s3", "/undo", "exit"])
     assert run.state.feedback == [] and "no command /hlep" in run.out and "/unpin" in run.out
-    assert f"> {run.state.facts[0].receipts[0].prose[:30]}" in run.out
+    assert "> How a write-ahead log works / A" in run.out
     assert "F2" not in [fact.id for fact in run.state.facts] and len(run.state.sources) == 3
 
 
