@@ -2,7 +2,14 @@
 
 from copydesk.pipelines.changes.material import DROPPED_BY_AUTHOR, drop_facts, drop_source, set_research
 from copydesk.pipelines.changes.steering import STAGE_AT, STAGE_OF, rerun, run_again, steer, unpin
-from copydesk.pipelines.changes.structure import drop_section, forget_measures, set_draft, set_outline, take_up_edit
+from copydesk.pipelines.changes.structure import (
+    drop_section,
+    forget_measures,
+    forget_measures_if_met,
+    set_draft,
+    set_outline,
+    take_up_edit,
+)
 
 __all__ = [
     "DROPPED_BY_AUTHOR",
@@ -12,6 +19,7 @@ __all__ = [
     "drop_section",
     "drop_source",
     "forget_measures",
+    "forget_measures_if_met",
     "rerun",
     "run_again",
     "set_draft",

@@ -171,3 +171,8 @@ def forget_measures(state: State) -> None:
     """What code held against the draft may be out of date. What the Critic asked for still stands."""
     if state.review:
         state.review.keep_only([request for request in state.review.requests if request.by == "critic"])
+
+
+def forget_measures_if_met(state: State, post: Post) -> None:
+    if not post.failing and state.is_on_length:
+        forget_measures(state)

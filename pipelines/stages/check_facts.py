@@ -1,7 +1,7 @@
 """The FactChecker's stage."""
 
 from copydesk.domain.post import Post
-from copydesk.pipelines.changes import forget_measures
+from copydesk.pipelines.changes import forget_measures_if_met
 from copydesk.pipelines.checking import check_sentences
 from copydesk.pipelines.stage import Stage
 
@@ -13,8 +13,7 @@ class Check(Stage):
         post = self.state.draft
         assert post
         await check_sentences(self.run, post)
-        if not post.failing and self.state.is_on_length:
-            forget_measures(self.state)
+        forget_measures_if_met(self.state, post)
         return tally_of(post)
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from copydesk.pipelines.changes import forget_measures
+from copydesk.pipelines.changes import forget_measures_if_met
 from copydesk.pipelines.examples import check_examples
 from copydesk.pipelines.stage import Stage
 from copydesk.pipelines.supervisor import examples_digest
@@ -16,7 +16,6 @@ class Examine(Stage):
         assert post
         await check_examples(self.run, post)
         self.state.examined = examples_digest(self.state, post)
-        if not post.failing and self.state.is_on_length:
-            forget_measures(self.state)
+        forget_measures_if_met(self.state, post)
         statuses = Counter(span.example.status for span in post.spans if span.example)
         return [f"{count} {status}" for status, count in statuses.most_common()] or ["none left"]
