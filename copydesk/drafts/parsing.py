@@ -11,6 +11,7 @@ from copydesk.drafts.sentences import Piece, find_pieces, reads_as_claim
 from copydesk.markdown import Block, parse_blocks
 
 NO_MARKS = "(?!)"
+FENCE_ENDS = ("```", "~~~", "highlight >}}", "highlight %}")
 
 
 def parse_post(markdown: str, marks: str = NO_MARKS, pinned: bool = False, headings: bool = False) -> Post:
@@ -94,7 +95,7 @@ def _layout_of(heading: Block, above: str) -> HeadingLayout:
 
 
 def _vouches_for_code(above: Span, lead: str, text: str) -> bool:
-    is_below_fence = above.literal and above.text.endswith(("```", "~~~")) and lead == "\n"
+    is_below_fence = above.literal and above.text.endswith(FENCE_ENDS) and lead == "\n"
     return is_below_fence and "<!--" in text and not without_accept_mark(text).strip("> ")
 
 

@@ -12,8 +12,15 @@ from copydesk.markdown.plain import BLOCK_TAGS, is_markup
 
 LABEL_TAGS = {"summary", "figcaption", "caption", "h1", "h2", "h3", "h4", "h5", "h6"}
 PARTING_TAGS = BLOCK_TAGS - {"td", "th"}
-# GitHub's alert, a task's box, a table of contents, and kramdown's attributes.
-SIGNS = re.compile(r"\A\[(?:![A-Za-z]+|TOC)\]|\A\[[ xX]\](?= )|^\{:[^{}\n]*\}", re.M)
+SIGNS = re.compile(
+    r"\A\[(?:![A-Za-z]+|TOC)\]|\A\[[ xX]\](?= )"  # GitHub's alert, a table of contents, a task's box
+    r"|^ *+\{(?::| ?[.#])[^{}\n]*+\}"  # attributes on a line of their own
+    r"|(?<=\))\{[^{}\n]*+\}(?=\s*+(?:<|\Z))"  # or after an image that ends the text
+    r"|^ *+(?:--8<--|\*\[[^][\n]++\]:).*"  # MkDocs' snippet, and its abbreviation
+    r"|^ *+/{3,}+(?: *+[\w-]++ *+\|?)?",  # and the fence of its block
+    re.M,
+)
+BLOCK_TITLE = re.compile(r"^ *+/{3,}+ *+[\w-]++ *+\|(.+)", re.M)  # /// note | Title
 LINE_BREAK = re.compile(r"\\?\n[> \t]*+")
 NUMBERING = re.compile(r"^\W*[\d.]+[.)、]|(?:\b(?:step|part|chapter|figure|table)|第|^图|^表) ?[\d.]+", re.I)
 ADMONITION_TITLE = re.compile(r'[> ]*+[!?:=+]++ *+\w*+[ "\[]++(.+)')  # !!! note "Title", or :::note[Title]
@@ -40,7 +47,7 @@ def find_pieces(blocks: list[Block], headings: bool = False) -> Iterator[Piece]:
 def _pieces_in(block: Block, headings: bool) -> Iterator[Piece]:
     start = block.content_start or 0
     whole = Piece(start, start + len(block.content), lead_from=block.start)
-    if block.kind == "code":
+    if block.is_listing:
         yield Piece(block.start, block.end, literal=True)
     elif block.kind == "row" and length_of(plain_text(block.content)):
         yield whole
@@ -95,6 +102,8 @@ def _sentences_in(text: str) -> Iterator[tuple[int, int]]:
 def _stretches(text: str, inlines: list[Inline]) -> Iterator[tuple[int, int, bool]]:
     """The parts of a paragraph that no sentence reaches out of, and whether each is a label."""
     breaks = [(sign.start(), sign.end(), "") for sign in SIGNS.finditer(text)]
+    for title in BLOCK_TITLE.finditer(text):
+        breaks += [(title.start(1), title.start(1), "caption"), (title.end(1), title.end(1), "")]
     for inline in inlines:
         if inline.kind == "html" and inline.name in PARTING_TAGS:
             breaks.append((inline.start, inline.end, "" if inline.text.startswith("</") else inline.name))

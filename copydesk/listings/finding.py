@@ -40,7 +40,7 @@ def _exhibits_in(section: Section, runnable: Collection[str]) -> Iterator[Exhibi
     leaves = [block for block in walk(parse_blocks(section.text, front_matter=False)) if not block.children]
     outputs: list[Block] = []
     for at, block in enumerate(leaves):
-        if block.kind != "code" or block in outputs or _tag(block) in PLAIN_TAGS:
+        if not block.is_listing or block in outputs or _tag(block) in PLAIN_TAGS:
             continue
         span = _span_of(block, section)
         exhibit = Exhibit(Listing.of(_tag(block), block.content), span)
@@ -64,7 +64,7 @@ def _output_among(following: list[Block]) -> Block | None:
         following = following[1:]
         if not is_announced and following and _tag(following[0]) != "output":
             return None
-    if following and following[0].kind == "code" and _tag(following[0]) in (*PLAIN_TAGS, "output"):
+    if following and following[0].is_listing and _tag(following[0]) in (*PLAIN_TAGS, "output"):
         return following[0]
     return None
 

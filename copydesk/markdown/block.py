@@ -56,6 +56,11 @@ class Block:
         return [(self.content_start, self.content)]
 
     @property
+    def is_listing(self) -> bool:
+        """Whether its `content` is code: in a fence, indented, or in a `highlight` shortcode."""
+        return self.kind == "code" or (self.kind == "shortcode" and bool(self.content))
+
+    @property
     def is_unclosed(self) -> bool:
         """Whether it is a fence that nothing closes."""
         if self.kind != "code" or not self.marker:

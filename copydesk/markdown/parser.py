@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock, paragraph
+from markdown_it.rules_block import StateBlock
 from mdit_py_plugins.admon import admon_plugin
 from mdit_py_plugins.container import container_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
@@ -15,6 +15,11 @@ from copydesk.markdown.splice import Splice, splice
 
 FRONT_MATTER_ENDS = {"---": ("---", "..."), "+++": ("+++",)}
 TAB_OPENERS = ('=== "', '===! "', '===+ "')
+MDX_STATEMENT = re.compile(
+    r"""import\s+(?:[\w\s{},*$]+\sfrom\s+)?['"]|export\s+(?:(?:const|let|var)\s+\w+\s*=|function\s+\w+\(|default\s|\{)"""
+)
+COMPONENT = re.compile(r"</?[A-Z][a-z]")
+DEEPEST_INDENT = 80  # columns
 # Blocks whose inside is not Markdown: their kind, how they open, and what closes them.
 VERBATIM = [
     ("comment", re.compile(r"<!--"), "-->"),
@@ -95,11 +100,32 @@ def _markup(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
 
 
 def _indented_under_tag(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
-    """Directly below a tag, an indent does not make code."""
+    """An indent does not make code directly below a tag, in an MDX component, or where tags are indented too."""
     above = state.tokens[-1] if state.tokens else None
-    if not (above and above.type == "markup" and above.map and above.map[1] == first and state.is_code_block(first)):
+    if not (above and above.type == "markup" and above.map and state.is_code_block(first)):
         return False
-    return _markup(state, first, limit, silent) or paragraph(state, first, limit, silent)
+    tag_line = above.map[0]
+    is_layout = tag_line == first - 1 or COMPONENT.match(above.content) or state.sCount[tag_line] > state.blkIndent
+    if not is_layout or state.sCount[first] > DEEPEST_INDENT:
+        return False
+    outer_indent = state.blkIndent
+    state.blkIndent = state.sCount[first]
+    state.md.block.tokenize(state, first, limit)
+    state.blkIndent = outer_indent
+    return True
+
+
+def _statement(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
+    """MDX's import or export. It runs to the next blank line, whatever tags it holds."""
+    if state.level or not _line(state, first).startswith(("import", "export")):
+        return False
+    last = first
+    while last + 1 < limit and not state.isEmpty(last + 1) and not _line(state, last + 1).startswith(("#", "```")):
+        last += 1
+    if not MDX_STATEMENT.match(state.src, state.bMarks[first] + state.tShift[first], state.eMarks[last]):
+        return False
+    _push(state, "statement", first, last)
+    return True
 
 
 def _tab(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
@@ -138,6 +164,7 @@ def _extended() -> MarkdownIt:
     rules.before("fence", "verbatim", _verbatim, {"alt": interrupts})
     rules.before("fence", "markup", _markup, {"alt": interrupts})
     rules.before("fence", "tab", _tab)
+    rules.before("fence", "statement", _statement)
     return parser
 
 

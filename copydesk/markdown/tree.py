@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate
+from textwrap import dedent
 
 from markdown_it.token import Token
 
@@ -36,10 +37,9 @@ KINDS: dict[str, BlockKind] = {
     "html": "html",
     "shortcode": "shortcode",
     "markup": "markup",
+    "statement": "statement",
 }
-MDX_STATEMENT = re.compile(
-    r"""import\s+(?:[\w\s{},*$]+\sfrom\s+)?['"]|export\s+(?:(?:const|let|var)\s+\w+\s*=|function\s+\w+\(|default\s|\{)"""
-)
+HIGHLIGHT = re.compile(r"""[{<%-]++ *highlight\s++["']?(?P<language>[\w+#-]*)[^\n]*\n(?P<code>.*\n)[^\n]*""", re.S)
 
 
 def parse_blocks(markdown: str, front_matter: bool = True, commonmark: bool = False) -> list[Block]:
@@ -112,8 +112,6 @@ class _Builder:
         if block.kind == "heading":
             block.level = int(token.tag[1])
             _find_heading_words(block, inner.content)
-        elif block.kind == "paragraph" and not token.level and MDX_STATEMENT.match(block.text):
-            block.kind = "statement"
         elif block.kind == "paragraph":
             _find_words(block, inner.content, block.text)
         elif block.kind == "markup":
@@ -125,6 +123,8 @@ class _Builder:
                 block.kind = "header"
         elif block.kind == "code":
             block.info, block.content = token.info.strip(), token.content
+        elif block.kind == "shortcode":
+            _find_highlighted_code(block)
         elif block.kind == "footnote":
             block.info, block.content = token.meta["label"], block.text.partition("]:")[2].strip()
         elif block.kind == "definition":
@@ -148,3 +148,10 @@ def _find_heading_words(block: Block, parsed: str) -> None:
     skipped = len(block.text) - len(block.text[after_hashes:].lstrip())
     block.content_start = block.start + skipped
     block.content = block.text[skipped : skipped + len(parsed.strip())]
+
+
+def _find_highlighted_code(block: Block) -> None:
+    """Hugo and Jekyll have a shortcode that does what a fence does."""
+    found = HIGHLIGHT.fullmatch(block.text.lstrip())
+    if found:
+        block.info, block.content = found["language"], dedent(found["code"])

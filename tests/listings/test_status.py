@@ -86,6 +86,19 @@ def test_standard_own_and_partial_code_raises_no_alarm(tag, code):
     assert statuses(fence(tag, code)) == ["unchecked"]
 
 
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        "<Tabs>\n  <TabItem value='a'>\n    Run:\n\n    ```go\n    queue.PullAll()\n    ```\n  </TabItem>\n</Tabs>",
+        '{{< highlight go "linenos=table" >}}\nqueue.PullAll()\n{{< /highlight >}}',
+        "- Run:\n\n  {% highlight go %}\n  queue.PullAll()\n  {% endhighlight %}",
+    ],
+)
+def test_code_in_a_tab_or_a_shortcode_is_an_example(markdown):
+    [span] = examined(markdown).failing
+    assert (span.example.language, span.example.code) == ("go", "queue.PullAll()")
+
+
 def test_output_needs_a_source_or_a_run():
     code = fence("python", "print(12)")
     assert statuses(code + fence("text", "12")) == ["failed"]

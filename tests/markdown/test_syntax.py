@@ -27,6 +27,7 @@ from copydesk.markdown import find_inlines, inlines_in, parse_blocks, plain_text
         ("element", "<details><summary>More</summary>\n\nOne.\n\n- Two.\n\n</details>"),
         ("element", "{{% notice tip %}}\nOne.\n\nTwo.\n{{% /notice %}}"),
         ("statement", "import {Tab} from '@theme/Tab'"),
+        ("statement", "export const Hi = ({children}) => (\n  <b>\n    {children}\n  </b>\n);"),
         ("paragraph", "import jobs run at night."),
     ],
 )
