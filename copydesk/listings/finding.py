@@ -9,13 +9,17 @@ from copydesk.domain.span import without_accept_mark
 from copydesk.domain.span_blocks import ranges_of
 from copydesk.listings.languages import NAMES
 from copydesk.listings.listing import Listing
-from copydesk.markdown import Block, parse_blocks, walk
+from copydesk.markdown import Block, parse_blocks, plain_text, walk
 
 PLAIN_TAGS = ("text", "txt", "plaintext", "plain")
 TAG = re.compile(r"[\w+#-]*")  # `python` in `python title="a.py"` and in `{.python}`
 ANNOUNCES_OUTPUT = re.compile(
-    r"(?:\bprints?|\boutputs?|\boutput is|输出|打印|运行结果)(?:如下|为|是)?\W*[:：]\W*$", re.I
+    r"(?:\b(?:prints?|outputs?|output is|you(?: should| will|'ll) see)(?: out| this| the following(?: output)?)?"
+    r"|(?:输出|打印|运行|执行)结果|输出|打印)(?:如下|为|是)?\W*[:：]\W*$",
+    re.I,
 )
+OUTPUT_LABELS = ("output", "expected output", "result", "输出", "输出结果", "运行结果", "结果")
+FILE_IN_TITLE = re.compile(r"""\b(?:title|file(?:name)?)=["']?(\w[\w-]*\.\w+)(?![\w./-])""")
 
 
 @dataclass
@@ -44,6 +48,8 @@ def _exhibits_in(section: Section, runnable: Collection[str]) -> Iterator[Exhibi
             continue
         span = _span_of(block, section)
         exhibit = Exhibit(Listing.of(_tag(block), block.content), span)
+        titled = FILE_IN_TITLE.search(block.info)
+        exhibit.listing.title = titled[1] if titled else ""
         following = [later for later in leaves[at + 1 : at + 5] if not _is_accept_mark(later)]
         last = block
         output = _output_among(following)
@@ -60,13 +66,17 @@ def _exhibits_in(section: Section, runnable: Collection[str]) -> Iterator[Exhibi
 def _output_among(following: list[Block]) -> Block | None:
     """A fence directly after the example, or after one paragraph that ends as "It prints:" does."""
     if following and following[0].kind == "paragraph":
-        is_announced = ANNOUNCES_OUTPUT.search(following[0].content[-80:])
+        is_announced = _announces_output(plain_text(following[0].content))
         following = following[1:]
         if not is_announced and following and _tag(following[0]) != "output":
             return None
     if following and following[0].is_listing and _tag(following[0]) in (*PLAIN_TAGS, "output"):
         return following[0]
     return None
+
+
+def _announces_output(words: str) -> bool:
+    return words.rstrip(":： ").lower() in OUTPUT_LABELS or bool(ANNOUNCES_OUTPUT.search(words[-80:]))
 
 
 def _tag(block: Block) -> str:

@@ -16,6 +16,7 @@ class Listing:
     code: str  # all that is in the fence
     steps: list[str] = field(default_factory=list)  # in a session, what is typed at each prompt
     shown: str = ""  # the output, according to the post
+    title: str = ""  # the file's name, if the fence gives one
 
     @classmethod
     def of(cls, tag: str, code: str) -> "Listing":
@@ -37,10 +38,12 @@ class Listing:
 
     @property
     def file(self) -> str:
-        """The name that its first comment gives it, by which later examples can use it."""
+        """The name that its title or its first comment gives it, by which later examples can use it."""
+        if self.steps:
+            return ""
         lines = [line for line in self.program.split("\n") if line.strip() and not line.startswith("#!")]
         named = FILE_IN_COMMENT.match(lines[0]) if lines else None
-        return named[1] if named and not self.steps else ""
+        return named[1] if named else self.title
 
     def _read_doctest(self) -> None:
         try:

@@ -8,6 +8,7 @@ from copydesk.listings.sandbox import Execution
 
 UNIT = r" ?(?:[nµμum]?s|secs?|(?:milli|micro)?seconds?|毫?秒|[x×倍])(?![A-Za-z])"
 ADDRESS = re.compile(r"0x[0-9a-f]{8,}")
+SET = re.compile(r"\{([^{}:\n]++)\}")  # Python orders a set's strings anew in each run
 PLAIN_TIMING = re.compile(rf"\d+\.\d+{UNIT}")
 # A program that reads the clock may work any fraction or rate out of it.
 ANY_TIMING = re.compile(rf"\d[\d,]*(?:\.\d+)?(?:e-\d+)?{UNIT}|\d+\.\d+(?:e-\d+)?|\d[\d,]*(?= ?\w*/s)")
@@ -20,7 +21,7 @@ TRACEBACK = re.compile(r"^Traceback \(most recent call last\):\n(?:(?:[ \t].*|\.
 
 
 def is_same_output(shown: str, execution: Execution, program: str) -> bool:
-    """Timings, addresses and spacing may differ, and `...` stands for anything."""
+    """Timings, addresses, spacing and the order of a set may differ, and `...` stands for anything."""
     wanted = _steady(shown, program)
     candidates = [execution.stdout, execution.stdout + execution.stderr, execution.stderr + execution.stdout]
     return any(OutputChecker().check_output(wanted, _steady(real, program), ELLIPSIS) for real in candidates)
@@ -41,7 +42,15 @@ def first_difference(shown: str, execution: Execution, program: str) -> str:
 def _steady(output: str, program: str) -> str:
     timing = ANY_TIMING if READS_CLOCK.search(program) else PLAIN_TIMING
     text = "\n".join(_lines(output)).replace("…", "...")
+    text = SET.sub(_in_order, text)
     return timing.sub("TIME", ADDRESS.sub("ADDRESS", text))
+
+
+def _in_order(printed_set: re.Match[str]) -> str:
+    members = printed_set[1].split(", ")
+    if not all(member.startswith("'") for member in members):
+        return printed_set[0]
+    return "{" + ", ".join(sorted(members)) + "}"
 
 
 def _lines(output: str) -> list[str]:

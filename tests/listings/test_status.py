@@ -171,3 +171,23 @@ def test_an_example_that_never_ends_fails_unless_it_is_a_server(runner):
 def test_an_excerpt_is_not_run_in_place_of_its_file(runner):
     excerpt = fence("python", "# count.py\n...\n    total += 1")
     assert statuses(excerpt + fence("sh", "python count.py"), runner) == ["unchecked", "unchecked"]
+
+
+@pytest.mark.parametrize(
+    "line", ["This prints the following:", "**Output**", "Result:", "You should see:", "执行结果如下：", "**输出：**"]
+)
+def test_output_is_known_by_the_line_above_it(line):
+    [span] = examined(f"{fence('python', 'print(12)')}{line}\n\n{fence('text', '13')}").failing
+    assert span.example.shown == "13"
+
+
+def test_a_fences_title_names_its_file(runner):
+    module = fence('python title="util.py"', "def double(x): return 2 * x")
+    use = fence("python", "from util import double\nprint(double(2))") + fence("text", "4")
+    assert statuses(module + use, runner) == ["ran", "ran"]
+
+
+def test_a_set_may_come_in_any_order(runner):
+    code = fence("python", "print(set('abcdef'))")
+    assert statuses(code + fence("text", "{'f', 'a', 'b', 'c', 'd', 'e'}"), runner) == ["ran"]
+    assert statuses(code + fence("text", "{'g', 'a', 'b', 'c', 'd', 'e'}"), runner) == ["failed"]
