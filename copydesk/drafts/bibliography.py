@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from copydesk.domain.text import length_of
+from copydesk.domain.text import LATIN_WORD, language_of, length_of
 from copydesk.markdown import Block, Splice, find_inlines, plain_text, splice
 
 TITLES = {"references", "bibliography", "works cited", "citations", "参考资料", "参考文献", "参考", "引用"}
@@ -12,6 +12,10 @@ NUMBERED = re.compile(r"\[\^?[Fp]?\d+\]:? ")
 CITATION = re.compile(r"[(（](?:19|20)\d\d[)）]|[,，.] ?(?:19|20)\d\d[.。]?$|\bet al\.|\bdoi:|\barXiv:|^《")
 NAMES_A_WORK = re.compile(r"(?i)\b(?:documentation|docs|manual|wikipedia|paper|RFC|PEP)\b|\.(?:md|pdf|rst)\b|文档|《")
 OPENS_ON_A_WORK = re.compile(r'[^.。\n]{0,80}[,，] ?["“《*\[]|[A-Z]{2,} \d+,|\[[^\]]+\]\([^)]+\)[,，]')  # Gray, "Logs"
+TITLE_MARKS = re.compile(r"“[^“”]*+”|《[^《》]*+》|(?<!\*)\*[^*]++\*(?!\*)|(?<!\w)_[^_]++_(?!\w)")
+CLAUSE_END = re.compile(r"[,.:;] |[，。：；()（）]")
+YEAR = re.compile(r"(?:19|20)\d\d")
+SHORTEST_CLAIM = {"en": 5, "zh": 7}  # words, or 字
 STOPS = tuple(".!?。！？")
 
 
@@ -47,6 +51,21 @@ def is_citation(text: str) -> bool:
 def is_entry(text: str) -> bool:
     """For a place where a reference is expected: there, whatever is no sentence is one."""
     return is_citation(text) or bool(OPENS_ON_A_WORK.match(text)) or not ends_as_sentence(plain_text(text))
+
+
+def states_a_figure(entry: str) -> bool:
+    """Whether, beside any work that it names, it has a clause of running prose with a figure in it."""
+    links = [Splice(link.start, link.end, ", ") for link in find_inlines(entry) if link.kind in ("link", "url")]
+    own_words = plain_text(TITLE_MARKS.sub(", ", splice(entry, links)))
+    return any(map(_is_prose_with_a_figure, CLAUSE_END.split(own_words)))
+
+
+def _is_prose_with_a_figure(clause: str) -> bool:
+    words = LATIN_WORD.findall(clause)
+    has_figure = any(word[0].isdigit() and not YEAR.fullmatch(word) for word in words)
+    capitals = sum(word[0].isupper() for word in words)
+    length = length_of(clause)
+    return has_figure and length >= SHORTEST_CLAIM[language_of(clause)] and 3 * capitals <= length
 
 
 def ends_as_sentence(plain: str) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from copydesk.domain.span import is_accept_mark
 from copydesk.domain.text import length_of, sentence_ranges
-from copydesk.drafts.bibliography import NUMBERED, bibliographies, ends_as_sentence, is_entry
+from copydesk.drafts.bibliography import NUMBERED, bibliographies, ends_as_sentence, is_entry, states_a_figure
 from copydesk.markdown import Block, Inline, Splice, find_inlines, plain_text, splice
 from copydesk.markdown.plain import BLOCK_TAGS, is_markup
 
@@ -42,6 +42,15 @@ def find_pieces(blocks: list[Block], headings: bool = False) -> Iterator[Piece]:
     for block in blocks:
         if block.start not in references:
             yield from _pieces_in(block, headings)
+        elif block.kind in ("list", "footnote"):
+            entries = block.children if block.kind == "list" else [block]
+            for entry in filter(_holds_a_claim, entries):
+                yield from find_pieces(entry.children, headings)
+
+
+def _holds_a_claim(entry: Block) -> bool:
+    """Of a footnote or an item that otherwise reads as a reference."""
+    return any(states_a_figure(inner.content) for inner in entry.children if inner.kind == "paragraph")
 
 
 def _pieces_in(block: Block, headings: bool) -> Iterator[Piece]:
@@ -57,7 +66,7 @@ def _pieces_in(block: Block, headings: bool) -> Iterator[Piece]:
     elif block.kind == "paragraph" and not _is_numbered_reference(block.content):
         for begin, end in _sentences_in(block.content):
             yield Piece(start + begin, start + end, lead_from=None if begin else block.start)
-    elif not (block.kind == "footnote" and is_entry(block.content)):
+    elif block.kind != "footnote" or not is_entry(block.content) or _holds_a_claim(block):
         if headings and block.kind == "admonition":
             yield from _title_of(block)
         yield from find_pieces(block.children, headings)

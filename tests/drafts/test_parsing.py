@@ -76,6 +76,13 @@ def test_a_heading_keeps_its_style_when_its_words_change():
         ("One.[^a] Two.\n\n[^a]: notes/a.md\n[^b]: It was 5 ms.", ["One.", "Two.", "It was 5 ms."]),
         ("## References\n\n[2] notes/a.md\n\n- Gray, Transactions\n\nThanks to Mara.", ["Thanks to Mara."]),
         ('[^a]: Gray, "Logs".\n[^b]: RFC 793, the handshake.\n\n![Prompt chaining part 1](a.png)', []),
+        (
+            "[^a]: It keeps records for 90 days\n[^b]: 记录默认保留 90 天",
+            ["It keeps records for 90 days", "记录默认保留 90 天"],
+        ),
+        ("[^a]: Since then, [it](a) keeps them for 90 days.", ["Since then, it keeps them for 90 days."]),
+        ("## Sources\n\n- [Manual](a)\n- The port is now 93, says [it](a)", ["The port is now 93, says it"]),
+        ("[^a]: Gray, *How we cut 40 ms from it*, Proceedings of the 12th USENIX Symposium, pp. 1-9, 2020", []),
         ("- [x] It is done.\n\n[![Build](a.svg)](b)", ["It is done."]),
     ],
 )
