@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from markdown_it.common.utils import unescapeAll
+
 from copydesk.domain.post import Span
 from copydesk.drafts.bibliography import bibliographies
 from copydesk.markdown import Block, Splice, find_inlines, inlines_in, parse_blocks, splice, walk
@@ -25,6 +27,7 @@ class Address(NamedTuple):
 
     target: str
     is_link: bool = True  # or else only a word in a reference that looks like a file's name
+    is_site_page: bool = False  # named in Hugo's `ref`, which looks through the whole site
 
 
 class Citing:
@@ -91,14 +94,17 @@ def _addresses_in(entry: str) -> list[Address]:
 
 def _links_in(text: str) -> list[Address]:
     """Not images, and nothing in code or a comment."""
-    targets = []
+    addresses = []
     for inline in find_inlines(text):
         if inline.kind in ("link", "url"):
             page = PAGE_REFERENCE.fullmatch(inline.target)
-            targets.append(page[1] if page else inline.target)
+            if page:
+                addresses += [address._replace(is_site_page=True) for address in _as_addresses([page[1]])]
+            else:
+                addresses += _as_addresses([unescapeAll(inline.target)])
         elif inline.kind == "html" and inline.name.lower() == "a":
-            targets += HREF.findall(inline.text)
-    return _as_addresses(targets)
+            addresses += _as_addresses([unescapeAll(target) for target in HREF.findall(inline.text)])
+    return addresses
 
 
 def _as_addresses(targets: list[str]) -> list[Address]:

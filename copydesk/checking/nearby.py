@@ -22,6 +22,9 @@ BUILT_PAGES = (".html", ".htm")  # a site generator makes these, so one that is 
 def file_meant(address: Address, draft: Path) -> Path | None:
     """The file that a relative address names. None for a route on a site, a picture, or the draft itself."""
     name = unquote(address.target.partition("?")[0]).replace("\\", "/")
+    page = _site_page(name, draft) if address.is_site_page else None
+    if page:
+        return None if page == draft else page
     if name.startswith(("/", "~")) or any(character in name for character in ":{\0"):
         return None
     suffix = PurePosixPath(name).suffix.lower()
@@ -29,6 +32,23 @@ def file_meant(address: Address, draft: Path) -> Path | None:
         return None
     file = Path(os.path.realpath(draft.parent / name))
     return None if file == draft else file
+
+
+def _site_page(name: str, draft: Path) -> Path | None:
+    """As Hugo looks: from the draft's folder up to `content`, and then anywhere in that for a bare name."""
+    content = next((folder for folder in draft.parents if folder.name == "content"), None)
+    if not content or "\0" in name:
+        return None
+    stem = name.strip("/").removesuffix(".md")
+    spellings = [f"{stem}.md", f"{stem}/index.md", f"{stem}/_index.md"]
+    folders = [folder for folder in draft.parents if folder.is_relative_to(content)]
+    if name.startswith("/"):
+        folders.reverse()
+    paths = [folder / spelling for folder in folders for spelling in spellings]
+    if "/" not in name:
+        paths += [folder / spelling for folder in sorted(content.glob("**/")) for spelling in spellings]
+    found = next(filter(os.path.isfile, paths), None)
+    return Path(os.path.realpath(found)) if found else None
 
 
 def read_nearby(address: Address, file: Path, draft: Path) -> Page | None:

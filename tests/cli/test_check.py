@@ -165,3 +165,22 @@ def test_an_example_that_calls_what_no_source_has_is_named(cli):
     (block,) = run.json["blocks"]
     assert (run.code, block["line"], block["status"]) == (1, 3, "failed")
     assert "a.md:3: example failed" in run.err and "queue.PullAll" in block["reason"]
+
+
+@pytest.mark.parametrize("page", ["/docs/tern.md", "docs/tern.md", "tern.md#retention", "tern", "/docs/tern/"])
+def test_hugos_ref_is_looked_up_in_the_whole_site(cli, page):
+    subprocess.run(["git", "init", "-q", "site"], check=True)
+    save("site/content/docs/tern.md", RETENTION)
+    save("site/content/posts/one/index.md", f'Tern keeps an unread message for [14 days]({{{{< ref "{page}" >}}}}).')
+    run = cli("check", "site/content/posts", "--json")
+    assert (run.code, verdicts(run)) == (0, ["supported"])
+
+
+@pytest.mark.parametrize(
+    "link", [r"[14 days](a\(1\)\&b.md)", "[14 days](a(1)&amp;b.md)", '<a href="a(1)&amp;b.md">14 days</a>']
+)
+def test_escapes_in_an_address_are_undone(cli, link):
+    save("blog/a(1)&b.md", RETENTION)
+    save("blog/post.md", f"Tern keeps an unread message for {link}.")
+    run = cli("check", "blog/post.md", "--json")
+    assert (run.code, verdicts(run)) == (0, ["supported"])
