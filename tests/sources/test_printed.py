@@ -156,3 +156,51 @@ def test_subtitles_are_running_text():
         "00:02.000 --> 00:03.000\nRain &amp; wind\nstop it.\n\n00:03.000 --> 00:04.000\n<v Li Wei>Yes.\n"
     )
     assert source_of("a.vtt", vtt).text == "Ada Park: Rain & wind stop it.\n\nLi Wei: Yes."
+
+
+WIDGETS = {
+    "<pre>a = 1\n  b = 2</pre>": "```\na = 1\n  b = 2\n```",
+    '<figure class="highlight"><pre><code><span class="token comment"># a</span>\nb</code></pre></figure>': "# a\nb",
+    '<pre><span class="ln">1</span>a\n<span class="ln">2</span>b</pre>': "```\na\nb\n```",
+    "<table><tr><td><pre>1\n2</pre><td><pre>a\nb</pre></table>": "```\na\nb\n```",
+    "<pre><code><div><div>a</div></div><div><div>b</div></div></code></pre>": "```\na\nb\n```",
+    '<div><ul role="tablist"><li role="tab">Linux<li role="tab">Mac</ul><div><div role="tabpanel"><p>Nine.</p></div>'
+    '<div role="tabpanel" hidden><p>Five.</p></div></div></div>': "Linux:\n\nNine.\n\nMac:\n\nFive.",
+    '<figure><img src="a.png"><figcaption>It fell to 3 ms.</figcaption></figure>': "It fell to 3 ms.",
+    '<aside class="callout"><p>It cannot be undone.</p></aside>': "It cannot be undone.",
+    "<p>It ended on <time>5 May</time> for every&shy;one.</p>": "It ended on 5 May for everyone.",
+    '<section id="cookies"><h2>Cookies</h2><p>They last 30 days.</p></section>': "They last 30 days.",
+    "<table><caption>Plans</caption><tr><th>Plan<th>SSO<tr><td>Pro<td>No</table>": "Plans\n\n| Plan | SSO |",
+    '<table><tr><th>A<th>B<tr><td><img alt="No"><td><svg><title>Yes</title></svg></table>': "| No | Yes |",
+    "<table><tr><th>A<th>B<tr><td><code>int | None</code><td>5</table>": r"| `int \| None` | 5 |",
+    "<table><tr><th>A<th>B<tr><td>Pro<td><ul><li>Backups</li></ul></table>": "Backups |",
+}
+
+
+@pytest.mark.parametrize("container", ["<article>", '<article class="md-content__inner">'])
+@pytest.mark.parametrize("markup", WIDGETS)
+def test_what_a_theme_builds_is_read(markup, container):
+    page = f"<aside><p>A sidebar.</p></aside>{container}{LONG}{markup}<p>The end.</p></article>"
+    text = source_of("a.html", page).text
+    assert WIDGETS[markup] in text
+    assert "sidebar" not in text
+
+
+def test_a_reference_page_keeps_its_signatures_and_tables():
+    entry = '<dl><dt id="q.share">q.share(x)</dt><dd><table><tr><th>A<tr><td><p>5</p></table></dd></dl>'
+    text = source_of("a.html", f'<div class="body" role="main">{LONG}{entry}</div><div>Report a bug</div>').text
+    assert "q.share(x)" in text
+    assert text.endswith("| 5 |")
+
+
+def test_markdown_hides_words_in_other_ways_too():
+    markdown = (
+        'It costs <span style="text-decoration: line-through">40</span> 55.\n\n'
+        "<div hidden>Or 30.</div>\n\n[//]: # (Or 20.)\n"
+    )
+    assert source_of("a.md", markdown).text.strip() == "It costs 55."
+
+
+def test_subtitles_keep_what_only_looks_like_a_tag():
+    cues = "1\n00:00:01,000 --> 00:00:02,000\n<i>Use</i> Vec<u8>\n \n2\n00:00:02,000 --> 00:00:03,000\nif a<b or c>d\n"
+    assert source_of("a.srt", cues).text == "Use Vec<u8> if a<b or c>d"

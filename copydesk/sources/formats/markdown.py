@@ -14,6 +14,8 @@ from copydesk.sources.formats.printed import lowered, raised
 LONGEST_TITLE = 200  # a longer heading is a paragraph with a rule right under it
 STRUCK = re.compile(r"~~(?=[^\s~])[^~]++(?<!\s)~~")
 STRUCK_TAGS = ("del", "s", "strike")
+COMMENT_LABELS = ("//", "comment")  # [//]: # (a definition that is used as a comment)
+HIDING = re.compile(r"""line-through|display: ?none|\shidden(?:[\s>]|="")""", re.I)
 SCRIPTS = {"sup": raised, "sub": lowered}
 
 
@@ -52,7 +54,7 @@ def with_headings(document: Document) -> Document:
 def _unseen(text: str, blocks: list[Block], is_mdx: bool) -> Iterator[Splice]:
     inlines = []
     for block in walk(blocks):
-        if block.kind in ("front_matter", "comment") or (is_mdx and block.kind == "statement"):
+        if _is_unseen(block, is_mdx):
             yield Splice(block.start, block.end)
         for start, words in block.inline_texts:
             found = find_inlines(words)
@@ -69,6 +71,12 @@ def _unseen(text: str, blocks: list[Block], is_mdx: bool) -> Iterator[Splice]:
             yield gap(text, start + inline.start, start + inline.end)
         if is_liquid and inline.name == "raw":
             is_raw = True
+
+
+def _is_unseen(block: Block, is_mdx: bool) -> bool:
+    if block.kind == "definition":
+        return block.info.lower() in COMMENT_LABELS
+    return block.kind in ("front_matter", "comment") or (is_mdx and block.kind == "statement")
 
 
 def _struck(words: str, inlines: list[Inline]) -> list[tuple[int, int]]:
@@ -90,7 +98,7 @@ def _tagged(text: str, inlines: list[tuple[int, str, Inline]]) -> Iterator[Splic
             opened[name] = start, end
         elif name in opened:
             opener_start, opener_end = opened.pop(name)
-            if name in STRUCK_TAGS:
+            if name in STRUCK_TAGS or HIDING.search(text, opener_start, opener_end):
                 yield gap(text, opener_start, end)
             elif name in SCRIPTS and start - opener_end < 20:  # a longer one is small print
                 yield Splice(opener_start, end, SCRIPTS[name](text[opener_end:start]))

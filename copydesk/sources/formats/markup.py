@@ -8,6 +8,7 @@ from copydesk.domain.text import printable
 from copydesk.sources.formats.document import Unreadable
 from copydesk.sources.formats.formulas import formula
 from copydesk.sources.formats.printed import lowered, raised
+from copydesk.sources.formats.widgets import flatten_listings, name_icons, open_tabs
 
 STYLE = "translate(@style, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ ', 'abcdefghijklmnopqrstuvwxyz')"
 # One test for each element: libxml2 takes quadratic time to join the results of several paths.
@@ -20,6 +21,7 @@ STRUCK = f"//body//*[self::del or self::s or self::strike or contains({STYLE}, '
 # Wikipedia, KaTeX and MathJax hide the MathML, and show a picture or a heap of letters beside it.
 FORMULA_WRAPPER = "ancestor::*[contains(@class, 'mwe-math-element') or @class = 'katex' or self::mjx-container]"
 HEAD_TAGS = ("title", "meta", "link", "base", "style", "script", "noscript", "template")
+SOFT_HYPHEN = "\xad"
 MAX_CELLS = 1_000_000  # that merged cells may add to one document
 
 
@@ -39,6 +41,8 @@ def tree_of(html: str) -> Any:
 
 def make_as_printed(tree: Any) -> None:
     _write_formulas(tree)
+    open_tabs(tree)
+    name_icons(tree)
     for element in [*tree.xpath(UNSEEN), *tree.xpath(STRUCK)]:
         is_cell = element.tag in ("td", "th")
         spans = {name: element.get(name) for name in ("colspan", "rowspan") if element.get(name)}
@@ -52,6 +56,7 @@ def make_as_printed(tree: Any) -> None:
             _replace(element, raised(element.text_content()))
         elif element.tag == "sub" or "vertical-align:sub" in style:
             _replace(element, lowered(element.text_content()))
+    flatten_listings(tree)
     room = MAX_CELLS
     for table in tree.xpath("//table[not(.//table)]"):
         room -= _unmerge(table, room)
@@ -78,6 +83,8 @@ def markdown_of(tree: Any) -> str:
             element.text = _unwrapped(element.text)
         if element.getparent() not in code:
             element.tail = _unwrapped(element.tail)
+    for cell in tree.xpath("//*[self::td or self::th][not(.//table)][contains(., '|')]"):
+        _escape_bars(cell)
     html = tostring(tree.body, encoding="unicode")
     plain = ["a", "img", "b", "strong", "i", "em"]
     text = markdownify(
@@ -88,7 +95,14 @@ def markdown_of(tree: Any) -> str:
         escape_underscores=False,
         table_infer_header=True,
     )
-    return printable(text).strip()
+    return printable(text).replace(SOFT_HYPHEN, "").strip()
+
+
+def _escape_bars(cell: Any) -> None:
+    """Or `int | None` would push the cells after it into the wrong columns."""
+    for element in cell.iter():
+        element.text = element.text and element.text.replace("|", r"\|")
+        element.tail = element.tail and element.tail.replace("|", r"\|")
 
 
 def _unwrapped(run: str | None) -> str | None:

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from copydesk.domain.text import HAN, one_line
@@ -10,7 +11,9 @@ from copydesk.sources.formats.document import Document, text_of
 
 TIMES = re.compile(r"\s*((?:\d{1,4}:){1,2}\d\d)[.,]\d+\s*-->\s*((?:\d{1,4}:){1,2}\d\d)")
 VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]+)>")
-STYLING = re.compile(r"</?[a-z\d][^<>]*>|\{\\[^{}]*\}", re.I)
+STYLING = re.compile(  # and no other tag: a speaker may well say Vec<u8>
+    r"</?(?:[biusc]|ruby|rt)(?:\.[^<>\s]*)?>|</?(?:font|v|lang)(?:[.\s][^<>]*)?>|<[\d:.]+>|\{\\[^{}]*\}", re.I
+)
 PAUSE = 3  # seconds of silence that start a new paragraph
 LONGEST_PARAGRAPH = 600  # characters, after which the end of a sentence does
 
@@ -51,12 +54,13 @@ def _captions(text: str) -> Iterator[Caption]:
     """Each line of each cue. A cue's number, a note and a style sheet stand outside the cues."""
     is_in_cue = follows_pause = False
     ended = 0
-    for number, line in enumerate(text.split("\n"), 1):
+    lines = text.split("\n")
+    for number, (line, following) in enumerate(pairwise([*lines, ""]), 1):
         times = TIMES.match(line)
         if times:
             is_in_cue, follows_pause = True, _seconds(times[1]) - ended >= PAUSE
             ended = _seconds(times[2])
-        elif not line:
+        elif not line or (line.strip().isdecimal() and TIMES.match(following)):
             is_in_cue = False
         elif is_in_cue:
             yield Caption(number, line, follows_pause)

@@ -1,0 +1,64 @@
+"""What documentation themes build out of plain elements: tabs, numbered listings, and icons in tables."""
+
+from typing import Any
+
+from copydesk.domain.text import printable
+
+TAB_STRIPS = "//*[@role = 'tablist' or contains(@class, 'tabbed-labels')]"
+TABS = ".//*[@role = 'tab' or self::label]"
+IS_PANEL = "[@role = 'tabpanel' or contains(@class, 'tabbed-block')]"
+LINE_NUMBER_CLASSES = {"ln", "lnt", "lineno", "linenos", "line-number", "gutter", "rouge-gutter"}
+ICON_NAMES = ("@alt", "@aria-label", "@title", "title")
+
+
+def open_tabs(tree: Any) -> None:
+    """A reader can open each tab, so each is read, under its name."""
+    for panel in tree.xpath(f"//*{IS_PANEL}"):
+        panel.attrib.pop("hidden", None)
+        panel.attrib.pop("style", None)
+    for strip in tree.xpath(TAB_STRIPS):
+        names = [tab.text_content().strip() for tab in strip.xpath(TABS)]
+        panels = strip.xpath(f"following-sibling::*{IS_PANEL}") or strip.xpath(f"following-sibling::*[1]/*{IS_PANEL}")
+        if len(names) != len(panels):
+            continue
+        for name, panel in zip(names, panels, strict=True):
+            label = panel.makeelement("p")
+            label.text = printable(f"{name}:")
+            panel.addprevious(label)
+        strip.clear(keep_tail=True)
+
+
+def flatten_listings(tree: Any) -> None:
+    """Each listing becomes its bare code, without line numbers or colours."""
+    for table in tree.xpath("//table[.//pre][not(.//table)]"):
+        cells = list(table.iter("td", "th"))
+        if len(cells) == 2 and "".join(cells[0].text_content().split()).isdecimal():
+            cells[0].clear()
+            for part in list(table.iter("table", "tbody", "tr", "td")):
+                part.tag = "div"
+    for listing in list(tree.iter("pre")):
+        for element in list(listing.iterdescendants()):
+            if LINE_NUMBER_CLASSES.intersection(element.classes):
+                element.clear(keep_tail=True)
+            elif element.tag == "br" or _is_unended_line(element):
+                element.tail = "\n" + printable(element.tail or "")
+        code = listing.makeelement("code")  # without which trafilatura takes it for a quotation
+        code.text = printable(listing.text_content())
+        listing.clear(keep_tail=True)
+        listing.append(code)
+
+
+def _is_unended_line(element: Any) -> bool:
+    """Some highlighters give each line a <div>, and no line end."""
+    if element.tag != "div" or element.getparent().tag not in ("pre", "code") or element.find(".//br") is not None:
+        return False
+    return "\n" not in element.text_content() + (element.tail or "")
+
+
+def name_icons(tree: Any) -> None:
+    """A tick or a cross that is all of its cell is read by its name."""
+    for cell in tree.xpath("//td[.//img or .//svg or .//*[@aria-label]][not(.//td)]"):
+        if "".join(cell.xpath(".//text()[not(ancestor::svg)]")).strip():
+            continue
+        names = (cell.xpath(f"string(.//*/{path})") for path in ICON_NAMES)
+        cell.text = printable(next(filter(None, names), ""))
