@@ -9,8 +9,8 @@ from copydesk.domain.post import Post, Section, Span
 from copydesk.domain.references import Place
 from copydesk.domain.text import Lang
 
-MOST_PLACES = 3  # in one note
-FEW, ENOUGH, TOO_MANY = 9, 13, 20  # marks in 1,000 words
+MOST_PLACES = 4  # in one note
+FEW, ENOUGH, TOO_MANY = 5, 9, 20  # marks in 1,000 words
 WORD = {"en": 1.0, "zh": 1.4}  # a word's length, in the language's own unit
 QUOTATION_MARKS = '"“「'
 
@@ -59,7 +59,7 @@ def stretches_of(post: Post, places_of: PlacesOf, lang: Lang) -> list[Stretch]:
         finder.read(section)
     stretches = finder.stretches
     thousands = post.length / WORD[lang] / 1000
-    _thin(stretches, FEW * thousands, _are_from_one_place)
+    _thin(stretches, FEW * thousands, _fit_one_note_on_one_source)
     _thin(stretches, ENOUGH * thousands, _fit_one_note)
     _thin(stretches, TOO_MANY * thousands, lambda earlier, later: True)
     return stretches
@@ -149,8 +149,9 @@ def _thin(stretches: list[Stretch], most: float, may_join: Callable[[Stretch, St
         stretches[at : at + 2] = [stretches[at].joined(stretches[at + 1])]
 
 
-def _are_from_one_place(earlier: Stretch, later: Stretch) -> bool:
-    return earlier.uses.keys() == later.uses.keys() and not _needs_its_own(earlier)
+def _fit_one_note_on_one_source(earlier: Stretch, later: Stretch) -> bool:
+    sources = {place.source for place in earlier.uses | later.uses}
+    return len(sources) == 1 and _fit_one_note(earlier, later)
 
 
 def _fit_one_note(earlier: Stretch, later: Stretch) -> bool:

@@ -31,6 +31,7 @@ class Punctuation:
     pages: str = "pp. {}"
     many_authors: str = "{} et al."
     opening: str = "opening"  # what comes before a source's first heading
+    after_opening: str = " and "
 
 
 CHINESE = Punctuation(
@@ -46,6 +47,7 @@ CHINESE = Punctuation(
     pages="第 {} 页",
     many_authors="{} 等",
     opening="开头",
+    after_opening="及",
 )
 PUNCTUATION = {"en": Punctuation(), "zh": CHINESE}
 
@@ -133,8 +135,10 @@ class Wording:
             form = self.signs.pages if len(spots) > 1 else self.signs.page
             numbers = sorted(spot.page or 0 for spot in spots)
             return linked_to(form.format(self.signs.between_pages.join(map(str, numbers))), link)
-        names = [self._section(spots[0], link), *(self._section(spot, None) for spot in spots[1:])]
-        return self.signs.between_headings.join(names)
+        names = {spot: self._section(spot, link if spot is spots[0] else None) for spot in spots}
+        opening = [name for spot, name in names.items() if spot.is_whole_source]
+        sections = [name for spot, name in names.items() if not spot.is_whole_source]
+        return self.signs.after_opening.join([*opening, self.signs.between_headings.join(sections)])
 
     def _section(self, spot: Place, link: str | None) -> str:
         if spot.is_whole_source:
