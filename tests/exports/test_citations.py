@@ -21,7 +21,7 @@ NOTES = Source.of("Mine took a minute.", "The author's notes", "notes")
 SOURCES = [MANUAL, STUDY, NOTES]
 RECEIPTS = {part.lower(): MANUAL.receipt(at := MANUAL.text.index(f"About {part}"), at + 8) for part in PARTS}
 RECEIPTS |= {"results": STUDY.receipt(7, 15), "appendix": STUDY.receipt(16, 21), "mine": NOTES.receipt(0, 19)}
-FILLER = "\n\n## Filler\n\n" + "Some more words go here. " * 100
+FILLER = "\n\n## Filler\n\n" + "Some more words go here. " * 200
 
 
 def checked(markdown):
@@ -48,7 +48,7 @@ def final(markdown, lang="en"):
     [
         "On boiling. An aside. On boiling again.[^1] A last aside.",
         "On boiling.[^1] This is wrong. ⚠[unsupported] On boiling again.[^1]",
-        "On boiling. On filling. On cleaning.[^1] On storing.[^2]",
+        "On boiling. On filling. On cleaning. On storing.[^1] On mending.[^2]",
         "On boiling.[^1]\n\nOn filling.[^2]\n\nOn boiling again.[^1]",
         "Two steps:[^1]\n\n- Do the filling.\n- Do the boiling.",
         "- Do the filling.\n- Do the boiling.[^1]",
@@ -75,7 +75,8 @@ def test_a_sources_opening_is_named_beside_its_sections():
     post = parse_post("On boiling. It was approved.\n")
     for span, (start, end) in zip(post.sentences, [(30, 44), (0, 16)], strict=True):
         span.verdict, span.receipts = "supported", [guide.receipt(start, end)]
-    assert Citations(post, [guide], "en").note("1").text == "*The kettle guide*, “Boiling”, opening."
+    assert Citations(post, [guide], "en").note("1").text == "*The kettle guide*, opening and “Boiling”."
+    assert Citations(post, [guide], "zh").note("1").text == "《The kettle guide》，开头及“Boiling”。"
 
 
 def test_a_source_is_given_in_full_once_and_then_briefly():
