@@ -11,11 +11,15 @@ from copydesk.domain.text import one_line
 NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 NEGATIVE = re.compile(r"(?:(?<=[\s(|=:~$€£\u3400-\u9fff])|^)(?<!\d )(?:[-−–]|minus |负)[$€£]?(\d+(?:[.,]\d+)*)")
 CONTINENTAL = re.compile(r"(?<![\d.,])(\d{1,3}(?:[. ]\d{3})+|\d+),(\d{1,2})(?![\d.,]\d|\d)")  # 1.234,5
+ROUGH_AMOUNT = re.compile(r"(?i)\b(tens|hundreds|thousands|[mb]illions)\b")
+SUBSCRIPT = re.compile(r"(?<=[\w)\]])\[-?\d+\]", re.ASCII)  # items[0]
+ENDS_OF_SCALES = ("0", "1", "100")
 QUOTED = re.compile(r"""["“'「](.+)["”'」]""")
 
 
 def figures_not_in(evidence: str, sentence: str) -> list[Figure]:
     """The sentence's figures that code cannot find in the evidence, or finds with the other sign."""
+    sentence = SUBSCRIPT.sub(" ", ROUGH_AMOUNT.sub(" ", sentence))  # no source spells these; the judge weighs them
     claimed = figures_in(sentence, small_words=False)
     if not claimed:
         return []
@@ -57,6 +61,12 @@ def is_pointed_out(figure: Figure, note: str, evidence: str, sentence: str) -> b
 
 def is_called_an_example(figure: Figure, note: str) -> bool:
     return any(explanation.lower().startswith("example") for explanation in _explanations_of(figure, note))
+
+
+def is_called_a_scales_end(figure: Figure, note: str) -> bool:
+    """As in "a correlation of 1 is perfect", which defines a measure and reports nothing."""
+    is_called_so = any(explanation.lower().startswith("scale") for explanation in _explanations_of(figure, note))
+    return is_called_so and figure.value in ENDS_OF_SCALES
 
 
 def _explanations_of(figure: Figure, note: str) -> list[str]:

@@ -20,6 +20,8 @@ MAKE_BELIEVE = re.compile(
     r"|made[- ]up|invented|illustrat\w+)\b|假设|假如|如果|设想|想象|比如|例如|为例|例子|示例|虚构",
     re.I,
 )
+MADE_UP = re.compile(r"\b(suppose|imagine|hypothetical|made[- ]up|invented|illustrative)\b|假设|设想|虚构|示意", re.I)
+READERS_SCENE = re.compile(r"You\b|你")  # "You start eight threads, and…"
 LEANS_BACK = re.compile(r"\b(it|its|they|their|them|this|these|those|he|she|such)\b|^that\b|[它他她这该其此]", re.I)
 
 
@@ -35,6 +37,16 @@ def gives_a_cause(sentence: str) -> bool:
 def is_labelled_as_made_up(case: Case) -> bool:
     """Whether the sentence, or one just before it, tells the reader that this is only an example."""
     return any(MAKE_BELIEVE.search(span.plain) for span in [*spans_before(case), case.span])
+
+
+def may_carry_an_example(case: Case) -> bool:
+    """Whether it is so labelled, sets a scene for the reader, or follows a made-up example in its section."""
+    if is_labelled_as_made_up(case) or READERS_SCENE.match(case.claim):
+        return True
+    if case.section is None:
+        return False
+    earlier = case.section.spans[: _position(case.span, case.section)]
+    return any(MADE_UP.search(span.plain) for span in earlier)
 
 
 def antecedent(case: Case) -> str:

@@ -3,7 +3,13 @@
 from typing import NamedTuple
 
 from copydesk.checking import accounting
-from copydesk.checking.claims import gives_a_cause, is_labelled_as_made_up, linked_sources, spans_before
+from copydesk.checking.claims import (
+    gives_a_cause,
+    is_labelled_as_made_up,
+    linked_sources,
+    may_carry_an_example,
+    spans_before,
+)
 from copydesk.checking.exhibits import with_setting
 from copydesk.checking.judge import Case, ruled
 from copydesk.checking.rulings import NO_CLAIM, PASSES, Ruling
@@ -16,7 +22,8 @@ SAME_SUBJECT = 0.6  # the share of a sentence's words that a source's must have 
 NEAREST = 3
 ABOUT_A_FIGURE = (
     "Code cannot find {figure} in the evidence that you gave. Point to it, account for it in the note "
-    "(for things that you counted: 3 = 1 + 1 + 1), or fail the sentence."
+    "(for things that you counted: 3 = 1 + 1 + 1; for the end of a scale that it defines: 1 = scale), "
+    "or fail the sentence."
 )
 ABOUT_A_CREDIT = (
     "It cites “{cited}”, and your evidence is from elsewhere. Point to where the cited source says it, or "
@@ -83,10 +90,13 @@ class Scrutiny:
         return [figure for figure in lacking if accounting.is_worked_out(figure, self.ruling.note, inputs)]
 
     def _is_explained(self, figure: Figure, setting: str) -> bool:
-        return self._is_made_up(figure) or accounting.is_pointed_out(figure, self.ruling.note, setting, self.sentence)
+        note = self.ruling.note
+        if self._is_made_up(figure) or accounting.is_called_a_scales_end(figure, note):
+            return True
+        return accounting.is_pointed_out(figure, note, setting, self.sentence)
 
     def _is_made_up(self, figure: Figure) -> bool:
-        return accounting.is_called_an_example(figure, self.ruling.note) and is_labelled_as_made_up(self.case)
+        return accounting.is_called_an_example(figure, self.ruling.note) and may_carry_an_example(self.case)
 
     def _credits_the_wrong_source(self) -> bool:
         linked = linked_sources(self.case.span, self.library)
@@ -110,7 +120,7 @@ class Scrutiny:
 
         closest = self._nearest()[:1]
         setting = with_setting(closest, self.library)
-        lacking = self._figures_not_in(setting)
+        lacking = [figure for figure in self._figures_not_in(setting) if not self._is_made_up(figure)]
         is_same_subject = self.library.coverage(self.sentence, setting) > SAME_SUBJECT
         looks_like_a_fact = is_same_subject and not is_labelled_as_made_up(self.case)
         if lacking and (looks_like_a_fact or not self.ruling.note):

@@ -46,7 +46,7 @@ FIGURE = re.compile(
 )
 HAN_NUMERAL = re.compile(rf"(?<![\d ]){HAN_NUMBER}")
 ANY_MONTH = re.compile(rf"\w ({_MONTH})\b")
-SMALL_WORD = re.compile(r"(?i)(?<![\w-])(one|two|first|second|third)\b(?! (percent|hundred|thousand|[mb]illion))")
+SMALL_WORD = re.compile(r"(?i)(?<![\w-])(ones?|two|first|second|third)\b(?! (percent|hundred|thousand|[mb]illion))")
 IDLE_ZEROS = re.compile(r"^0+(?=\d)|\.0+$|(?<=^0\.\d)0$")
 RAISED_OR_LOWERED = re.compile("(?<=[0-9.])[⁻⁰¹²³⁴-⁹₀-₉]+")
 YEAR = re.compile(r"(1[5-9]|20)\d\d")

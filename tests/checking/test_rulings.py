@@ -28,6 +28,11 @@ RATES = "Single mode handles 200 messages a second. Batched mode handles 800."
         ("It has three modes.", "Its modes are off, lax and strict.", "e1 | inferred | 3 = 1+1+1", "computed"),
         ("It ended in 2019.", "It ran in 2018–19.", 'e1 | stated | 2019 = "2018–19"', "stated"),
         ("If you push 5 jobs, they stay in order.", "Jobs stay in order.", "e1 | inferred | 5 = example", "inferred"),
+        ("You push 5 jobs, and they stay in order.", "Jobs stay in order.", "e1 | inferred | 5 = example", "inferred"),
+        ("It keeps unread ones for 14 days.", RETENTION, "e1 | stated", "stated"),
+        ("A story has thousands of words.", "A story has 3.1K words.", "e1 | inferred", "inferred"),
+        ("Reading `items[0]` takes no lock.", "Indexing a list takes no lock.", "e1 | inferred", "inferred"),
+        ("It scored 0.8, where 1 is perfect.", "Its correlation was 0.8.", "e1 | stated | 1 = scale", "stated"),
     ],
 )
 def test_the_judge_decides_in_one_call(check, model, claim, source, answer, basis):
@@ -49,6 +54,7 @@ def test_the_judge_decides_in_one_call(check, model, claim, source, answer, basi
         'e1 | stated | 90 days = "unread"',
         'e1 | stated | 90 days = "three months"',
         "e1 | stated | 90 = example",
+        "e1 | stated | 90 = scale",
         "| no claim",
         "| no claim | opinion",
     ],
@@ -99,6 +105,16 @@ def test_a_made_up_example_may_be_carried_on(check):
     draft = "Suppose that 4 threads each need 10 seconds. They take turns, so you wait 40 seconds."
     answer = "s1 | | no claim | example\ns2 | e1 | computed | 40 = 4 * 10"
     assert check(draft, "One thread runs at a time.", answers=[answer]).sentences[1].basis == "computed"
+
+
+@pytest.mark.parametrize(("label", "verdict"), [("Here is a made-up trace.", "supported"), ("Look.", "unsupported")])
+def test_a_label_reaches_the_last_row_of_a_long_trace(check, label, verdict):
+    rows = "".join(f"| push | {count} |\n" for count in range(3, 9))
+    lines = [f"s{count - 1} | e1 | inferred | {count} = example" for count in range(3, 9)]
+    again = [f"s{number} | e1 | inferred | 8 = example" for number in range(1, 7)]
+    answers = ["\n".join(["s1 | | no claim", *lines]), "\n".join(again)]
+    post = check(f"{label}\n\n| Step | Jobs |\n|---|---|\n{rows}", "A push adds a job.", answers=answers)
+    assert post.sentences[-1].verdict == verdict
 
 
 def test_a_failure_says_what_the_source_says(check, model):
