@@ -10,6 +10,7 @@ from copydesk.domain.references import Place
 from copydesk.domain.text import Lang
 
 MOST_PLACES = 4  # in one note
+MOST_PAGES = 6  # which take less room to name
 FEW, ENOUGH, TOO_MANY = 5, 9, 20  # marks in 1,000 words
 WORD = {"en": 1.0, "zh": 1.4}  # a word's length, in the language's own unit
 QUOTATION_MARKS = '"“「'
@@ -36,7 +37,7 @@ class Stretch:
             best_by_source.setdefault(place.source, place)
         best = list(best_by_source.values())
         others = [place for place in ranked if place not in best]
-        return (best + others)[: max(MOST_PLACES, len(best))]
+        return (best + others)[: max(_room_for(self.uses), len(best))]
 
     @property
     def quotes_someone(self) -> bool:
@@ -150,12 +151,17 @@ def _thin(stretches: list[Stretch], most: float, may_join: Callable[[Stretch, St
 
 
 def _fit_one_note_on_one_source(earlier: Stretch, later: Stretch) -> bool:
-    sources = {place.source for place in earlier.uses | later.uses}
-    return len(sources) == 1 and _fit_one_note(earlier, later)
+    places = earlier.uses | later.uses
+    sources = {place.source for place in places}
+    return len(sources) == 1 and len(places) <= _room_for(places) and not earlier.quotes_someone
 
 
 def _fit_one_note(earlier: Stretch, later: Stretch) -> bool:
     return len(earlier.uses | later.uses) <= MOST_PLACES and not _needs_its_own(earlier)
+
+
+def _room_for(places: Counter[Place]) -> int:
+    return MOST_PAGES if all(place.page for place in places) else MOST_PLACES
 
 
 def _needs_its_own(stretch: Stretch) -> bool:

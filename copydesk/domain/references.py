@@ -133,8 +133,8 @@ class Wording:
             return ""
         if all(spot.page for spot in spots):
             form = self.signs.pages if len(spots) > 1 else self.signs.page
-            numbers = sorted(spot.page or 0 for spot in spots)
-            return linked_to(form.format(self.signs.between_pages.join(map(str, numbers))), link)
+            ranges = _page_ranges(sorted(spot.page or 0 for spot in spots))
+            return linked_to(form.format(self.signs.between_pages.join(ranges)), link)
         names = {spot: self._section(spot, link if spot is spots[0] else None) for spot in spots}
         opening = [name for spot, name in names.items() if spot.is_whole_source]
         sections = [name for spot, name in names.items() if not spot.is_whole_source]
@@ -144,6 +144,13 @@ class Wording:
         if spot.is_whole_source:
             return linked_to(self.signs.opening, link)
         return f"“{linked_to(escape(spot.heading), link)}”"
+
+
+def _page_ranges(pages: list[int]) -> list[str]:
+    """4, 5, 6 and 9 are 4–6 and 9."""
+    firsts = [page for page in pages if page - 1 not in pages]
+    lasts = [page for page in pages if page + 1 not in pages]
+    return [str(first) if first == last else f"{first}–{last}" for first, last in zip(firsts, lasts, strict=True)]
 
 
 def _short_titles(sources: list[Source], lang: Lang) -> dict[str, str]:
