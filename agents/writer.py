@@ -25,6 +25,9 @@ from copydesk.store.journal import Answer
 LONGEST_ANSWER = 3500  # words
 TOKENS_A_WORD = 2  # with ids, tables and code
 LENGTH_TRIES = 2
+# Shares of the length. Chinese aims low, since word processors also count its punctuation, which we do not.
+AIM = {"en": 1.0, "zh": 0.95}
+LEEWAY = {"en": (0.93, 1.07), "zh": (0.92, 0.99)}
 READINGS = 8  # of the dossier after its first: three Researchers, the Outliner, and Writer and Critic twice
 
 
@@ -76,7 +79,8 @@ class Writer(Role):
         window = await self.door.window(self.role)
         budgets = {number: _budget(job.outline, number) for number in job.stale}
         for part in in_parts(budgets, min(LONGEST_ANSWER, window // 12)):
-            length = sum(budgets[number] for number in part)
+            lengths = {number: round(AIM[self.brief.lang] * budgets[number]) for number in part}
+            length = sum(lengths.values())
             before = [section for section in post.sections[: part[0]] if section.spans]
 
             def read(answer: Answer, part: list[int] = part) -> list[Section]:
@@ -88,6 +92,7 @@ class Writer(Role):
                 on_text=listener_for(job, self._known(job), post.sections[: part[0]]),
                 trim="before",
                 before=before[::-1],  # the nearest first, since it is the tail that is trimmed
+                lengths=lengths,
                 numbers=part,
                 is_whole=part == job.stale,
                 length=length,
@@ -126,6 +131,8 @@ class Writer(Role):
                 return result
 
             length = sum(post.sections[number].length for number in part)
+            target = (job.target or 0) * self._share(job, part)
+            shortest, longest = (round(share * target) for share in LEEWAY[self.brief.lang])
             result = await self.ask(
                 read,
                 sum(sizes[n] for n in scope) // 2 + sum(TOKENS_A_WORD * _budget(job.outline, n) for n in to_write),
@@ -133,7 +140,9 @@ class Writer(Role):
                 sections=labelled(post, part, scope, job.settled),
                 to_write=to_write,
                 length=length,
-                target=job.target and round(job.target * self._share(job, part)),
+                target=round(AIM[self.brief.lang] * target),
+                shortest=shortest,
+                longest=longest,
                 **self._material(job, scope, asked),
             )
             job.dossier.resolve_keys(result.sections)
