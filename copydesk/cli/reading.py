@@ -4,6 +4,7 @@ import re
 
 from copydesk.domain.text import printable
 from copydesk.markdown import Block, Splice, inlines_in, parse_blocks, splice, walk
+from copydesk.markdown.outdenting import outdents
 
 FLAG = re.compile(r"⚠\[[^\]]*\]")
 SHOWN_AS_TYPED = ("front_matter", "maths", "comment", "html", "shortcode", "markup", "statement")
@@ -13,7 +14,7 @@ def for_reading(markdown: str) -> str:
     """Footnotes as [1], flags that stand out, and front matter and markup as they were typed."""
     text = printable(markdown)
     blocks = parse_blocks(text)
-    changes = []
+    changes = outdents(blocks)
     for block in walk(blocks):
         if block.kind in SHOWN_AS_TYPED:
             changes.append(Splice(block.start, block.end, _fenced(block.text)))

@@ -7,7 +7,7 @@ from itertools import groupby
 from copydesk.domain.citations import AUTHORS_NOTES, Citations
 from copydesk.domain.post import Post, PostLayout, Span
 from copydesk.domain.render import notice_for
-from copydesk.domain.span import is_accept_mark
+from copydesk.domain.span import is_accept_mark, without_accept_mark
 from copydesk.domain.span_blocks import ranges_of
 from copydesk.exports.article import Article, Meta
 from copydesk.exports.metadata import title_of
@@ -74,7 +74,12 @@ class Body:
 
     def without_accept_marks(self) -> list[Splice]:
         marks = [inline for inline in self.inlines if is_accept_mark(inline)]
-        return [Splice(len(self.text[: mark.start].rstrip(" \t")), mark.end) for mark in marks]
+        changes = [Splice(len(self.text[: mark.start].rstrip(" \t")), mark.end) for mark in marks]
+        for block in walk(self.blocks):
+            is_own_line = block.kind == "comment" and not without_accept_mark(block.text).strip("> \t")
+            if is_own_line and block.start:  # as below an example
+                changes.append(Splice(block.start - 1, block.end))
+        return changes
 
     def below_the_title(self) -> list[Splice]:
         """Makes each top-level heading one of the second level."""

@@ -41,6 +41,7 @@ class _Page:
     def render(self) -> str:
         links = link_changes(self.body, self.citations) if self.has_links else []
         html = self._with_sentences(html_of(self.body, links, self._example))
+        html = html.replace("<details>", "<details open>")  # or a failure could lie hidden
         script = TEMPLATES.get_template("page.js").render()
         return TEMPLATES.get_template("page.html").render(
             meta=self.meta,
@@ -121,5 +122,7 @@ def _is_judged(span: Span) -> bool:
 def _holds(span: Span, code: str) -> bool:
     """Whether `span` is the block of `code`, however a list or a quote indents it."""
     lines = [line.lstrip("> \t").rstrip() for line in span.text.split("\n")]
+    if span.is_vouched:
+        lines.pop()
     wanted = [line.lstrip("> \t").rstrip() for line in code.rstrip("\n").split("\n")]
     return wanted in (lines, lines[1:], lines[1:-1])

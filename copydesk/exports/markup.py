@@ -17,6 +17,7 @@ from pygments.util import ClassNotFound
 
 from copydesk.domain.references import escape
 from copydesk.exports.body import Body
+from copydesk.exports.dialects import as_commonmark
 from copydesk.exports.emphasis import ZERO_WIDTH_SPACE, emphasis_changes
 from copydesk.exports.inert import comment_removals, script_links, tag_escapes
 from copydesk.markdown import Splice, find_inlines
@@ -27,6 +28,8 @@ TEMPLATES = Environment(loader=PackageLoader("copydesk.exports"), autoescape=Tru
 SLOT = re.compile(r"⸠(?P<kind>[=/#])(?P<number>\d+)⸡")
 OPENS, CLOSES, CODE = "=/#"
 TAG = re.compile(r"""(<(?:"[^"]*"|[^">])*>)""")  # in cleaned HTML, where each attribute is in double quotes
+CELL_OPENER = re.compile(r"<t[dh]\b[^<>]*>")
+CELL_CLOSER = re.compile(r"</t[dh]>\Z")
 TAGS = nh3.ALLOWED_TAGS - {"area", "map", "article", "aside", "header", "footer", "nav"} | {"section"}
 
 ShowCode = Callable[[str, str], str]  # the HTML for some code and its language
@@ -36,6 +39,7 @@ def html_of(body: Body, changes: list[Splice], show_code: ShowCode) -> str:
     """The author's own tags are kept if they are harmless. Each sentence stands between two slots."""
     changes = changes + body.below_the_title() + emphasis_changes(body) + comment_removals(body.blocks)
     changes += [change for change in tag_escapes(body.text) if not body.is_authors(change.start)]
+    changes += as_commonmark(body)
     changes += script_links(body.blocks) + body.without_accept_marks()
     changes += [Splice(part.start, part.end, escape(part.text)) for part in body.inlines if part.kind == "maths"]
     changes += [Splice(found.start(), found.end()) for found in SLOT.finditer(body.text)]
@@ -90,9 +94,17 @@ def _sentence_slots(body: Body, kind: str) -> list[Splice]:
     slots = []
     for number, located in enumerate(body.located):
         if not located.span.literal:
-            at = located.words_start if kind == OPENS else located.words_end
+            start, end = _inside_cells(body.text, located.words_start, located.words_end)
+            at = start if kind == OPENS else end
             slots.append(Splice(at, at, f"⸠{kind}{number}⸡"))
     return slots
+
+
+def _inside_cells(text: str, start: int, end: int) -> tuple[int, int]:
+    """A browser moves whatever stands between a table's cells out of the table."""
+    opener = CELL_OPENER.match(text, start, end)
+    closer = CELL_CLOSER.search(text, start, end)
+    return opener.end() if opener else start, closer.start() if closer else end
 
 
 def _parser() -> MarkdownIt:

@@ -99,3 +99,7 @@ def test_a_gate_keeps_each_footnotes_label_and_leaves_code_alone():
     shown = drawn("One.[^1] Two.[^me] Three.[^7] `[^0]` ⚠[unsupported]\n\n[^1]: A.\n[^7]: B.\n[^me]: Mine.\n")
     assert shown[0] == "One.[1] Two.[me] Three.[7] [^0] ⚠[unsupported]"
     assert [line for line in shown[1:] if line] == ["• [1] A.", "• [7] B.", "• [me] Mine."]
+
+
+def test_what_stands_in_an_admonition_is_not_drawn_as_code():
+    assert "It is so.[1] ⚠[unsupported]" in drawn("!!! note\n\n    It is *so*.[^1] ⚠[unsupported]")

@@ -6,7 +6,7 @@ from copydesk.domain.evidence import Source
 from copydesk.domain.example import Example
 from copydesk.exports import export
 from copydesk.exports.passages import passages_for
-from tests.exports.articles import AWKWARD, CODE, POST, SOUND, article, awkward, soup
+from tests.exports.articles import AWKWARD, CODE, POST, SOUND, adopted, article, awkward, soup
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 
@@ -158,3 +158,41 @@ def test_failures_are_stepped_through_in_cards_that_fit_and_do_not_print(browser
         assert 0 <= box["x"] <= window["width"] - box["width"] and 0 <= box["y"] <= window["height"] - box["height"]
     page.emulate_media(media="print")
     assert not shown(page) and not events
+
+
+def authors_page(markdown):
+    return soup(export(adopted(f"# Kettle\n\n{markdown}\n", None), "html")[0])
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        '!!! note "Noise"\n\n    It is silent.',
+        '1. Listen.\n\n    === "Home"\n\n        !!! tip\n\n            - It is silent.',
+        "<Tabs>\n  <TabItem>\n\n    One.\n\n    It is silent.\n\n  </TabItem>\n</Tabs>",
+    ],
+)
+def test_a_failure_in_an_admonition_or_a_tab_is_marked_and_is_no_code(markdown):
+    page = authors_page(markdown)
+    assert not page.find("pre")
+    assert "It is silent." in page.find(id=page.select_one("a[href^='#s']")["href"][1:]).parent.text
+
+
+def test_the_mark_of_a_row_in_html_stays_in_its_table():
+    page = authors_page("<table>\n<tr><td>Motor</td><td>silent</td></tr>\n</table>")
+    assert "contradicted" in page.find_all("td")[-1].text
+
+
+def test_a_highlight_shortcode_is_code_and_mdx_shows_no_plumbing():
+    page = authors_page("import A from 'a'\n\n{/* todo */}\n\n{{< highlight go >}}\na := 1\n{{< /highlight >}}")
+    assert page.find("pre").text == "a := 1\n"
+    assert not any(word in page.body.text for word in ("todo", "import A", "highlight"))
+
+
+def test_an_example_that_is_vouched_for_says_so_and_publishes_no_mark():
+    made = article(SOUND)
+    [span] = [span for span in made.post.spans if span.text.startswith("```")]
+    span.example = Example(language="python", code=CODE, status="failed")
+    span.vouch()
+    assert export(made, "markdown")[0] == export(article(SOUND), "markdown")[0]
+    assert "vouched" in soup(export(made, "html")[0]).find("pre").parent.text
