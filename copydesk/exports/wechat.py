@@ -2,7 +2,6 @@
 
 import re
 
-import css_inline
 from pygments.formatters import HtmlFormatter
 
 from copydesk.domain.citations import Citations
@@ -10,6 +9,7 @@ from copydesk.domain.render import references_heading
 from copydesk.exports.article import Article, Meta
 from copydesk.exports.body import Body
 from copydesk.exports.diagrams import CAPTION, picture_of
+from copydesk.exports.inlining import with_styles_inline
 from copydesk.exports.markup import CLOSES, SLOT, TAG, TEMPLATES, coloured, html_of, inline_html_of
 
 TITLE, DIGEST, BODY = 32, 128, 19_999  # characters
@@ -35,7 +35,7 @@ def render(article: Article, meta: Meta, warnings: list[str]) -> str:
     html = notes.numbered(html_of(body, [], show_code))
     heading = references_heading(article.post, article.lang)
     html = TEMPLATES.get_template("wechat.html").render(body=html, entries=notes.entries.values(), heading=heading)
-    html = css_inline.inline_fragment(html, TEMPLATES.get_template("wechat.css").render())
+    html = with_styles_inline(html, TEMPLATES.get_template("wechat.css").render())
     html = re.sub(r'(<\w+) class="[^"]*"', r"\1", html)
     html = re.sub(r"\n(?=</?(?:li|ul|ol)\b)", "", html)  # the editor may take a line end for an empty item
     _warn_of_limits(html, meta, warnings)
