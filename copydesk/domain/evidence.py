@@ -15,7 +15,8 @@ from copydesk.released import moved_from
 __getattr__ = moved_from(__name__)
 
 # Link targets and markup cost tokens and say nothing.
-MARKUP = re.compile(r"(?<!\s)\s*+<https?://[^>]*>|(?<=\])\([^\s)]+\)| ?\[#\w+\]_|(?<=`)__?|:[a-z:]+:(?=`)|\*\*|`")
+MARKUP = re.compile(r"(?<!\s)\s*+<https?://[^>]*>|(?<=\])\([^\s)]+\)| ?\[#\w+\]_|(?<=`)__?|:[a-z:]+:(?=`)|`")
+BOLD = re.compile(r"(?<![A-Za-z\d)\]])\*\*([^\s*][^*]*+(?:\*[^*]++)*+)(?<![\s(])\*\*")  # not 2**10, nor f(**options)
 HEADING = re.compile(r"^#+ (.*)|^(.+)\n[=\-~^'*]{4,}$", re.M)
 
 
@@ -25,6 +26,7 @@ class Source(BaseModel):
     location: str  # where it was read: may be a local path, so it is never published
     url: str | None = None  # where readers can find it
     is_named: bool = False  # the author gave its URL, so its host may be private
+    is_code: bool = False  # a program or a data file, whose signs are no markup
     author: str = ""
     date: str = ""  # as the source prints it
     pages: list[int] = []  # the offset at which each page starts
@@ -129,7 +131,7 @@ class Receipt(BaseModel, frozen=True):
 @lru_cache(20_000)
 def _prose(quote: str) -> str:
     text = re.sub(r":(pep|rfc):`", lambda role: f"{role[1].upper()} `", quote)
-    return one_line(MARKUP.sub("", HEADING.sub(r"\1\2:", text)))
+    return one_line(MARKUP.sub("", BOLD.sub(r"\1", HEADING.sub(r"\1\2:", text))))
 
 
 class Fact(BaseModel):

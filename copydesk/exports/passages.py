@@ -35,7 +35,7 @@ def passages_for(claim: str, receipts: list[Receipt], sources: dict[str, Source]
     passages = []
     for receipt in _whole_sentences([receipt for receipt in receipts if receipt.source in sources], sources):
         source = sources[receipt.source]
-        texts = _as_seen(receipt)
+        texts = [(dedent(receipt.quote).strip("\n"), True)] if source.is_code else _as_seen(receipt)
         lines = [Line(_marked(text, stems), is_code) for text, is_code in texts]
         closeness = len(stems & stems_in(" ".join(text for text, _ in texts)))
         passages.append(Passage(source, receipt, Place.of(receipt, source), lines, closeness))
@@ -47,7 +47,8 @@ def _whole_sentences(receipts: list[Receipt], sources: dict[str, Source]) -> lis
     whole: list[Receipt] = []
     for receipt in sorted(receipts, key=lambda receipt: (receipt.source, receipt.start)):
         source = sources[receipt.source]
-        if source.text[receipt.start : receipt.end] != receipt.quote:  # the source's text was not given
+        has_its_text = source.text[receipt.start : receipt.end] == receipt.quote
+        if source.is_code or not has_its_text:
             whole.append(receipt)
             continue
         start = _sentence_at(source.text, receipt.start)[0]

@@ -22,6 +22,8 @@ def read_file(file: Path, checkout: Checkout | None, location: str) -> tuple[Sou
     name = format_name(file)  # before reading what may be a film
     data = bytes_of(file)
     source, scans = parse(data, name, location)
+    if source and name != file.name:  # text of an unknown kind
+        source.is_code = True
     if source and checkout:
         path = file.relative_to(checkout.top).as_posix()
         source.url = source.url or checkout.link(path, data)

@@ -31,7 +31,7 @@ ADDRESSES_THE_MODEL = re.compile(
 
 def passages_of(source: Source) -> Iterator[Receipt]:
     """Each is about PASSAGE_TOKENS long, on one page, and under one heading or in one definition."""
-    if not _is_code(source):
+    if not _has_definitions(source):
         yield from _passages_between(0, len(source.text), source, at_headings=True)
         return
     definitions = [heading.start for heading in source.headings]
@@ -39,7 +39,7 @@ def passages_of(source: Source) -> Iterator[Receipt]:
         yield from _passages_between(start, end, source, at_headings=False)  # there, # starts a comment
 
 
-def _is_code(source: Source) -> bool:
+def _has_definitions(source: Source) -> bool:
     return READERS.get(PurePath(source.location).suffix.lower()) in (read_code, read_python)
 
 

@@ -44,3 +44,16 @@ def test_why_and_refresh_print_no_markup(cli, draft):
 def test_each_kind_of_passage(name, text, seen):
     source = source_of(name, text)
     assert as_seen(source.receipt(0, len(source.text)), source) == seen
+
+
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ("SIZE = 2 ** 10", "SIZE = 2 ** 10"),
+        ("y = x**2 + z**3", "y = x**2 + z**3"),
+        ("f(**first, **second) or g(**third)", "f(**first, **second) or g(**third)"),
+        ("It is **very *very* slow**, 而且**很贵**。", "It is very *very* slow, 而且很贵。"),
+    ],
+)
+def test_a_judge_reads_operators_and_no_bold(text, read):
+    assert source_of("a.md", text).receipt(0, len(text)).prose == read

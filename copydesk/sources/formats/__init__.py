@@ -102,6 +102,7 @@ def _source(document: Document, name: str, location: str) -> Source:
     source = Source.of(without_radicals(document.text), _label(title), location, document.url, document.pages, headings)
     source.author, source.date = _label(document.author, 1000), _label(document.date)
     source.lines = list(document.lines)
+    source.is_code = document.is_code
     return source
 
 

@@ -33,7 +33,7 @@ DEFINITIONS = [
 
 
 def read_data(data: bytes) -> Document:
-    return Document(text_of(data), lines=WHOLE_FILE)
+    return Document(text_of(data), lines=WHOLE_FILE, is_code=True)
 
 
 def read_code(data: bytes) -> Document:
@@ -65,7 +65,7 @@ def _with_definitions(text: str, lines: list[str], definitions: Iterator[tuple[i
             first -= 1
         headings.append(Heading(starts[first], name))
         previous = at
-    return Document(text, headings=headings, lines=WHOLE_FILE)
+    return Document(text, headings=headings, lines=WHOLE_FILE, is_code=True)
 
 
 def _by_their_look(lines: list[str]) -> Iterator[tuple[int, str]]:

@@ -34,6 +34,7 @@ class Document(NamedTuple):
     date: str = ""
     headings: Sequence[Heading] = ()
     lines: Sequence[tuple[int, int]] = ()  # as `Source.lines`
+    is_code: bool = False
 
 
 def text_of(data: bytes) -> str:
