@@ -22,14 +22,18 @@ UNITS = {
     "days": "days?|天",
     "weeks": "weeks?|周",
     "months": "months?|个月",
+    "years": "years?|年",
     "bits": "bits?",
     "bytes": "bytes?|字节",
     "KB": "ki?b|kilobytes?",
     "MB": "mi?b|megabytes?",
     "GB": "gi?b|gigabytes?",
     "TB": "ti?b|terabytes?",
+    "PB": "pi?b|petabytes?",
+    **{unit: unit for unit in ("kbps", "Mbps", "Gbps", "Hz", "kHz", "MHz", "GHz", "°C", "°F")},
 }
-SCALES = {"k": 10**3, "thousand": 10**3, "万": 10**4, "million": 10**6, "亿": 10**8, "billion": 10**9}
+SCALES = {"k": 10**3, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+SCALES |= {"万亿": 10**12, "千万": 10**7, "百万": 10**6, "万": 10**4, "亿": 10**8}
 LETTERS = {"M": "million", "B": "billion"}
 MONTHS = {name: n for names in (calendar.month_abbr, calendar.month_name) for n, name in enumerate(names) if name}
 _MONTH = "|".join(MONTHS)
@@ -106,6 +110,10 @@ def _figure(value: str, scale: str, spelled_unit: str) -> Figure:
     if scale and value.count(".") < 2:
         value = f"{Decimal(value) * SCALES[scale.strip().lower()]:f}"
     value = IDLE_ZEROS.sub("", value)
+    if spelled_unit == "年" and len(value) == 4:  # a date, not a length of time
+        return Figure(value)
+    if spelled_unit and spelled_unit != "x" and value.count(".") == 1:  # 2.50 s is 2.5 s, though 3.10 is not 3.1
+        value = value.rstrip("0").removesuffix(".")
     return Figure(value, _unit_spelled(spelled_unit))
 
 
@@ -127,8 +135,9 @@ def _months_in(text: str, anywhere: bool) -> set[Figure]:
 
 
 def _with_plain_scales(text: str) -> str:
-    """15,000 becomes 15000, and both "7 billion" and 7B become 7billion."""
-    text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text)
+    """15,000 becomes 15000, .5 becomes 0.5, and both "7 billion" and 7B become 7billion."""
+    text = re.sub(r"(?<=\d)[,_](?=\d{3}(?!\d))", "", text)
+    text = re.sub(r"(?<=[ (])\.(?=\d)", "0.", text)
     text = re.sub(r"(?<=\d) (?=thousand|million|billion)", "", text)
     return re.sub(r"(?<=\d)[MB](?![A-Za-z])", lambda letter: LETTERS[letter[0]], text)
 
