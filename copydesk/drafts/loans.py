@@ -6,7 +6,7 @@ from copydesk.domain.span_blocks import SpanBlock
 from copydesk.domain.text import one_line, similarity
 from copydesk.drafts.labels import digest_of
 from copydesk.drafts.likeness import closest, wording
-from copydesk.drafts.masks import Mask, tokens_missing, with_tokens
+from copydesk.drafts.masks import Mask, tokens_missing, with_tokens_back
 from copydesk.drafts.parsing import parse_spans
 from copydesk.markdown import parse_blocks
 
@@ -92,9 +92,7 @@ def _with_lost_tokens(lent: list[str], returned: list[str]) -> list[str]:
         heir = max(likeness, key=likeness.__getitem__)
         if is_any_cut and likeness[heir] < RELATED:
             continue
-        leading = [token for token in lost if old.startswith(token)]
-        trailing = [token for token in lost if token not in leading]
-        texts[heir] = with_tokens("".join(leading) + texts[heir], trailing)
+        texts[heir] = with_tokens_back(old, texts[heir], lost)
     return texts
 
 

@@ -45,6 +45,13 @@ def with_tokens(text: str, tokens: list[str]) -> str:
     return words + "".join(tokens) + text[len(words) :]
 
 
+def with_tokens_back(hidden: str, answer: str, lost: list[str]) -> str:
+    """A token that opened `hidden` opens the answer too, so that a pair of tags still holds the words."""
+    leading = [token for token in lost if hidden.startswith(token)]
+    trailing = [token for token in lost if token not in leading]
+    return with_tokens("".join(leading) + answer, trailing)
+
+
 def _markup_in(text: str) -> list[Splice]:
     inlines = list(find_inlines(text))
     found = [Splice(inline.start, inline.end) for inline in inlines if _is_markup(inline)]

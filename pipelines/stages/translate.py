@@ -4,7 +4,7 @@ from copydesk.agents.translator import Translator
 from copydesk.domain.post import Post, Section, Span
 from copydesk.drafts.apparatus import set_afterword
 from copydesk.drafts.inert import tags_in
-from copydesk.drafts.masks import Mask, tokens_missing, with_tokens
+from copydesk.drafts.masks import Mask, tokens_missing, with_tokens_back
 from copydesk.markdown import parse_blocks, splice, walk
 from copydesk.pipelines.changes import set_draft
 from copydesk.pipelines.checking import check_sentences
@@ -46,7 +46,7 @@ class Translate(Stage):
         translations = {}
         for text, mask, asked, answer in zip(texts, masks, hidden, answers, strict=True):
             inert = splice(answer, tags_in(answer))
-            translations[text] = mask.show(with_tokens(inert, tokens_missing(asked, inert)))
+            translations[text] = mask.show(with_tokens_back(asked, inert, tokens_missing(asked, inert)))
         return translations
 
     async def front_matter_for(self, post: Post) -> str:

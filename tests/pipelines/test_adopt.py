@@ -281,3 +281,10 @@ def test_a_runs_own_post_is_resumed_and_not_adopted(cli, write):
     run = write()
     refused = cli("adopt", run.dir / "final.md", "--auto")
     assert refused.code == 2 and "copydesk resume" in refused.err
+
+
+def test_a_pair_of_tags_that_the_translator_drops_still_holds_its_words(adopt, cli, model):
+    adopt(text="{{< alert >}}I think logs are lovely.{{< /alert >}}\n")
+    answering(model, "translator", '{"translations": ["我认为日志很好。"]}')
+    cli("translate", "latest", "--lang", "zh")
+    assert exported(cli).decode() == "{{< alert >}}我认为日志很好。{{< /alert >}}\n"
