@@ -8,6 +8,7 @@ from copydesk.configs.prompting import render_task
 from copydesk.domain.figures import missing_figures
 from copydesk.domain.text import Lang, chinese_punctuation, language_of, length_of, one_line, tokens_in
 from copydesk.drafts.labels import in_parts
+from copydesk.drafts.masks import TOKEN
 from copydesk.drafts.repeats import code_in
 
 MOST_TOKENS_A_CALL = 4000
@@ -65,7 +66,8 @@ def _fault(text: str, result: str, lang: Lang, glossary: dict[str, str]) -> str 
     is_prose = length_of(text) > 6 and not code_in(text) and not text.startswith("|")
     if not result or (is_prose and language_of(result) != lang):
         return "the language is wrong"
-    changed = missing_figures(text, result) or missing_figures(result, text)
+    words, translated = TOKEN.sub(" ", text), TOKEN.sub(" ", result)  # a token's number is no figure
+    changed = missing_figures(words, translated) or missing_figures(translated, words)
     if changed:
         return f"the figure {changed[0]} is on one side only"
     if code_in(text) != code_in(result) or text.count("|") != result.count("|"):

@@ -42,6 +42,7 @@ def in_language(text, lang):
         return text
     if lang == "zh":
         return f"据来源所述{'，来源里有这样的说法' * (length_of(text) // 16 + 1)}：{text.rstrip('.')}。"
+    text = re.sub(r"⟦\d+⟧", " ", text)
     latin = " ".join(
         [*re.findall(r"`[^`]*`|[A-Za-z][\w-]*", text), *map(str, sorted(figures_in(text, small_words=False)))]
     )
