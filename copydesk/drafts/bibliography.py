@@ -53,6 +53,16 @@ def is_entry(text: str) -> bool:
     return is_citation(text) or bool(OPENS_ON_A_WORK.match(text)) or not ends_as_sentence(plain_text(text))
 
 
+def is_list_of_works(paragraph: str) -> bool:
+    """One reference or a line for each, and not wrapped prose that names a work on its first line."""
+    lines = paragraph.split("\n")
+    if NUMBERED.match(paragraph):
+        return True
+    if states_a_figure(paragraph) or not is_citation(lines[0]):
+        return False
+    return is_citation(paragraph) or all(map(is_entry, lines))
+
+
 def states_a_figure(entry: str) -> bool:
     """Whether, beside any work that it names, it has a clause of running prose with a figure in it."""
     links = [Splice(link.start, link.end, ", ") for link in find_inlines(entry) if link.kind in ("link", "url")]
@@ -74,7 +84,7 @@ def ends_as_sentence(plain: str) -> bool:
 
 def _holds_entries(block: Block, is_sure: bool) -> bool:
     if block.kind == "paragraph":
-        return is_citation(block.content.partition("\n")[0])
+        return is_list_of_works(block.content)
     if block.kind != "list":
         return block.kind in ("footnote", "definition")
     test = is_entry if is_sure else is_citation

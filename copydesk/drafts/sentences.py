@@ -88,8 +88,11 @@ def reads_as_claim(label: str) -> bool:
 
 
 def _is_numbered_reference(text: str) -> bool:
-    number = NUMBERED.match(text)
-    return bool(number and is_entry(text[number.end() :].partition("\n")[0]))
+    """Not prose that opens on a mark, as "[1] shows that…" does."""
+    if not NUMBERED.match(text):
+        return False
+    first_entry = NUMBERED.split(text)[1].strip()
+    return is_entry(first_entry) and not states_a_figure(first_entry)
 
 
 def _sentences_in(text: str) -> Iterator[tuple[int, int]]:

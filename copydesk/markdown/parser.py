@@ -68,9 +68,12 @@ def _verbatim(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
         if end is None or end > state.eMarks[limit - 1]:
             return False
         last = bisect_right(state.eMarks, end - 1)
-        has_words_after = bool(state.src[end : state.eMarks[last]].strip())
-        if kind == "comment" and last == first and (silent or has_words_after):
+        after = state.src[end : state.eMarks[last]].strip()
+        if kind == "comment" and last == first and (silent or after):
             return False  # it is part of a paragraph
+        fits_a_paragraph = last == first or (kind == "comment" and not any(map(state.isEmpty, range(first, last))))
+        if after[:1].isalnum() and fits_a_paragraph:
+            return False  # and so are the words after it
         if not silent:
             _push(state, kind, first, last)
         return True

@@ -14,7 +14,7 @@ INLINE_TAGS = frozenset(
     {"a", "abbr", "b", "br", "cite", "code", "del", "em", "i", "img", "ins", "kbd", "mark", "q", "s", "samp"}
     | {"small", "span", "strong", "sub", "sup", "tt", "u", "var"}
 )
-CAPTION = re.compile(r"""\b(?:caption|alt|title)=(?:"([^"]*)"|'([^']*)')""")
+CAPTION = re.compile(r"""\b(?:caption|alt|title|text|content|description)=(?:"([^"]*)"|'([^']*)')""")
 ENTITY = re.compile(r"&#?\w{1,32};")
 QUOTE_MARKS = re.compile(r"\n[ \t]*+>[> \t]*+")
 EMPHASIS = re.compile(

@@ -83,6 +83,21 @@ def test_a_heading_keeps_its_style_when_its_words_change():
         ("[^a]: Since then, [it](a) keeps them for 90 days.", ["Since then, it keeps them for 90 days."]),
         ("## Sources\n\n- [Manual](a)\n- The port is now 93, says [it](a)", ["The port is now 93, says it"]),
         ("[^a]: Gray, *How we cut 40 ms from it*, Proceedings of the 12th USENIX Symposium, pp. 1-9, 2020", []),
+        (
+            "[1] shows that it keeps them, by default,\nfor long. So it is.",
+            ["[1] shows that it keeps them, by default, for long.", "So it is."],
+        ),
+        (
+            "## References\n\nOne, as [the book](a) says, can be\nborrowed. It is so.",
+            ["One, as the book says, can be borrowed.", "It is so."],
+        ),
+        (
+            "## Sources\n\nSmith (2020) found that it keeps 90 of them.",
+            ["Smith (2020) found that it keeps 90 of them."],
+        ),
+        ('{% include note.html content="It holds 40 records." %}', ["It holds 40 records."]),
+        ('<Card title="Size" description="It holds 40 records." />', ["It holds 40 records."]),
+        ("<!-- One\nTwo --> It is so.\n\n<svg width=9></svg> So is this.", ["It is so.", "So is this."]),
         ("- [x] It is done.\n\n[![Build](a.svg)](b)", ["It is done."]),
     ],
 )
