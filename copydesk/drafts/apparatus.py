@@ -13,7 +13,7 @@ from copydesk.domain.span import text_of
 from copydesk.domain.text import Lang, similarity
 from copydesk.drafts.likeness import ALIKE, closest
 from copydesk.drafts.parsing import parse_post, parse_spans
-from copydesk.markdown import Block, Splice, find_inlines, inlines_in, parse_blocks, splice, walk
+from copydesk.markdown import Block, Inline, Splice, find_inlines, inlines_in, parse_blocks, splice, walk
 
 FLAGGED = re.compile(rf"(?:\n[> ]*+| )?{FLAG}")
 ENTRY = re.compile(r".*(?:\n+(?: {4}|\t).*)*")  # a line typed directly below the last entry is no part of it
@@ -116,7 +116,7 @@ def _heading_above(blocks: list[Block], entries: list[Block]) -> Block | None:
 
 
 def _version(text: str, blocks: list[Block], heading: Block | None, entries: list[Block], labels: set[str]) -> Version:
-    changes = [Splice(*flag.span()) for flag in FLAGGED.finditer(text)]
+    changes = _flags_in(text, blocks)
     marks = [inline for inline in inlines_in(blocks) if inline.kind == "footnote" and inline.name in labels]
     changes += [Splice(mark.start, mark.end) for mark in marks]
     changes += [Splice(entry.start, entry.start + len(_text_of_entry(entry)) + 1) for entry in entries]
@@ -129,6 +129,14 @@ def _version(text: str, blocks: list[Block], heading: Block | None, entries: lis
     below = splice(text, [*changes, Splice(0, heading.end if heading and heading.start == split else split)])
     set_afterword(post, parse_spans(below.strip("\n")))
     return Version(post, heading.content if heading else "", {entry.info: _words_of_entry(entry) for entry in entries})
+
+
+def _flags_in(text: str, blocks: list[Block]) -> list[Splice]:
+    """One inside a fence or backticks is the author's, who is writing about flags."""
+    code: list[Block | Inline] = [inline for inline in inlines_in(blocks) if inline.kind == "code"]
+    code += [block for block in walk(blocks) if block.kind == "code" and block.marker and not block.is_unclosed]
+    flags = [Splice(*flag.span()) for flag in FLAGGED.finditer(text)]
+    return [flag for flag in flags if not any(part.start < flag.end < part.end for part in code)]
 
 
 def set_afterword(post: Post, spans: list[Span]) -> None:

@@ -189,3 +189,10 @@ def test_a_slug_ends_on_a_whole_word():
     assert slugify("How a write-ahead log works", 17) == "how-a-write-ahead"
     assert slugify("a" * 60) == "a" * 48
     assert slugify("RAG 与提示词链的区别", 8) == "rag-与提示词"
+
+
+def test_a_flag_in_the_authors_code_is_theirs():
+    written = "# Title\n\nIt is so. ⚠[unsupported]\n"
+    own = "\nIt prints `⚠[unsupported]` so:\n\n```\nIt is so. ⚠[unsupported]\n```\n"
+    post = take_up(parse_post("# Title\n\nIt is so.\n"), written, written + own, [])
+    assert post.join() == "# Title\n\nIt is so.\n" + own
