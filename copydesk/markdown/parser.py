@@ -19,6 +19,7 @@ MDX_STATEMENT = re.compile(
     r"""import\s+(?:[\w\s{},*$]+\sfrom\s+)?['"]|export\s+(?:(?:const|let|var)\s+\w+\s*=|function\s+\w+\(|default\s|\{)"""
 )
 COMPONENT = re.compile(r"</?[A-Z][a-z]")
+LOOK_AHEAD = 1000  # characters, so that time stays linear
 DEEPEST_INDENT = 80  # columns
 # Blocks whose inside is not Markdown: their kind, how they open, and what closes them.
 VERBATIM = [
@@ -71,7 +72,8 @@ def _verbatim(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
         after = state.src[end : state.eMarks[last]].strip()
         if kind == "comment" and last == first and (silent or after):
             return False  # it is part of a paragraph
-        fits_a_paragraph = last == first or (kind == "comment" and not any(map(state.isEmpty, range(first, last))))
+        is_short_comment = kind == "comment" and end - state.bMarks[first] < LOOK_AHEAD
+        fits_a_paragraph = last == first or (is_short_comment and not any(map(state.isEmpty, range(first, last))))
         if after[:1].isalnum() and fits_a_paragraph:
             return False  # and so are the words after it
         if not silent:
@@ -120,12 +122,14 @@ def _indented_under_tag(state: StateBlock, first: int, limit: int, silent: bool)
 
 def _statement(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
     """MDX's import or export. It runs to the next blank line, whatever tags it holds."""
-    if state.level or not _line(state, first).startswith(("import", "export")):
+    start = state.bMarks[first] + state.tShift[first]
+    opening = MDX_STATEMENT.match(state.src, start, start + LOOK_AHEAD)
+    if state.level or not opening:
         return False
     last = first
     while last + 1 < limit and not state.isEmpty(last + 1) and not _line(state, last + 1).startswith(("#", "```")):
         last += 1
-    if not MDX_STATEMENT.match(state.src, state.bMarks[first] + state.tShift[first], state.eMarks[last]):
+    if opening.end() > state.eMarks[last]:
         return False
     _push(state, "statement", first, last)
     return True

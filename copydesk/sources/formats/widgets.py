@@ -1,5 +1,6 @@
 """What documentation themes build out of plain elements: tabs, numbered listings, and icons in tables."""
 
+from itertools import islice
 from typing import Any
 
 from copydesk.domain.text import printable
@@ -7,6 +8,7 @@ from copydesk.domain.text import printable
 TAB_STRIPS = "//*[@role = 'tablist' or contains(@class, 'tabbed-labels')]"
 TABS = ".//*[@role = 'tab' or self::label]"
 IS_PANEL = "[@role = 'tabpanel' or contains(@class, 'tabbed-block')]"
+PANELS_AT = f"self::*{IS_PANEL} | self::*[not(self::*{IS_PANEL})]/*{IS_PANEL}"  # itself, or else those that it holds
 LINE_NUMBER_CLASSES = {"ln", "lnt", "lineno", "linenos", "line-number", "gutter", "rouge-gutter"}
 ICON_NAMES = ("@alt", "@aria-label", "@title", "title")
 
@@ -18,7 +20,8 @@ def open_tabs(tree: Any) -> None:
         panel.attrib.pop("style", None)
     for strip in tree.xpath(TAB_STRIPS):
         names = [tab.text_content().strip() for tab in strip.xpath(TABS)]
-        panels = strip.xpath(f"following-sibling::*{IS_PANEL}") or strip.xpath(f"following-sibling::*[1]/*{IS_PANEL}")
+        following = islice(strip.itersiblings(), len(names))
+        panels = [panel for sibling in following for panel in sibling.xpath(PANELS_AT)]
         if len(names) != len(panels):
             continue
         for name, panel in zip(names, panels, strict=True):
