@@ -167,6 +167,9 @@ WIDGETS = {
     '<div><ul role="tablist"><li role="tab">Linux<li role="tab">Mac</ul><div><div role="tabpanel"><p>Nine.</p></div>'
     '<div role="tabpanel" hidden><p>Five.</p></div></div></div>': "Linux:\n\nNine.\n\nMac:\n\nFive.",
     '<figure><img src="a.png"><figcaption>It fell to 3 ms.</figcaption></figure>': "It fell to 3 ms.",
+    '<div class="notice warning"><b>Note:</b> never do it.</div>': "Note: never do it.",
+    "<section><span>队列默认保留十四天。</span></section>": "队列默认保留十四天。",
+    "<pre><code>a</code><code>b</code></pre>": "```\na\nb\n```",
     '<aside class="callout"><p>It cannot be undone.</p></aside>': "It cannot be undone.",
     "<p>It ended on <time>5 May</time> for every&shy;one.</p>": "It ended on 5 May for everyone.",
     '<section id="cookies"><h2>Cookies</h2><p>They last 30 days.</p></section>': "They last 30 days.",
@@ -204,3 +207,8 @@ def test_markdown_hides_words_in_other_ways_too():
 def test_subtitles_keep_what_only_looks_like_a_tag():
     cues = "1\n00:00:01,000 --> 00:00:02,000\n<i>Use</i> Vec<u8>\n \n2\n00:00:02,000 --> 00:00:03,000\nif a<b or c>d\n"
     assert source_of("a.srt", cues).text == "Use Vec<u8> if a<b or c>d"
+
+
+def test_a_tab_in_mdx_is_read_under_its_name():
+    text = source_of("a.mdx", '<Tabs>\n<TabItem value="w" label="Windows">\nIt is 512.\n</TabItem>\n</Tabs>').text
+    assert text.split() == ["Windows:", "It", "is", "512."]

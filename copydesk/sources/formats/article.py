@@ -3,16 +3,18 @@
 import warnings
 from typing import Any
 
+from copydesk.markdown.plain import INLINE_TAGS
 from copydesk.sources.formats.markup import strip_tags, tree_of
 
 HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-# Where Sphinx's themes, MkDocs, Docusaurus, VitePress and Starlight put a page's own content, and nothing else.
-DOCUMENTATION = (
+# Where Sphinx's themes, MkDocs, Docusaurus, VitePress, Starlight and WeChat put a page's content, and nothing else.
+CONTENT = (
     "//*[(@role = 'main' and (@class = 'body' or @class = 'document')) or @id = 'furo-main-content'"
     " or @class = 'bd-article' or contains(@class, 'md-content__inner') or contains(@class, 'theme-doc-markdown')"
-    " or starts-with(@class, 'vp-doc') or @class = 'sl-markdown-content']"
+    " or starts-with(@class, 'vp-doc') or @class = 'sl-markdown-content' or @id = 'js_content']"
 )
 NOTE_KINDS = ("note", "tip", "warning", "caution", "danger", "callout", "admonition")  # of an <aside>
+STOPS = tuple(".!?。！？")
 # For the elements of trafilatura's tree.
 HTML_TAGS = {"body": "div", "item": "li", "row": "tr", "cell": "td", "quote": "blockquote", "lb": "br", "hi": "span"}
 
@@ -20,7 +22,7 @@ HTML_TAGS = {"body": "div", "item": "li", "row": "tr", "cell": "td", "quote": "b
 def article_of(tree: Any) -> Any:
     """The page without its boilerplate."""
     _unlink_headings(tree)
-    marked = tree.xpath(DOCUMENTATION)
+    marked = tree.xpath(CONTENT)
     if len(marked) != 1:
         return _guessed_article(tree)
     content = marked[0]
@@ -63,6 +65,7 @@ def _prepare(tree: Any) -> None:
     _keep_figures_and_notes(tree)
     _keep_tables(tree)
     _keep_sections(tree)
+    _keep_bare_sentences(tree)
     if tree.xpath("//body/h2"):  # a page with no layout, of which trafilatura would keep only the paragraphs
         body = tree.body
         body.tag = "article"
@@ -87,6 +90,14 @@ def _keep_sections(tree: Any) -> None:
         name = letters_of(section.get("id")).lower()
         if name != "comments" and letters_of(title).lower().endswith(name):
             del section.attrib["id"]
+
+
+def _keep_bare_sentences(tree: Any) -> None:
+    """trafilatura drops a <div> or <section> of bare text, as a notice often is."""
+    for box in tree.iter("div", "section"):
+        is_paragraph = all(inner.tag in INLINE_TAGS for inner in box)
+        if is_paragraph and box.text_content().rstrip().endswith(STOPS):
+            box.tag = "p"
 
 
 def _keep_tables(tree: Any) -> None:

@@ -16,6 +16,7 @@ STRUCK = re.compile(r"~~(?=[^\s~])[^~]++(?<!\s)~~")
 STRUCK_TAGS = ("del", "s", "strike")
 COMMENT_LABELS = ("//", "comment")  # [//]: # (a definition that is used as a comment)
 HIDING = re.compile(r"""line-through|display: ?none|\shidden(?:[\s>]|="")""", re.I)
+TAB_LABEL = re.compile(r'<Tab(?:Item)?\s[^<>]*?\b(?:label|title)="([^"\n]+)"')
 SCRIPTS = {"sup": raised, "sub": lowered}
 
 
@@ -67,7 +68,10 @@ def _unseen(text: str, blocks: list[Block], is_mdx: bool) -> Iterator[Splice]:
         if is_liquid and inline.name == "endraw":
             is_raw = False
         is_jsx = is_mdx and inline.kind == "html" and is_markup(inline, words)
-        if inline.kind == "comment" or is_jsx or (is_liquid and not is_raw):
+        tab = TAB_LABEL.match(inline.text) if is_jsx else None
+        if tab:  # what follows holds only for this tab
+            yield Splice(start + inline.start, start + inline.end, f"{tab[1]}: ")
+        elif inline.kind == "comment" or is_jsx or (is_liquid and not is_raw):
             yield gap(text, start + inline.start, start + inline.end)
         if is_liquid and inline.name == "raw":
             is_raw = True

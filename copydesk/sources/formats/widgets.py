@@ -10,6 +10,7 @@ TABS = ".//*[@role = 'tab' or self::label]"
 IS_PANEL = "[@role = 'tabpanel' or contains(@class, 'tabbed-block')]"
 PANELS_AT = f"self::*{IS_PANEL} | self::*[not(self::*{IS_PANEL})]/*{IS_PANEL}"  # itself, or else those that it holds
 LINE_NUMBER_CLASSES = {"ln", "lnt", "lineno", "linenos", "line-number", "gutter", "rouge-gutter"}
+LINES = {("pre", "div"), ("code", "div"), ("pre", "code")}  # a parent's tag, and that of a line in it
 ICON_NAMES = ("@alt", "@aria-label", "@title", "title")
 
 
@@ -40,7 +41,7 @@ def flatten_listings(tree: Any) -> None:
             for part in list(table.iter("table", "tbody", "tr", "td")):
                 part.tag = "div"
     for listing in list(tree.iter("pre")):
-        for element in list(listing.iterdescendants()):
+        for element in reversed(list(listing.iterdescendants())):  # inner ones first, since clearing detaches them
             if LINE_NUMBER_CLASSES.intersection(element.classes):
                 element.clear(keep_tail=True)
             elif element.tag == "br" or _is_unended_line(element):
@@ -52,10 +53,11 @@ def flatten_listings(tree: Any) -> None:
 
 
 def _is_unended_line(element: Any) -> bool:
-    """Some highlighters give each line a <div>, and no line end."""
-    if element.tag != "div" or element.getparent().tag not in ("pre", "code") or element.find(".//br") is not None:
+    """Some highlighters give each line a <div> or a <code>, and no line end."""
+    parent = element.getparent()
+    if (parent.tag, element.tag) not in LINES or element.find(".//br") is not None:
         return False
-    return "\n" not in element.text_content() + (element.tail or "")
+    return element.getnext() is not None and "\n" not in element.text_content() + (element.tail or "")
 
 
 def name_icons(tree: Any) -> None:
