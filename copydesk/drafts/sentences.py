@@ -21,6 +21,7 @@ SIGNS = re.compile(
     re.M,
 )
 BLOCK_TITLE = re.compile(r"^ *+/{3,}+ *+[\w-]++ *+\|(.+)", re.M)  # /// note | Title
+HEADER_CELLS = re.compile(r"\s*+<th\b(?!.*<td\b).*", re.S)  # of a table in HTML
 LINE_BREAK = re.compile(r"\\?\n[> \t]*+")
 NUMBERING = re.compile(r"^\W*[\d.]+[.)、]|(?:\b(?:step|part|chapter|figure|table)|第|^图|^表) ?[\d.]+", re.I)
 ADMONITION_TITLE = re.compile(r'[> ]*+[!?:=+]++ *+\w*+[ "\[]++(.+)')  # !!! note "Title", or :::note[Title]
@@ -124,7 +125,7 @@ def _stretches(text: str, inlines: list[Inline]) -> Iterator[tuple[int, int, boo
     done, opened = 0, ""
     for start, end, tag in [*sorted(breaks), (len(text), len(text), "")]:
         if start > done:
-            yield done, start, opened in LABEL_TAGS
+            yield done, start, opened in LABEL_TAGS or bool(HEADER_CELLS.fullmatch(text, done, start))
         done, opened = max(done, end), tag
 
 
