@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from copydesk.domain.text import LATIN_WORD, language_of, length_of
-from copydesk.markdown import Block, Splice, find_inlines, plain_text, splice
+from copydesk.markdown import Block, Splice, find_inlines, plain_text, splice, walk
 
 TITLES = {"references", "bibliography", "works cited", "citations", "参考资料", "参考文献", "参考", "引用"}
 AMBIGUOUS_TITLES = {"sources", "source", "来源", "资料来源"}  # of noise, of error
@@ -87,6 +87,8 @@ def _holds_entries(block: Block, is_sure: bool) -> bool:
         return is_list_of_works(block.content)
     if block.kind != "list":
         return block.kind in ("footnote", "definition")
+    if any(inner.is_listing for inner in walk(block.children)):
+        return False
     test = is_entry if is_sure else is_citation
     entries = [item for item in block.children if item.children and test(item.children[0].content)]
     return 2 * len(entries) > len(block.children)

@@ -99,6 +99,7 @@ def test_a_heading_keeps_its_style_when_its_words_change():
         ('<Card title="Size" description="It holds 40 records." />', ["It holds 40 records."]),
         ("<!-- One\nTwo --> It is so.\n\n<svg width=9></svg> So is this.", ["It is so.", "So is this."]),
         ("<table>\n<tr><th>Plan</th><th>Days</th></tr>\n<tr><th>Pro</th><td>9</td></tr>\n</table>", ["Pro 9"]),
+        ("## References\n\n1. Borrow it\n\n   ```rust\n   &a\n   ```", ["Borrow it"]),
         ("- [x] It is done.\n\n[![Build](a.svg)](b)", ["It is done."]),
     ],
 )
