@@ -23,14 +23,26 @@ class Job(NamedTuple):
         return read_path(data / self.sources)[0]
 
     def key_points(self, data: Path) -> list[str]:
+        """Only the main jobs have any."""
+        if self.name not in MAIN_JOBS:
+            return []
         return [entry["point"] for entry in json.loads((data / "points" / f"{self.name}.json").read_bytes())]
 
 
+MAIN_JOBS = ["gil", "zh", "longeval"]
 JOBS = {
     job.name: job
     for job in (
         Job("gil", "Python's GIL: what it is and why it is becoming optional", "gil", 1200),
         Job("zh", "思维链、提示链、思维树和 ReAct：区别是什么，该怎么选", "zh", 2000),
         Job("longeval", "How to get reliable human judgments of long summaries", "files/two-column-paper.pdf", 900),
+        Job(
+            "rust",
+            "What changes for impl Trait in Rust 2024, and what to do about it",
+            "voice/niko-matsakis/impl-trait-capture-rules.md",
+            1000,
+        ),
+        Job("wasm", "Running Emscripten's WebAssembly outside the browser", "files/saved-article.html", 900),
+        Job("fastcore", "The parts of fastcore that are worth adding to your Python", "files/notebook.ipynb", 1000),
     )
 }

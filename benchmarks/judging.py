@@ -16,6 +16,7 @@ You are the editor of a respected technical publication, choosing between two po
 Read the sources, then both posts as your readers would. Judge what a reader gets: is it true to the sources, does it \
 explain, does it make the points that matter, can they act on it, and is it a pleasure to read? Neither order nor \
 length is a merit in itself."""
+NO_POINTS = "(None are given: leave the lists of points empty.)"
 FORM = """\
 For each post give: a score out of 10; the numbers of the key points that it makes; a quotation of each statement \
 that is false or misleading, with why; and a quotation of each personal opinion or experience that it puts in the \
@@ -56,7 +57,7 @@ async def verdict(
     listed = "\n".join(f"{number}. {point}" for number, point in enumerate(points, 1))
     parts = [
         sources_text(sources),
-        f"The commission: {job.topic} ({job.length} {job.unit})\nKey points:\n{listed}",
+        f"The commission: {job.topic} ({job.length} {job.unit})\nKey points:\n{listed or NO_POINTS}",
         f'<post name="A">\n{first}\n</post>\n\n<post name="B">\n{second}\n</post>',
         FORM,
     ]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.baselines import RIVALS, length_of_post
 from benchmarks.common import arguments, bench_run, flags_of, print_rows, written
-from benchmarks.jobs import JOBS, Job
+from benchmarks.jobs import JOBS, MAIN_JOBS, Job
 from benchmarks.judging import Verdict, verdict
 from copydesk.api import Desk
 from copydesk.domain.example import EXPERIMENT
@@ -97,7 +97,7 @@ def parser() -> argparse.ArgumentParser:
     parser = arguments(__doc__)
     parser.add_argument("--judge-model", help="default: --model")
     parser.add_argument("--judge-base-url", help="default: --base-url")
-    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=MAIN_JOBS)
     parser.add_argument("--rivals", nargs="+", choices=RIVALS, default=list(RIVALS))
     parser.add_argument("--steps", nargs="+", choices=STEPS, default=STEPS)
     parser.add_argument("--run-code", action="store_true", help="the team may run an experiment")

@@ -11,7 +11,7 @@ from copydesk.sources.sentences import table_header
 
 class Exhibit(NamedTuple):
     sentence: Receipt
-    source: str  # its title, with its date if it has one
+    source: str  # its title, with its author and date if it has them
     heading: str
     opens_passage: bool  # it is the first under its heading, or something was left out before it
 
@@ -57,11 +57,11 @@ def exhibits_of(sentences: list[Receipt], library: Library) -> list[Exhibit]:
 
 
 def with_setting(sentences: list[Receipt], library: Library) -> str:
-    """What the sentences say, and what a reader would see above them: title, date, heading and table header."""
+    """What the sentences say, and what a reader would see above them: title, author, date, heading and table header."""
     lines = []
     for sentence in sentences:
         source = library.sources[sentence.source]
-        lines += [source.title, source.date, source.heading_at(sentence.start), sentence.prose]
+        lines += [source.title, source.author, source.date, source.heading_at(sentence.start), sentence.prose]
         header = table_header(sentence, source)
         if header:
             lines.append(header.prose)
@@ -72,9 +72,8 @@ def _label(source_id: str, library: Library) -> str:
     source = library.sources[source_id]
     if source.location == "notes":
         return "the author's own notes"
-    if source.date:
-        return f"“{source.title}” ({source.date})"
-    return f"“{source.title}”"
+    byline = "; ".join(filter(None, [source.author, source.date]))
+    return f"“{source.title}” ({byline})" if byline else f"“{source.title}”"
 
 
 def _is_next(last: Receipt, sentence: Receipt, text: str) -> bool:

@@ -4,12 +4,13 @@ import re
 from dataclasses import dataclass, field
 
 from copydesk.domain.evidence import Receipt, Source
-from copydesk.domain.marks import stretches_of
+from copydesk.domain.marks import MOST_PLACES, Stretch, stretches_of
 from copydesk.domain.post import Post, Span
 from copydesk.domain.references import Place, Wording, escape, public, reference
-from copydesk.domain.text import Lang
+from copydesk.domain.text import Lang, tokens_in
 
 AUTHORS_NOTES = "notes"  # the location of that source
+SHORT_SOURCE = 8000  # tokens: an article, in which a reader finds the spot unaided
 FLAGS = {
     "en": {"unsupported": "unsupported", "contradicted": "contradicted", "failed": "example failed"},
     "zh": {"unsupported": "来源未证实", "contradicted": "与来源矛盾", "failed": "示例有误"},
@@ -118,8 +119,10 @@ class Citations:
         return self._post.references.get(source.id) or reference(source)
 
     def _cite_places(self) -> None:
-        for stretch in stretches_of(self._post, self._places_of, self._lang):
-            self._add(Mark(self._note_for(stretch.places), stretch.bearer, stretch.spans))
+        stretches = stretches_of(self._post, self._places_of, self._lang)
+        for stretch in stretches:
+            places = self._pooled(stretch.only_source, stretches) or stretch.places
+            self._add(Mark(self._note_for(places), stretch.bearer, stretch.spans))
         wording = Wording(list(self._sources.values()), self._lang, self._post.references)
         reworded = self._rewordings()
         for note in self.notes:
@@ -130,6 +133,17 @@ class Citations:
                 parts.append(wording.of(others))
             wording.named.update(note.sources)
             note.text = " ".join(parts)
+
+    def _pooled(self, source_id: str | None, stretches: list[Stretch]) -> list[Place]:
+        """One note serves a short source that has no link and no pages: a note for each section would lead nowhere."""
+        source = self._sources.get(source_id or "")
+        if not source or public(source.url) or len(source.pages) > 1 or tokens_in(source.text) > SHORT_SOURCE:
+            return []
+        places: dict[Place, int] = {}
+        for stretch in stretches:
+            if stretch.only_source == source.id:
+                places |= stretch.uses
+        return list(places) if len(places) <= MOST_PLACES else [Place(source.id)]
 
     def _places_of(self, span: Span) -> list[Place]:
         """That of its closest receipt, and of any other that gives one of its figures. evidence.json has them all."""

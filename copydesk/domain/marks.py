@@ -40,6 +40,11 @@ class Stretch:
         return (best + others)[: max(_room_for(self.uses), len(best))]
 
     @property
+    def only_source(self) -> str | None:
+        sources = {place.source for place in self.uses}
+        return sources.pop() if len(sources) == 1 else None
+
+    @property
     def quotes_someone(self) -> bool:
         return any(sign in span.text for span in self.spans if not span.literal for sign in QUOTATION_MARKS)
 
@@ -151,9 +156,8 @@ def _thin(stretches: list[Stretch], most: float, may_join: Callable[[Stretch, St
 
 
 def _fit_one_note_on_one_source(earlier: Stretch, later: Stretch) -> bool:
-    places = earlier.uses | later.uses
-    sources = {place.source for place in places}
-    return len(sources) == 1 and len(places) <= _room_for(places) and not earlier.quotes_someone
+    both = earlier.joined(later)
+    return bool(both.only_source) and len(both.uses) <= _room_for(both.uses) and not earlier.quotes_someone
 
 
 def _fit_one_note(earlier: Stretch, later: Stretch) -> bool:

@@ -118,3 +118,11 @@ def test_a_newer_source_is_shown_even_if_it_shares_no_word_with_the_sentence(che
     older.date, newer.date = "May 2024", "2026-01-05"
     check("The overhead is 40%.", older, newer)
     assert update in model.requests[0].prompt
+
+
+def test_the_judge_is_told_who_wrote_a_source(check, model):
+    source = Source.of(RETENTION, "Handbook", "handbook.md")
+    source.author, source.date = "Ada Park", "2024"
+    check("Ada Park says that Tern keeps an unread message for 14 days.", source)
+    assert "From “Handbook” (Ada Park; 2024):" in model.requests[0].prompt
+    assert "Not in the evidence" not in model.requests[0].prompt

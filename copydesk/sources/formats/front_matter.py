@@ -22,7 +22,7 @@ def is_front_matter(block: Block) -> bool:
 def described(document: Document, front_matter: Block) -> Document:
     fields = _fields(front_matter.text)
     return document._replace(
-        title=_words(fields.get("title")) or document.title,
+        title=_words(fields.get("title")).replace("`", "") or document.title,
         author=_names(fields.get("author") or fields.get("authors") or fields.get("by")),
         date=day_of(_words(fields.get("date") or fields.get("pubdate"))),
         url=web_url(fields.get("canonical_url")) or web_url(fields.get("url")),
