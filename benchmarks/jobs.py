@@ -44,5 +44,9 @@ JOBS = {
         ),
         Job("wasm", "Running Emscripten's WebAssembly outside the browser", "files/saved-article.html", 900),
         Job("fastcore", "The parts of fastcore that are worth adding to your Python", "files/notebook.ipynb", 1000),
+        # No prompt was tuned on these. Keep it so.
+        Job("reflection", "How reflection works in Go", "voice/rob-pike/laws-of-reflection.md", 1200),
+        Job("actions", "What GitHub Actions can do for a data scientist", "files/blog-post.md", 800),
+        Job("boost", "用 Boost.Python 封装 C++ 时常见的坑，以及怎么绕开", "files/gbk-page.html", 1500),
     )
 }

@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import reduce
+from itertools import groupby
 
 from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.marks import MOST_PLACES, Stretch, stretches_of
@@ -120,9 +122,14 @@ class Citations:
 
     def _cite_places(self) -> None:
         stretches = stretches_of(self._post, self._places_of, self._lang)
-        for stretch in stretches:
+
+        def note_and_part(stretch: Stretch) -> tuple[Note, int]:
             places = self._pooled(stretch.only_source, stretches) or stretch.places
-            self._add(Mark(self._note_for(places), stretch.bearer, stretch.spans))
+            return self._note_for(places), stretch.region.part
+
+        for (note, _), alike in groupby(stretches, note_and_part):  # one mark is not given twice running
+            run = reduce(Stretch.joined, alike)
+            self._add(Mark(note, run.bearer, run.spans))
         wording = Wording(list(self._sources.values()), self._lang, self._post.references)
         reworded = self._rewordings()
         for note in self.notes:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from copydesk.domain.post import Post, Section, Span
 from copydesk.domain.references import Place
@@ -18,6 +19,19 @@ QUOTATION_MARKS = '"“「'
 PlacesOf = Callable[[Span], list[Place]]
 
 
+class Region(NamedTuple):
+    """Stretches are joined only within a region."""
+
+    part: int = 0  # a heading or a doubtful claim starts the next
+    piece: int = 0  # an uncited table or example starts the next
+
+    def next_part(self) -> "Region":
+        return Region(self.part + 1)
+
+    def next_piece(self) -> "Region":
+        return Region(self.part, self.piece + 1)
+
+
 @dataclass
 class Stretch:
     """The spans that one mark serves."""
@@ -25,7 +39,7 @@ class Stretch:
     spans: list[Span]
     bearer: Span  # the sentence that the mark follows
     uses: Counter[Place]  # how many of the spans rest on each place
-    region: int  # stretches are joined only within a region, which a heading, for one, ends
+    region: Region
     is_exhibit: bool = False  # a list, a table or code
 
     @property
@@ -82,14 +96,14 @@ class _Finder:
     def __init__(self, places_of: PlacesOf) -> None:
         self.places_of = places_of
         self.stretches: list[Stretch] = []
-        self.region = 0
+        self.region = Region()
 
     def read(self, section: Section) -> None:
-        self.region += 1
+        self.region = self.region.next_part()
         above: list[Span] = []  # the paragraph just above, which may introduce an exhibit
         for block in section.blocks:
             if block.kind in ("heading", "footnote"):  # neither can bear a mark
-                self.region += 1
+                self.region = self.region.next_part()
             elif block.kind == "paragraph":
                 self._mark_within(block.spans, is_exhibit=False)
             elif self._introduces(above, block.spans):
@@ -97,14 +111,14 @@ class _Finder:
             else:
                 self._mark_within(block.spans, is_exhibit=True)
             if block.kind != "paragraph" and not any(map(self.places_of, block.spans)):
-                self.region += 1  # a mark below an uncited table or example is too far from the prose above it
+                self.region = self.region.next_piece()  # a mark below it is too far from the prose above
             above = block.spans if block.kind == "paragraph" else []
 
     def _mark_within(self, spans: list[Span], is_exhibit: bool) -> None:
         current: Stretch | None = None
         for span in spans:
             if is_doubtful(span):
-                self.region += 1
+                self.region = self.region.next_part()
                 current = None
             uses = Counter(self.places_of(span))
             if not uses:
