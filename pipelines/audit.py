@@ -1,5 +1,6 @@
 """`copydesk check`: the FactChecker alone, on a draft that anyone wrote."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -19,15 +20,18 @@ from copydesk.pipelines.examples import check_examples
 from copydesk.store.folder import Folder
 
 
-async def audit(run: Run, markdown: str, path: Path | None = None) -> dict[str, Any]:
-    """evidence.json's content, with each entry's line and the dead links. `path` is where the draft is."""
+async def audit(run: Run, markdown: str, path: Path | None = None, siblings: Iterable[Path] = ()) -> dict[str, Any]:
+    """evidence.json's content, with each entry's line and the dead links.
+
+    `path` is where the draft is, and `siblings` are the drafts that are being checked with it.
+    """
     state = run.state
     for notice in NO_SOURCES.values():  # ours, and no claim of the draft
         markdown = markdown.replace(notice, "")
     post = parse_post(markdown, marks=FLAG, headings=True)
     its_run = _run_of(path)
     try:
-        await _read_given(run, path, its_run)
+        await _read_given(run, [path, *siblings] if path else [], its_run)
         cited = await read_cited(run, post, markdown, path)
     finally:
         run.reader.forget()  # the next check must see the pages as they are then
@@ -56,15 +60,15 @@ def lines_of(post: Post, markdown: str) -> list[int]:
     return post.sentence_lines()
 
 
-async def _read_given(run: Run, draft: Path | None, its_run: State | None) -> None:
-    """The sources given with -s. A draft is no source for itself, though it may lie in their folder."""
+async def _read_given(run: Run, drafts: list[Path], its_run: State | None) -> None:
+    """The sources given with -s. The drafts back neither themselves nor each other, though they may lie among them."""
     state = run.state
     given = await together(run.reader.given(location) for location in state.agenda.unread)
     state.sources = []
     state.skipped = []
-    itself = str(draft.resolve()) if draft else None
+    under_check = {str(draft.resolve()) for draft in drafts}
     for found, skipped in given:
-        run.add_sources([source for source in found if source.location != itself], skipped)
+        run.add_sources([source for source in found if source.location not in under_check], skipped)
     if given and not any(found for found, _ in given):
         raise BadInput("None of the sources given with -s could be read. Fix or replace them.")
 

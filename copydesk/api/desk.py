@@ -1,7 +1,7 @@
 """The Desk: a method for each command."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from copy import copy
 from pathlib import Path
@@ -168,7 +168,7 @@ class Desk:
         return await desk.start(translation_of(original, lang))
 
     async def check(
-        self, post: str | Path, sources: Paths = (), models: Models | None = None
+        self, post: str | Path, sources: Paths = (), models: Models | None = None, siblings: Iterable[Path] = ()
     ) -> tuple[State, dict[str, Any]]:
         markdown = read_text(post)
         if len(markdown) > LONGEST_DRAFT:
@@ -183,7 +183,7 @@ class Desk:
             opened.state.agenda.unread = unread
             opened.state.lang = language_of(markdown)
             opened.door.journal.paid = []  # the limits are for this check, not for all before it
-            return opened.state, await audit(opened, markdown, path)
+            return opened.state, await audit(opened, markdown, path, siblings)
 
     async def batch(self, topics: list[str], done: Callable[[State], None], **brief: Any) -> list[State]:
         return await write_all(self, topics, done, brief)

@@ -39,7 +39,7 @@ def tokens_missing(hidden: str, answer: str) -> list[str]:
     return [token for token in TOKEN.findall(hidden) if token not in answer]
 
 
-def with_tokens(text: str, tokens: list[str]) -> str:
+def _with_tokens(text: str, tokens: list[str]) -> str:
     """At the end of `text`, which in a table's row is inside the last cell."""
     words = text[:-1].rstrip() if text.endswith("|") else text
     return words + "".join(tokens) + text[len(words) :]
@@ -49,7 +49,7 @@ def with_tokens_back(hidden: str, answer: str, lost: list[str]) -> str:
     """A token that opened `hidden` opens the answer too, so that a pair of tags still holds the words."""
     leading = [token for token in lost if hidden.startswith(token)]
     trailing = [token for token in lost if token not in leading]
-    return with_tokens("".join(leading) + answer, trailing)
+    return _with_tokens("".join(leading) + answer, trailing)
 
 
 def _markup_in(text: str) -> list[Splice]:

@@ -30,10 +30,13 @@ def completed(article: Article, warnings: list[str]) -> Meta:
         title = UNTITLED[article.lang]
         warnings.append(f"The post has no title, so it is called “{title}”. Start it with a # heading.")
     slug = slugify(article.slug, 200) if article.slug else own.get("slug")
+    has_an_address = bool(article.original and own)  # from its file's name, which a new slug would replace
+    if not slug and not has_an_address:
+        slug = slugify(title)
     return own | {
         "title": title,
         "date": own.get("date") or _date(article.date),
-        "slug": slug or slugify(title),
+        "slug": slug,
         "description": one_line(article.description or "") or own.get("description") or _opening(article.post),
         "tags": _listed(article.tags or own.get("tags") or _terms(title, article.post)),
         "canonical_url": public(canonical),

@@ -9,7 +9,7 @@ from copydesk.domain.post import Post, Section, Span
 from copydesk.domain.span import text_of
 from copydesk.domain.span_blocks import SpanBlock
 from copydesk.drafts.edit_limits import objection, replacement
-from copydesk.drafts.masks import Mask, tokens_missing, with_tokens
+from copydesk.drafts.masks import Mask, tokens_missing, with_tokens_back
 from copydesk.drafts.wrapping import unwrapped, wrapped_like
 from copydesk.pipelines.checking import check_sentences
 from copydesk.pipelines.context import Run
@@ -88,7 +88,7 @@ def paragraphs_of(run: Run, post: Post, shaken: list[Shaken]) -> list[Paragraph]
 
 def _reworded(item: Shaken, hidden: Span, answer: str, mask: Mask) -> Span:
     """A sentence of the author's stays theirs, since only they can approve a patch to it."""
-    whole = with_tokens(answer, tokens_missing(hidden.text, answer))
+    whole = with_tokens_back(hidden.text, answer, tokens_missing(hidden.text, answer))
     inert = text_of(replacement(hidden, whole)).removeprefix(hidden.lead)
     span = item.span.reworded(wrapped_like(item.span.text, mask.show(inert)))
     span.pinned = item.span.pinned

@@ -86,6 +86,13 @@ def test_a_draft_is_no_source_for_itself(cli):
     assert verdicts(cli("check", "blog/post.md", "-s", "blog", "--json")) == ["unsupported", "unsupported"]
 
 
+def test_posts_that_are_checked_together_do_not_back_each_other(cli):
+    save("site/manual.md", "Gulls nest on cliffs.")
+    save("site/posts/one.md", "Petrels fly 900 miles a day.")
+    save("site/posts/two.md", "Petrels fly 900 miles a day!")
+    assert verdicts(cli("check", "site/posts", "-s", "site", "--json")) == ["unsupported", "unsupported"]
+
+
 def test_a_runs_own_post_is_checked_against_its_stored_sources(cli, write):
     final = write().dir / "final.md"
     assert cli("check", final).code == 0

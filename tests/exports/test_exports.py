@@ -145,3 +145,8 @@ def test_a_diagram_that_cannot_be_drawn_shows_its_source(to):
 def test_chinese_emphasis_may_start_and_end_with_punctuation(to):
     page = soup(export(article("# 题\n\n开头。", "我认为**“引号”**后面，以及*（括号）*之后。", lang="zh"), to).text)
     assert (page.strong.text, page.em.text) == ("“引号”", "（括号）")
+
+
+def test_an_adopted_post_keeps_the_address_that_its_file_gave_it():
+    adopted = article(f"---\ntitle: Tea\n---\n{POST}", original=b"as it was saved")
+    assert "slug" not in front_of(export(adopted, "hugo").text)

@@ -70,7 +70,7 @@ async def check_each(desk: "Desk", posts: list[Path], sources: list[str]) -> lis
     async def check(post: Path) -> Checked | str:
         async with turns:
             try:
-                return await desk.check(post, sources, models=models)
+                return await desk.check(post, sources, models=models, siblings=posts)
             except BadInput as error:
                 return str(error)
 
