@@ -6,13 +6,13 @@ from functools import reduce
 from itertools import groupby
 
 from copydesk.domain.evidence import Receipt, Source
-from copydesk.domain.marks import MOST_PLACES, Stretch, stretches_of
+from copydesk.domain.marks import MOST_PLACES, Stretch, is_doubtful, stretches_of
 from copydesk.domain.post import Post, Span
 from copydesk.domain.references import Place, Wording, escape, public, reference
 from copydesk.domain.text import Lang, tokens_in
 
 AUTHORS_NOTES = "notes"  # the location of that source
-SHORT_SOURCE = 8000  # tokens: an article, in which a reader finds the spot unaided
+SHORT_SOURCE = 20_000  # tokens: an article, in which a reader finds the spot unaided
 FLAGS = {
     "en": {"unsupported": "unsupported", "contradicted": "contradicted", "failed": "example failed"},
     "zh": {"unsupported": "来源未证实", "contradicted": "与来源矛盾", "failed": "示例有误"},
@@ -127,9 +127,14 @@ class Citations:
             places = self._pooled(stretch.only_source, stretches) or stretch.places
             return self._note_for(places), stretch.region.part
 
+        marks = []
         for (note, _), alike in groupby(stretches, note_and_part):  # one mark is not given twice running
             run = reduce(Stretch.joined, alike)
-            self._add(Mark(note, run.bearer, run.spans))
+            marks.append(Mark(note, run.bearer, run.spans))
+        if len(self.notes) == 1 and not any(map(is_doubtful, self._post.spans)):  # once says it all
+            marks = [Mark(marks[0].note, marks[0].bearer, [span for mark in marks for span in mark.spans])]
+        for mark in marks:
+            self._add(mark)
         wording = Wording(list(self._sources.values()), self._lang, self._post.references)
         reworded = self._rewordings()
         for note in self.notes:
