@@ -44,9 +44,12 @@ JOBS = {
         ),
         Job("wasm", "Running Emscripten's WebAssembly outside the browser", "files/saved-article.html", 900),
         Job("fastcore", "The parts of fastcore that are worth adding to your Python", "files/notebook.ipynb", 1000),
-        # No prompt was tuned on these. Keep it so.
         Job("reflection", "How reflection works in Go", "voice/rob-pike/laws-of-reflection.md", 1200),
         Job("actions", "What GitHub Actions can do for a data scientist", "files/blog-post.md", 800),
         Job("boost", "用 Boost.Python 封装 C++ 时常见的坑，以及怎么绕开", "files/gbk-page.html", 1500),
+        # No prompt was tuned on these. Keep it so.
+        Job("async", "Async Rust: what async-await gave us, and what was still missing", "voice/niko-matsakis", 1000),
+        Job("fedramp", "FedRAMP Tailored: does your SaaS qualify, and what next?", "files/table-footnotes.docx", 900),
+        Job("debian", "第一次给 Debian 打包：从源码到 .deb 要做哪些事", "files/chinese-manual.pdf", 1800),
     )
 }

@@ -12,7 +12,7 @@ from copydesk.drafts import parse_post
 
 PARTS = ["Boiling", "Filling", "Cleaning", "Storing", "Mending"]
 LEAFLET = Source.of("".join(f"## {part}\n\nAbout {part}.\n\n" for part in PARTS), "Kettles", "/my/kettles.md")
-MANUAL = Source.of(LEAFLET.text + "And so on. " * 4000, "K2: The kettle manual", "/my/k2.md")
+MANUAL = Source.of(LEAFLET.text + "And so on. " * 8000, "K2: The kettle manual", "/my/k2.md")
 MANUAL.author, MANUAL.date = "Ada Park", "May 2024"
 STUDY = Source.of(
     "Cover. Results. More.", "Noise in kitchens", "/my/study.pdf", "https://example.org/s.pdf", [0, 7, 16]
@@ -81,14 +81,16 @@ def test_a_sources_opening_is_named_beside_its_sections():
 
 
 @pytest.mark.parametrize(("parts", "note"), [(2, "Kettles, “Boiling”, “Filling”."), (5, "Kettles.")])
-def test_a_short_source_with_no_link_has_one_note_and_a_mark_in_each_section(parts, note):
+def test_a_short_source_with_no_link_has_one_note_and_a_posts_only_note_one_mark(parts, note):
     prose = "\n\n```\nx\n```\n\n".join(f"On {part.lower()}." for part in PARTS[:parts])
     post = checked(f"{prose}\n\n## Next\n\n{prose}" + FILLER)
     for span in post.sentences:
         span.receipts = [LEAFLET.receipt(receipt.start, receipt.end) for receipt in span.receipts]
     citations = Citations(post, [LEAFLET], "en")
     assert [one.text for one in citations.notes] == [note]
-    assert [len(mark.spans) for mark in citations.all_marks] == [parts, parts]
+    assert [len(mark.spans) for mark in citations.all_marks] == [2 * parts]
+    post.sentences[-1].verdict = "vouched"  # which the one mark would seem to cover
+    assert [len(mark.spans) for mark in Citations(post, [LEAFLET], "en").all_marks] == [parts, parts]
 
 
 def test_a_source_is_given_in_full_once_and_then_briefly():
