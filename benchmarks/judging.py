@@ -50,6 +50,16 @@ class Verdict(BaseModel):
     ours_was: str
 
 
+async def _ruling(door: Door, messages: list[dict[str, str]]) -> Ruling:
+    """A verdict in prose still counts, so the judge is asked to restate it and not to judge again."""
+    text = (await door.ask(Call("critic", messages, 0, room=4000))).text
+    try:
+        return parse_form(Ruling, text)
+    except ValueError:
+        restate = [{"role": "user", "content": f"Restate this verdict, changing nothing.\n\n{text}\n\n{FORM}"}]
+        return parse_form(Ruling, (await door.ask(Call("critic", restate, 0, room=4000))).text)
+
+
 async def verdict(
     door: Door, job: Job, sources: list[Source], points: list[str], ours: str, theirs: str, ours_first: bool
 ) -> Verdict:
@@ -62,7 +72,7 @@ async def verdict(
         FORM,
     ]
     messages = [{"role": "system", "content": BRIEF}, {"role": "user", "content": "\n\n".join(parts)}]
-    ruling = parse_form(Ruling, (await door.ask(Call("critic", messages, 0, room=4000))).text)
+    ruling = await _ruling(door, messages)
     us, them = "AB" if ours_first else "BA"
     return Verdict(
         ours=getattr(ruling, us),

@@ -211,9 +211,11 @@ def _worth_citing(span: Span) -> list[Receipt]:
     """Its receipts, those that the Writer pointed at too coming first.
 
     An inference is not in its premises, so a note would send the reader to a place that does not say it. It gets
-    one only for a figure that the Writer took from there.
+    one only for a figure that the Writer took from there, and a sum only where the Writer took its inputs.
     """
     agreed = [receipt for receipt in span.receipts if any(_holds(passage, receipt) for passage in span.cited)]
+    if span.basis == "computed":
+        return agreed
     if span.basis != "inferred":
         return list(dict.fromkeys([*agreed, *span.receipts]))
     figures = set(FIGURE.findall(span.plain))

@@ -159,6 +159,8 @@ def test_marks_are_few_and_serve_every_cited_sentence(paragraphs):
 @pytest.mark.parametrize(
     ("basis", "cited", "note"),
     [
+        ("computed", [], None),
+        ("computed", ["filling"], "Filling"),
         ("inferred", [], None),
         ("inferred", ["filling"], None),
         ("stated", ["filling"], "Filling"),
