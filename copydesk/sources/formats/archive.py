@@ -5,7 +5,7 @@ from io import BytesIO
 from typing import Any
 from zipfile import ZipFile
 
-from copydesk.sources.formats.document import Document, Unreadable, day_of, real_author
+from copydesk.sources.formats.document import Document, Unreadable, byline_in_properties, day_of, real_author
 
 MAX_UNPACKED_BYTES = 200_000_000
 MAX_UNPACK_RATIO = 200
@@ -59,7 +59,7 @@ def properties_of(archive: ZipFile) -> Document:
     author = real_author(root.findtext(".//{*}initial-creator") or root.findtext(".//{*}creator", ""))
     saved = root.findtext(".//{*}modified") or root.findtext(".//{*}date") or root.findtext(".//{*}created", "")
     date = day_of(saved) if author else ""  # with no author, the properties are those of a template
-    return Document("", root.findtext(".//{*}title", "").strip(), author=author, date=date)
+    return Document("", root.findtext(".//{*}title", "").strip(), author=byline_in_properties(author), date=date)
 
 
 def without_anchors(document: Document) -> Document:

@@ -49,6 +49,12 @@ def real_author(name: str) -> str:
     return "" if name.lower() in PLACEHOLDERS else name
 
 
+def byline_in_properties(name: str) -> str:
+    """Programs fill this in with whoever was logged in, so one word such as jsmith is no byline."""
+    name = real_author(name)
+    return "" if name.isascii() and " " not in name else name
+
+
 def day_of(date: str) -> str:
     """A date as it is printed, but without the time of day that follows one such as 2024-05-31."""
     date = date.strip()

@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 from statistics import median
 
-from copydesk.sources.formats.document import real_author
+from copydesk.sources.formats.document import byline_in_properties, real_author
 from copydesk.sources.formats.pdf.lines import Line
 
 LEFTOVER_TITLE = re.compile(r"^untitled|^microsoft word - |\.(docx?|pdf|tex|dvi|indd|html?)$", re.I)
@@ -24,7 +24,7 @@ def title_of(properties: dict[str, str], first_page: list[Line]) -> str:
 
 
 def author_of(properties: dict[str, str], first_page: list[Line]) -> str:
-    return ", ".join(_byline(first_page)) or real_author(properties["Author"])
+    return ", ".join(_byline(first_page)) or byline_in_properties(properties["Author"])
 
 
 def date_of(properties: dict[str, str], first_page: list[Line]) -> str:
