@@ -121,19 +121,7 @@ class Citations:
         return self._post.references.get(source.id) or reference(source)
 
     def _cite_places(self) -> None:
-        stretches = stretches_of(self._post, self._places_of, self._lang)
-
-        def note_and_part(stretch: Stretch) -> tuple[Note, int]:
-            places = self._pooled(stretch.only_source, stretches) or stretch.places
-            return self._note_for(places), stretch.region.part
-
-        marks = []
-        for (note, _), alike in groupby(stretches, note_and_part):  # one mark is not given twice running
-            run = reduce(Stretch.joined, alike)
-            marks.append(Mark(note, run.bearer, run.spans))
-        if len(self.notes) == 1 and not any(map(is_doubtful, self._post.spans)):  # once says it all
-            marks = [Mark(marks[0].note, marks[0].bearer, [span for mark in marks for span in mark.spans])]
-        for mark in marks:
+        for mark in self._marks_of_places():
             self._add(mark)
         wording = Wording(list(self._sources.values()), self._lang, self._post.references)
         reworded = self._rewordings()
@@ -145,6 +133,21 @@ class Citations:
                 parts.append(wording.of(others))
             wording.named.update(note.sources)
             note.text = " ".join(parts)
+
+    def _marks_of_places(self) -> list[Mark]:
+        stretches = stretches_of(self._post, self._places_of, self._lang)
+
+        def note_and_part(stretch: Stretch) -> tuple[Note, int]:
+            places = self._pooled(stretch.only_source, stretches) or stretch.places
+            return self._note_for(places), stretch.region.part
+
+        marks = []
+        for (note, _), alike in groupby(stretches, note_and_part):  # one mark is not given twice running
+            run = reduce(Stretch.joined, alike)
+            marks.append(Mark(note, run.bearer, run.spans))
+        if len(self.notes) == 1 and not any(map(is_doubtful, self._post.spans)):  # once says it all
+            return [Mark(marks[0].note, marks[0].bearer, [span for mark in marks for span in mark.spans])]
+        return marks
 
     def _pooled(self, source_id: str | None, stretches: list[Stretch]) -> list[Place]:
         """One note serves a short source that has no link and no pages: a note for each section would lead nowhere."""

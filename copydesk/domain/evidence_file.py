@@ -7,7 +7,7 @@ from copydesk.domain.example import Example
 from copydesk.domain.post import Post, Span
 from copydesk.domain.state import State
 
-SOURCE_FIELDS = {"id", "title", "location", "url", "author", "date", "text_file"}
+SOURCE_FIELDS = {"id", "title", "location", "url", "author", "date", "is_code", "text_file"}
 
 
 def evidence_of(state: State) -> dict[str, Any]:

@@ -24,6 +24,11 @@ def test_check_prints_no_markup_and_its_json_stays_verbatim(cli, draft, style):
     assert sentence["nearest"][0]["quote"] == MARKED_UP
 
 
+def test_check_prints_code_with_its_signs(cli, draft):
+    Path("tern.py").write_text("# Tern keeps an unread message for 14 days.\ndef __init__(self, **days): ...\n")
+    assert "“# Tern keeps an unread message for 14 days." in cli("check", "post.md", "-s", "tern.py").out
+
+
 def test_why_and_refresh_print_no_markup(cli, draft):
     asked = cli("adopt", "post.md", "-s", "tern.md", typed=["/why", "ok"]).out
     assert SEEN in asked.replace("\\", "")
