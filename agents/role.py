@@ -39,7 +39,7 @@ LEAST_DOSSIER = 300  # tokens
 
 
 class Role(Agent):
-    role: ClassVar[str]  # names its settings and its prompt file
+    role: ClassVar[str]  # names its prompt in configs/prompts/, and its row of [roles] in defaults.toml
     failure: ClassVar[str] = "invalid_schema"  # names the error when no answer is valid
     prompt_folder: ClassVar[str] = ""
 

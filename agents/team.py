@@ -1,6 +1,6 @@
 """A team maps each role to a class. Here the small team is chosen, and a user's own roles, tools and middleware.
 
-A new role needs no entry here: a stage hires it by its class.
+A new role needs no entry here: a stage hires it by its class. "Adding a role" in docs/architecture.md lists its parts.
 """
 
 from collections.abc import Mapping, Sequence

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from copydesk.domain.post import Post
 from copydesk.domain.state import GateName, State, Status
 from copydesk.domain.text import digest
-from copydesk.listings.finding import find_exhibits
+from copydesk.listings.finding import find_listings
 
 
 class Turn(NamedTuple):
@@ -44,10 +44,10 @@ def status_of(state: State) -> Status:
 
 def examples_digest(state: State, draft: Post) -> str:
     """Of all that their statuses rest on. Empty for a post that has no examples."""
-    exhibits = [(found.listing, found.is_vouched, bool(found.span.example)) for found in find_exhibits(draft)]
-    if not exhibits:
+    listings = [(found.listing, found.is_vouched, bool(found.span.example)) for found in find_listings(draft)]
+    if not listings:
         return ""
-    return digest(exhibits, [source.id for source in state.sources or []], bool(state.options.get("run_code")))
+    return digest(listings, [source.id for source in state.sources or []], bool(state.options.get("run_code")))
 
 
 def _next_turn(state: State) -> Turn:

@@ -73,7 +73,7 @@ def _unless_it_has_a_new_figure(case: Case, library: Library) -> Span:
     claim = case.claim
     lacking = missing_figures(claim, library.with_titles(case.evidence))
     if lacking and _has_digits(claim):
-        return ruled(case.span, "unsupported", case.evidence[:3], reason=f"no source gives {lacking[0]}")
+        return ruled(case.span, "unsupported", case.evidence[:3], reason=f"the passage does not give {lacking[0]}")
     return ruled(case.span, "not_a_claim", [])
 
 

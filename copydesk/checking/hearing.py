@@ -53,8 +53,8 @@ class Hearing:
 
         verdicts, doubts = [], []
         for at, (case, ruling) in enumerate(zip(self.cases, rulings, strict=True)):
-            verdict, question = Scrutiny(case, ruling, self.library).outcome()
-            verdicts.append(verdict)
+            judged, question = Scrutiny(case, ruling, self.library).outcome()
+            verdicts.append(judged)
             doubt = self._doubt(at, ruling, question, shown)
             if doubt:
                 doubts.append(doubt)
@@ -62,7 +62,7 @@ class Hearing:
             return verdicts
 
         for doubt, ruling in zip(doubts, await self._ask_again(doubts), strict=True):
-            verdicts[doubt.at] = Scrutiny(self.cases[doubt.at], ruling, self.library).outcome().verdict
+            verdicts[doubt.at] = Scrutiny(self.cases[doubt.at], ruling, self.library).outcome().judged
         return verdicts
 
     def _first_evidence(self) -> list[Receipt]:

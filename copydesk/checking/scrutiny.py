@@ -36,7 +36,7 @@ ABOUT_NO_CLAIM = (
 
 
 class Outcome(NamedTuple):
-    verdict: Span
+    judged: Span  # a copy of the sentence, with its verdict
     question: str = ""  # worth putting to the judge before the verdict stands
 
 
@@ -132,7 +132,7 @@ class Scrutiny:
         rivals = accounting.rivals_of(figure, said, self.sentence)
         if rivals and self.library.coverage(self.sentence, self.library.with_titles(evidence)) > SAME_SUBJECT:
             return self._failed("contradicted", f"the source has {' and '.join(rivals[:3])}, not {figure}")
-        return self._failed("unsupported", f"no source gives {figure}")
+        return self._failed("unsupported", f"its evidence does not give {figure}")
 
     def _failed(self, verdict: Verdict, reason: str) -> Span:
         return ruled(self.case.span, verdict, self.evidence or self._nearest(), reason=reason)

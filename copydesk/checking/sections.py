@@ -47,7 +47,7 @@ class SectionChecker:
         claims = []
         for span in section.sentences:
             if span.is_vouched:
-                _adopt(span, ruled(span, "vouched", []))
+                _give_verdict(span, ruled(span, "vouched", []))
             elif span.verdict is None and not self.library.sources:
                 span.verdict = "unchecked"
             elif span.verdict is None:
@@ -71,16 +71,21 @@ class SectionChecker:
         for case in cases:
             earlier = self.precedents.find(self.judge.basis(case), case.evidence)
             if earlier:
-                _adopt(case.span, earlier)
+                _give_verdict(case.span, earlier)
             else:
                 new_cases.append(case)
         if not new_cases:
             return
-        for case, verdict in zip(new_cases, await self.judge.check(new_cases, self.library), strict=True):
-            verdict.fingerprint = self.precedents.fingerprint(self.judge.basis(case), verdict)
-            _adopt(case.span, verdict)
+        for case, judged in zip(new_cases, await self.judge.check(new_cases, self.library), strict=True):
+            judged.fingerprint = self.precedents.fingerprint(self.judge.basis(case), judged)
+            _give_verdict(case.span, judged)
 
 
-def _adopt(span: Span, verdict: Span) -> None:
-    for field in ("verdict", "basis", "reason", "receipts", "nearest", "fingerprint"):
-        setattr(span, field, getattr(verdict, field))
+def _give_verdict(span: Span, judged: Span) -> None:
+    """A judge rules on a copy. Here the sentence in the post gets its receipts."""
+    span.verdict = judged.verdict
+    span.basis = judged.basis
+    span.reason = judged.reason
+    span.receipts = judged.receipts
+    span.nearest = judged.nearest
+    span.fingerprint = judged.fingerprint

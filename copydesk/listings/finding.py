@@ -23,7 +23,7 @@ FILE_IN_TITLE = re.compile(r"""\b(?:title|file(?:name)?)=["']?(\w[\w-]*\.\w+)(?!
 
 
 @dataclass
-class Exhibit:
+class Placed:
     """A listing in its place in a post."""
 
     listing: Listing
@@ -32,13 +32,13 @@ class Exhibit:
     is_vouched: bool = False
 
 
-def find_exhibits(post: Post, added: Collection[str] = ()) -> list[Exhibit]:
+def find_listings(post: Post, added: Collection[str] = ()) -> list[Placed]:
     """In order. Only a language that can be run, such as one `added` by a setting, can have output."""
     runnable = {*added, *NAMES}
-    return [exhibit for section in post.all_sections for exhibit in _exhibits_in(section, runnable)]
+    return [placed for section in post.all_sections for placed in _listings_in(section, runnable)]
 
 
-def _exhibits_in(section: Section, runnable: Collection[str]) -> Iterator[Exhibit]:
+def _listings_in(section: Section, runnable: Collection[str]) -> Iterator[Placed]:
     if not any(span.literal for span in section.spans):
         return
     leaves = [block for block in walk(parse_blocks(section.text, front_matter=False)) if not block.children]
@@ -47,20 +47,20 @@ def _exhibits_in(section: Section, runnable: Collection[str]) -> Iterator[Exhibi
         if not block.is_listing or block in outputs or _tag(block) in PLAIN_TAGS:
             continue
         span = _span_of(block, section)
-        exhibit = Exhibit(Listing.of(_tag(block), block.content), span)
+        placed = Placed(Listing.of(_tag(block), block.content), span)
         titled = FILE_IN_TITLE.search(block.info)
-        exhibit.listing.title = titled[1] if titled else ""
+        placed.listing.title = titled[1] if titled else ""
         following = [later for later in leaves[at + 1 : at + 5] if not _is_accept_mark(later)]
         last = block
         output = _output_among(following)
-        if output and exhibit.listing.language in runnable and not exhibit.listing.shown:
-            exhibit.listing.shown = output.content.strip()
-            exhibit.output_span = _span_of(output, section)
+        if output and placed.listing.language in runnable and not placed.listing.shown:
+            placed.listing.shown = output.content.strip()
+            placed.output_span = _span_of(output, section)
             outputs.append(output)
             last = output
-        exhibit.is_vouched = any(map(_is_accept_mark, leaves[at + 1 : leaves.index(last) + 2]))
+        placed.is_vouched = any(map(_is_accept_mark, leaves[at + 1 : leaves.index(last) + 2]))
         if span.literal and block.content.strip():
-            yield exhibit
+            yield placed
 
 
 def _output_among(following: list[Block]) -> Block | None:

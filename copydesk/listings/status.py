@@ -4,7 +4,7 @@ from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.example import EXPERIMENT, Example, Status
 from copydesk.domain.post import Post
 from copydesk.listings.diagrams import read_diagram
-from copydesk.listings.finding import Exhibit, find_exhibits
+from copydesk.listings.finding import Placed, find_listings
 from copydesk.listings.languages import NAMES
 from copydesk.listings.listing import Listing
 from copydesk.listings.names import Subject
@@ -23,11 +23,11 @@ async def examine(post: Post, sources: list[Source], runner: Runner | None = Non
     for section in post.all_sections:
         for span in section.spans:
             span.example = None
-    exhibits = find_exhibits(post, added=runner.sandbox.runtimes if runner else ())
-    listings = [exhibit.listing for exhibit in exhibits if len(exhibit.listing.code) <= MOST_CHARACTERS]
+    all_placed = find_listings(post, added=runner.sandbox.runtimes if runner else ())
+    listings = [placed.listing for placed in all_placed if len(placed.listing.code) <= MOST_CHARACTERS]
     examiner = Examiner(sources, Subject(sources, post.title, listings), runner)
-    for exhibit in exhibits:
-        await examiner.examine(exhibit)
+    for placed in all_placed:
+        await examiner.examine(placed)
 
 
 class Examiner:
@@ -36,27 +36,27 @@ class Examiner:
         self.subject = subject
         self.trials = Trials(runner) if runner else None
 
-    async def examine(self, exhibit: Exhibit) -> None:
-        listing, span = exhibit.listing, exhibit.span
+    async def examine(self, placed: Placed) -> None:
+        listing, span = placed.listing, placed.span
         example = Example(language=listing.language, code=listing.code.rstrip("\n"), shown=listing.shown)
         receipts: list[Receipt] = []
-        if exhibit.is_vouched:
+        if placed.is_vouched:
             example.reason = "The author vouches for it."
         elif len(listing.code + listing.shown) > MOST_CHARACTERS:
             example.reason = f"It is longer than {MOST_CHARACTERS:,} characters."
         else:
             receipts = find_quote(listing.code, self.sources)
-            example.status, example.reason = await self._status(exhibit, example, receipts)
+            example.status, example.reason = await self._status(placed, example, receipts)
         if self.trials:
             self.trials.remember(listing)
         if span.example and span.example.status == "failed":
             return  # a span of an old run can hold several fences
         span.example, span.receipts, span.reason = example, receipts, example.reason
-        span.verdict = "vouched" if exhibit.is_vouched else None
+        span.verdict = "vouched" if placed.is_vouched else None
 
-    async def _status(self, exhibit: Exhibit, example: Example, receipts: list[Receipt]) -> tuple[Status, str]:
-        listing = exhibit.listing
-        is_output_quoted = not listing.shown or bool(self._quoted_output(exhibit, receipts))
+    async def _status(self, placed: Placed, example: Example, receipts: list[Receipt]) -> tuple[Status, str]:
+        listing = placed.listing
+        is_output_quoted = not listing.shown or bool(self._quoted_output(placed, receipts))
         if receipts and is_output_quoted:
             return await self._status_of_quote(listing, example, receipts)
         fault = self._fault_in(listing)
@@ -105,16 +105,16 @@ class Examiner:
         example.output, example.runtime = outcome.execution.output, runtime
         return outcome.status, outcome.reason
 
-    def _quoted_output(self, exhibit: Exhibit, code_receipts: list[Receipt]) -> list[Receipt]:
+    def _quoted_output(self, placed: Placed, code_receipts: list[Receipt]) -> list[Receipt]:
         """A short output, such as `3`, counts only in the source that has the code too."""
-        shown = exhibit.listing.shown
-        if code_receipts and not exhibit.output_span:
+        shown = placed.listing.shown
+        if code_receipts and not placed.output_span:
             return code_receipts
         quoted = {receipt.source for receipt in code_receipts}
         sources = [source for source in self.sources if source.id in quoted or len(shown) >= TELLING]
         receipts = find_quote(shown, sources)
-        if exhibit.output_span:
-            exhibit.output_span.receipts = receipts
+        if placed.output_span:
+            placed.output_span.receipts = receipts
         return receipts
 
     def _is_from_experiment(self, receipts: list[Receipt]) -> bool:

@@ -125,7 +125,7 @@ async def _resolve(url: httpx2.URL) -> list[str]:
     except socket.gaierror as error:
         if error.errno == socket.EAI_AGAIN:
             raise Passing(f"cannot look up {url.host}; check the network") from None
-        raise Dead(f"there is no host {url.host}") from None
+        raise Dead(f"there is no host {url.host}, or the network is down") from None
     return sorted({str(entry[4][0]) for entry in found}, key=lambda address: (":" in address, address))
 
 

@@ -70,7 +70,7 @@ def test_no_answer_gets_a_changed_figure_through(check, model, answer):
     [
         ("Growth was 3.2%.", "Growth was −3.2%.", "the source has −3.2%, not 3.2%"),
         ("Growth was -3.2%.", "Growth was 3.2%.", "the source has +3.2%, not 3.2%"),
-        ("A full flush takes 10 ms.", "A full flush takes 10 seconds.", "no source gives 10 ms"),
+        ("A full flush takes 10 ms.", "A full flush takes 10 seconds.", "its evidence does not give 10 ms"),
         ("Tern first shipped in 1990.", "Tern first shipped in 1994.", "the source has 1994, not 1990"),
     ],
 )
