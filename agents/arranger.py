@@ -40,7 +40,8 @@ class Arranger(Role):
         def read(layout: Layout) -> Arrangement:
             parts = [Part(str(entry.start), _heading(entry.heading, post)) for entry in layout.sections]
             result = rearranged(post, parts, layout.remove)
-            result.title = _heading(layout.title, post) or post.title
+            if layout.title and layout.title != _title_of(post):
+                _retitle(result, _heading(layout.title, post))
             entries = enumerate(layout.sections, 1)
             to_write = {n: one_line(entry.point or entry.heading) for n, entry in entries if entry.start == ""}
             if not (result.spans or to_write):
@@ -51,8 +52,29 @@ class Arranger(Role):
         sections = labelled(post, numbers, numbers)
         size = 300 + 30 * len(sections)
         return await self.ask_json(
-            Layout, read, size, title=post.title, sections=sections, longest=OPENING_OF_A_BLOCK, said=feedback
+            Layout, read, size, title=_title_of(post), sections=sections, longest=OPENING_OF_A_BLOCK, said=feedback
         )
+
+
+def _fields_of(post: Post) -> dict:
+    from copydesk.exports.front_matter import fields_of  # slow to import, and seldom needed
+
+    return fields_of(post.front_matter) or {}
+
+
+def _title_of(post: Post) -> str:
+    return post.title or str(_fields_of(post).get("title") or "")
+
+
+def _retitle(post: Post, title: str) -> None:
+    """Wherever the author keeps it: in a heading, in the front matter, or in both."""
+    from copydesk.exports.front_matter import front_matter
+
+    fields = _fields_of(post)
+    if "title" in fields:
+        post.front_matter = front_matter(fields | {"title": title}, post.front_matter).rstrip("\n")
+    if post.title or "title" not in fields:
+        post.title = title
 
 
 def _heading(text: str, post: Post) -> str:

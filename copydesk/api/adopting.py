@@ -1,5 +1,6 @@
 """The author's own post, checked and made into the state of a run that has not begun."""
 
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 
 from copydesk.api.briefs import Paths, locations
@@ -25,3 +26,8 @@ def adopted_state(post: str | Path, sources: Paths, links: bool) -> tuple[State,
     for location in locations(sources):
         state.agenda.read(location)
     return state, path.read_bytes()
+
+
+def is_encoding_guessed(original: bytes) -> bool:
+    is_utf8 = original.decode(errors="ignore").encode() == original
+    return not (is_utf8 or original.startswith((BOM_UTF16_LE, BOM_UTF16_BE)))

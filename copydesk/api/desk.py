@@ -13,7 +13,7 @@ from agentscope.tool import Toolkit
 
 from copydesk.agents.role import Role
 from copydesk.agents.team import Team
-from copydesk.api.adopting import adopted_state
+from copydesk.api.adopting import adopted_state, is_encoding_guessed
 from copydesk.api.batches import write_all
 from copydesk.api.briefs import Paths, locations, new_state
 from copydesk.api.opening import opened_run, record_stop
@@ -119,6 +119,9 @@ class Desk:
     async def adopt(self, post: str | Path, sources: Paths = (), links: bool = True) -> State:
         """Makes a run of the author's own post. Without `links`, what it links to is not read."""
         state, original = adopted_state(post, sources, links)
+        if is_encoding_guessed(original):
+            fix = "If its letters come out wrong, save it as UTF-8 and adopt it again."
+            self.emit(Event("warning", f"{post} is not in UTF-8, so its encoding is a guess. {fix}"))
         return await self.start(state, original=original)
 
     async def revise(self, run: str | Path, text: str, section: int | None = None, unpin: bool = False) -> State:

@@ -60,23 +60,9 @@ def export_run(run: str, to: str, output: Path, force: bool, flags: dict[str, An
             Terminal(to_stderr=True).say(f"⚠ {outdated}", "yellow")
     for source in state.sources or []:
         source.url = settings.public_url(source.location) or source.url
-    terminal = Terminal(to_stderr=as_json)
-    kept = _keep_newer_words(state, output)
-    if kept:
-        terminal.say(f"{output} has changed since it was adopted. A copy is kept in {kept}", "yellow")
-    warnings = publish(state, to, output, terminal, **metadata)
+    warnings = publish(state, to, output, Terminal(to_stderr=as_json), **metadata)
     if as_json:
         print(json.dumps({"path": str(output), "warnings": warnings}))
-
-
-def _keep_newer_words(state: "State", output: Path) -> Path | None:
-    """The author may have gone on writing in the file that was adopted, and an export over it would lose that."""
-    from copydesk.store.folder import Folder
-
-    is_adopted_file = state.original_file and output.is_file() and output.resolve() == Path(state.original_file)
-    if not is_adopted_file or output.read_bytes() == _original(state):
-        return None
-    return Folder(Path(state.run_dir)).keep_bytes(output.name, output.read_bytes())
 
 
 def publish(
@@ -103,7 +89,7 @@ def publish(
         **metadata,
     )
     text, warnings = exports.export(article, to)
-    _write(output, exports.encoded(article, to, text), terminal)
+    _write(output, exports.encoded(article, to, text), state, terminal)
     already_told = [] if warn else article.failures
     for warning in warnings:
         if warning not in already_told:
@@ -111,17 +97,30 @@ def publish(
     return warnings
 
 
-def _write(output: Path, data: bytes, terminal: "Terminal") -> None:
+def _write(output: Path, data: bytes, state: "State", terminal: "Terminal") -> None:
     from copydesk.store.folder import write_atomically
 
     if output == STANDARD_OUTPUT:
         sys.stdout.buffer.write(data)
         return
     try:
+        _keep_what_is_replaced(output, data, state, terminal)
         write_atomically(output.resolve(), data)  # a link stays a link
     except OSError as error:
         raise BadInput(f"Cannot write {output}: {error.strerror}. Name another file.") from None
     terminal.say(f"Wrote {output}")
+
+
+def _keep_what_is_replaced(output: Path, data: bytes, state: "State", terminal: "Terminal") -> None:
+    """The author may have gone on writing in a file that was adopted or exported. A page is only ever generated."""
+    from copydesk.store.folder import Folder
+
+    if not output.is_file() or output.suffix == ".html":
+        return
+    old = output.read_bytes()
+    if old not in (data, _original(state)):
+        copy = Folder(Path(state.run_dir)).keep_bytes(output.name, old)
+        terminal.say(f"A copy of the {output} that this replaces is kept in {copy}", "yellow")
 
 
 def _original(state: "State") -> bytes | None:

@@ -25,6 +25,7 @@ __all__ = [
 ]
 
 REFERENCES = {"en": "References", "zh": "参考资料"}
+SOURCES = {"en": "Sources", "zh": "来源"}  # for a post that has references of its own
 FLAG_WORDS = [*FLAGS["en"].values(), *FLAGS["zh"].values()]
 FLAG = rf"⚠\[(?:{'|'.join(FLAG_WORDS)})\]"
 NO_SOURCES = {
@@ -44,7 +45,8 @@ def notice_for(post: Post, sources: list[Source], lang: Lang) -> str:
 
 
 def references_heading(post: Post, lang: Lang) -> str:
-    return post.references.get("heading", REFERENCES[lang])
+    is_taken = any(section.heading.casefold() == REFERENCES[lang].casefold() for section in post.sections)
+    return post.references.get("heading", SOURCES[lang] if is_taken else REFERENCES[lang])
 
 
 def render_body(post: Post, marks: Callable[[Span], str]) -> str:

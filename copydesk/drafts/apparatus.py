@@ -1,24 +1,31 @@
 """Takes out of writer.md or final.md what code put there: marks, flags, the notice and the references."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 from copydesk.domain.citations import Citations
 from copydesk.domain.evidence import Source
 from copydesk.domain.post import Post, Span
 from copydesk.domain.render import FLAG, NO_SOURCES
 from copydesk.domain.span import text_of
-from copydesk.domain.text import Lang, similarity
-from copydesk.drafts.likeness import ALIKE, closest
+from copydesk.domain.text import Lang
+from copydesk.drafts.entries import (
+    KeyOf,
+    footnotes_in,
+    heading_above,
+    labels_moved,
+    our_entries,
+    same_entries,
+    same_heading,
+    text_of_entry,
+    words_of_entry,
+)
+from copydesk.drafts.likeness import closest
 from copydesk.drafts.parsing import parse_post, parse_spans
 from copydesk.markdown import Block, Inline, Splice, find_inlines, inlines_in, parse_blocks, splice, walk
 
 FLAGGED = re.compile(rf"(?:\n[> ]*+| )?{FLAG}")
-ENTRY = re.compile(r".*(?:\n+(?: {4}|\t).*)*")  # a line typed directly below the last entry is no part of it
-
-KeyOf = Callable[[str], str]
+BEFORE_A_MARK = 20  # characters
 
 
 @dataclass
@@ -39,87 +46,46 @@ def entry_keys(post: Post, sources: list[Source], lang: Lang) -> KeyOf:
 
 def read_back(written: str, edited: str, post: Post, key_of: KeyOf) -> tuple[Version, Version]:
     """What we wrote, and what the author made of it. Footnotes of the author's own stay in both."""
-    own = {(note.info, note.content) for note in _footnotes(parse_blocks(post.join().replace("\r\n", "\n")))}
+    own = {(note.info, note.content) for note in footnotes_in(parse_blocks(post.join().replace("\r\n", "\n")))}
     blocks = parse_blocks(written)
-    entries = _our_entries(blocks, own, key_of)
+    entries = our_entries(blocks, own, key_of)
     edited_blocks = parse_blocks(edited)
-    edited_entries = _same_entries(edited_blocks, own, entries)
-    authors_notes = [note for note in _footnotes(edited_blocks) if note not in edited_entries]
+    edited_entries = same_entries(edited_blocks, own, entries, labels_moved(written, edited))
+    authors_notes = [note for note in footnotes_in(edited_blocks) if note not in edited_entries]
     shared = {note.info for note in authors_notes} | {label for label, _ in own}
     labels = {entry.info for entry in entries}
 
-    heading = _heading_above(blocks, entries)
-    headings = {block.content for block in blocks if block.level and block is not heading}
-    edited_heading = _heading_above(edited_blocks, edited_entries)
-    if heading and (not edited_heading or edited_heading.content in headings):
-        named = [block for block in edited_blocks if block.level and block.content == heading.content]
-        edited_heading = named[-1] if named else None
-    before = _version(written, blocks, heading, entries, labels - shared)
-    after = _version(edited, edited_blocks, edited_heading if heading else None, edited_entries, labels - shared)
+    heading = heading_above(blocks, entries)
+    edited_heading = same_heading(heading, blocks, edited_blocks, edited_entries) if heading else None
+    marks = _marks_in(blocks, labels - shared)
+    edited_marks = _marks_in(edited_blocks, labels - shared) + _buried_marks(edited, written, marks)
+    before = _version(written, blocks, heading, entries, marks)
+    after = _version(edited, edited_blocks, edited_heading, edited_entries, edited_marks)
     for label in labels & shared:
         _without_our_marks(label, post, before.post, after.post)
     return before, after
 
 
-def _footnotes(blocks: list[Block]) -> list[Block]:
-    return [block for block in walk(blocks) if block.kind == "footnote"]
-
-
-def _text_of_entry(entry: Block) -> str:
-    found = ENTRY.match(entry.text)
-    return found[0] if found else entry.text
-
-
-def _words_of_entry(entry: Block) -> str:
-    return " ".join(_text_of_entry(entry).partition("]:")[2].split())
-
-
-def _runs(blocks: list[Block]) -> list[list[Block]]:
-    """Footnotes that follow one another."""
-    runs: list[list[Block]] = [[]]
-    for block in blocks:
-        if block.kind == "footnote":
-            runs[-1].append(block)
-        elif runs[-1]:
-            runs.append([])
-    return runs
-
-
-def _our_entries(blocks: list[Block], own: set[tuple[str, str]], key_of: KeyOf) -> list[Block]:
-    for run in reversed(_runs(blocks)):
-        entries = [note for note in run if note.info.isdigit() and (note.info, note.content) not in own]
-        if any(key_of(_words_of_entry(entry)) for entry in entries):
-            return entries
-    return []
-
-
-def _same_entries(blocks: list[Block], own: set[tuple[str, str]], written: list[Block]) -> list[Block]:
-    """Our entries in the edited text. One may be reworded, and the author may have used its label as well."""
-    ours = {entry.info: _words_of_entry(entry) for entry in written}
-
-    def likeness(note: Block) -> float:
-        return similarity(_words_of_entry(note), ours[note.info])
-
-    under_heading = {block.start for above, block in pairwise(blocks) if above.level}
-    candidates = []
-    for run in _runs(blocks):
-        notes = [note for note in run if note.info in ours and (note.info, note.content) not in own]
-        if notes and (run[0].start in under_heading or max(map(likeness, notes)) > ALIKE):
-            candidates += notes
-    best = {note.info: note for note in sorted(candidates, key=likeness)}
-    return sorted(best.values(), key=lambda note: note.start)
-
-
-def _heading_above(blocks: list[Block], entries: list[Block]) -> Block | None:
-    above = [block for block in blocks if entries and block.start < entries[0].start and block.kind != "footnote"]
-    return above[-1] if above and above[-1].level else None
-
-
-def _version(text: str, blocks: list[Block], heading: Block | None, entries: list[Block], labels: set[str]) -> Version:
-    changes = _flags_in(text, blocks)
+def _marks_in(blocks: list[Block], labels: set[str]) -> list[Splice]:
     marks = [inline for inline in inlines_in(blocks) if inline.kind == "footnote" and inline.name in labels]
-    changes += [Splice(mark.start, mark.end) for mark in marks]
-    changes += [Splice(entry.start, entry.start + len(_text_of_entry(entry)) + 1) for entry in entries]
+    return [Splice(mark.start, mark.end) for mark in marks]
+
+
+def _buried_marks(edited: str, written: str, marks: list[Splice]) -> list[Splice]:
+    """In a comment or a fence a mark is only text, so it is known by the words that it followed."""
+    buried = []
+    for mark in marks:
+        in_context = written[max(mark.start - BEFORE_A_MARK, 0) : mark.end].rpartition("\n")[2]
+        for found in re.finditer(re.escape(in_context), edited):
+            buried.append(Splice(found.end() - (mark.end - mark.start), found.end()))
+    return buried
+
+
+def _version(
+    text: str, blocks: list[Block], heading: Block | None, entries: list[Block], marks: list[Splice]
+) -> Version:
+    changes = _flags_in(text, blocks) + marks
+    changes += [Splice(entry.start, entry.start + len(text_of_entry(entry)) + 1) for entry in entries]
     for block, following in zip(blocks[:3], [*blocks[1:4], None], strict=False):
         if block.text in NO_SOURCES.values():
             changes.append(Splice(block.start, following.start if following else block.end))
@@ -128,7 +94,7 @@ def _version(text: str, blocks: list[Block], heading: Block | None, entries: lis
     post = parse_post(splice(text, [*changes, Splice(split, len(text))]))
     below = splice(text, [*changes, Splice(0, heading.end if heading and heading.start == split else split)])
     set_afterword(post, parse_spans(below.strip("\n")))
-    return Version(post, heading.content if heading else "", {entry.info: _words_of_entry(entry) for entry in entries})
+    return Version(post, heading.content if heading else "", {entry.info: words_of_entry(entry) for entry in entries})
 
 
 def _flags_in(text: str, blocks: list[Block]) -> list[Splice]:

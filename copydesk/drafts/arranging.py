@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from copydesk.domain.headings import OWN_ID
 from copydesk.domain.post import Post, Section
 from copydesk.domain.span_blocks import SpanBlock, open_block
 
@@ -54,10 +55,16 @@ def _empty_section(part: Part, post: Post) -> Section:
     for number, old in enumerate(post.sections):
         if number and _label_of(part.start) == f"{number}.1":
             section = old.model_copy(update={"spans": []})
-    section.heading = part.heading or section.heading
+    section.heading = _renamed(section.heading, part.heading) if part.heading else section.heading
     if not section.heading:
         raise ValueError("a new section needs a heading")
     return section
+
+
+def _renamed(old: str, new: str) -> str:
+    """Links lead to a heading's `{#id}`, so it stays."""
+    own_id = OWN_ID.search(old)
+    return f"{new} {own_id[0]}" if own_id and not OWN_ID.search(new) else new
 
 
 def _append(section: Section, block: SpanBlock, is_moved: bool) -> None:

@@ -3,8 +3,9 @@
 from copydesk.domain.evidence import Source
 from copydesk.domain.post import Post, Section
 from copydesk.domain.text import Lang, language_of, printable
-from copydesk.drafts.apparatus import KeyOf, Version, entry_keys, read_back, set_afterword
+from copydesk.drafts.apparatus import Version, entry_keys, read_back, set_afterword
 from copydesk.drafts.authorship import Authorship
+from copydesk.drafts.entries import KeyOf
 from copydesk.drafts.likeness import wording
 from copydesk.drafts.pairing import Lineage, lineages
 from copydesk.drafts.parsing import parse_post, parse_spans

@@ -1,14 +1,20 @@
 """What site generators add to Markdown, changed so that a plain renderer shows it well enough."""
 
+import re
+import string
+
+from copydesk.domain.headings import OWN_ID
+from copydesk.domain.references import escape
 from copydesk.exports.body import Body
-from copydesk.markdown import Splice, find_inlines, walk
+from copydesk.markdown import Block, Splice, find_inlines, walk
 from copydesk.markdown.outdenting import outdents
 
 FENCE = "~" * 8  # longer than any inside the code
+PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 
 
 def as_commonmark(body: Body) -> list[Splice]:
-    return outdents(body.blocks) + _as_fences(body) + _unseen(body)
+    return outdents(body.blocks) + _as_fences(body) + _maths_as_text(body) + _unseen(body) + _without_heading_ids(body)
 
 
 def _as_fences(body: Body) -> list[Splice]:
@@ -19,6 +25,34 @@ def _as_fences(body: Body) -> list[Splice]:
             opener, *_, closer = block.text.split("\n")
             changes.append(Splice(block.start + opener.index("{"), block.start + len(opener), FENCE + block.info))
             changes.append(Splice(block.end - len(closer.lstrip()), block.end, FENCE))
+    return changes
+
+
+def _maths_as_text(body: Body) -> list[Splice]:
+    changes = [Splice(part.start, part.end, escape(part.text)) for part in body.inlines if part.kind == "maths"]
+    for block in walk(body.blocks):
+        if block.kind == "maths":
+            changes += _lines_as_text(block)
+    return changes
+
+
+def _lines_as_text(maths: Block) -> list[Splice]:
+    """Any sign in it could be taken for Markdown, even a minus that starts a line."""
+    margin = len(re.split(r"[$\\]", maths.text)[0])  # the marks of a list or quote around it
+    changes = []
+    for line in re.finditer(rf"(?m)^.{{{margin}}}(.+)", maths.text):
+        words = PUNCTUATION.sub(r"\\\g<0>", line[1].strip())
+        line_break = "<br>" if line.end() < len(maths.text) else ""
+        changes.append(Splice(maths.start + line.start(1), maths.start + line.end(), words + line_break))
+    return changes
+
+
+def _without_heading_ids(body: Body) -> list[Splice]:
+    changes = []
+    for block in walk(body.blocks):
+        own_id = OWN_ID.search(block.content) if block.kind == "heading" else None
+        if own_id and block.content_start is not None:
+            changes.append(Splice(block.content_start + own_id.start(), block.content_start + own_id.end()))
     return changes
 
 

@@ -28,7 +28,7 @@ def front_matter(meta: Meta, typed: str = "") -> str:
     own = fields_of(typed)
     if own:
         changed = {key: value for key, value in wanted.items() if own.get(key) != value}
-        stale = [key for key, value in own.items() if value is not None and wanted.get(key) != value]
+        stale = [key for key, value in own.items() if wanted.get(key) != value]
         block = _amended(typed, stale, changed)
         if fields_of(block) == {key: value for key, value in own.items() if key not in stale} | changed:
             return block + "\n\n"
@@ -37,21 +37,26 @@ def front_matter(meta: Meta, typed: str = "") -> str:
 
 def _amended(typed: str, stale: list[str], changed: Meta) -> str:
     opener, *lines, _ = typed.split("\n")
+    new = {key: value for key, value in changed.items() if key not in stale}
     if opener.startswith(TOML):  # new keys go first, since below a [table] they would belong to it
-        return "\n".join([TOML, *_lines(changed, " = "), *_without(stale, lines, "="), TOML])
-    return "\n".join([YAML, *_without(stale, lines, ":"), *_lines(changed, ": "), YAML])
+        return "\n".join([TOML, *_lines(new, " = "), *_replaced(lines, stale, changed, " = "), TOML])
+    return "\n".join([YAML, *_replaced(lines, stale, changed, ": "), *_lines(new, ": "), YAML])
 
 
-def _without(keys: list[str], lines: list[str], sign: str) -> list[str]:
-    kept = []
-    is_dropped = False
+def _replaced(lines: list[str], stale: list[str], changed: Meta, sign: str) -> list[str]:
+    """A stale key's lines go, and its new value takes their place."""
+    result = []
+    is_stale = False
     for line in lines:
         goes_on = line.startswith((" ", "\t", "- ", "]"))
         if not goes_on:
-            is_dropped = line.partition(sign)[0].strip() in keys
-        if not is_dropped:
-            kept.append(line)
-    return kept
+            key = line.partition(sign.strip())[0].strip()
+            is_stale = key in stale
+            if is_stale and key in changed:
+                result += _lines({key: changed[key]}, sign)
+        if not is_stale:
+            result.append(line)
+    return result
 
 
 def _lines(fields: Meta, sign: str) -> list[str]:

@@ -15,7 +15,6 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import TextLexer, get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from copydesk.domain.references import escape
 from copydesk.exports.body import Body
 from copydesk.exports.dialects import as_commonmark
 from copydesk.exports.emphasis import ZERO_WIDTH_SPACE, emphasis_changes
@@ -41,7 +40,6 @@ def html_of(body: Body, changes: list[Splice], show_code: ShowCode) -> str:
     changes += [change for change in tag_escapes(body.text) if not body.is_authors(change.start)]
     changes += as_commonmark(body)
     changes += script_links(body.blocks) + body.without_accept_marks()
-    changes += [Splice(part.start, part.end, escape(part.text)) for part in body.inlines if part.kind == "maths"]
     changes += [Splice(found.start(), found.end()) for found in SLOT.finditer(body.text)]
     # Where these meet, a link ends, then its sentence, and then the next sentence starts.
     changes = _sentence_slots(body, CLOSES) + _sentence_slots(body, OPENS) + changes

@@ -14,6 +14,10 @@ from copydesk.markdown import Splice
 
 
 def render(article: Article, meta: Meta, warnings: list[str]) -> str:
+    if article.slug or article.description or article.tags or article.canonical_url:
+        warnings.append(
+            "Plain Markdown takes no slug, description, tags or canonical URL. Use hugo or devto for those."
+        )
     body = Body(article)
     is_unchanged = article.original is not None and is_same(body.text, article.original)
     if is_unchanged and article.citations in (None, "none"):

@@ -149,3 +149,29 @@ def test_the_command_lists_failures_on_standard_error_and_spares_the_run(cli, wr
         assert own.read_bytes() == before
     assert cli("export", "latest", "--to", "markdown", "--citations", "none", "-o", run.dir / "plain.md").code == 0
     assert "[^" not in (run.dir / "plain.md").read_text()
+
+
+@pytest.mark.parametrize("to", ["html", "wechat"])
+@pytest.mark.parametrize(("first", "margin"), [("", ""), ("> ", "> "), ("- ", "  "), ('!!! note "A"\n    ', "    ")])
+@pytest.mark.parametrize(("opener", "closer"), [("$$", "$$"), ("\\[", "\\]"), ("\\begin{align}", "\\end{align}")])
+def test_a_page_shows_a_block_of_maths_as_typed(to, first, margin, opener, closer):
+    lines = [opener, r"a*b*c \\ \{x\} \, y_1 + z_1 <b", "- b", "=", closer]
+    page = soup(export(article(SOUND, first + f"\n{margin}".join(lines) + "\n\nThe *end*."), to).text)
+    assert " ".join(lines) in " ".join(page.get_text(" ").split())
+    assert [emphasis.text for emphasis in page.select("em")] == ["end"]
+
+
+@pytest.mark.parametrize("to", ["html", "wechat"])
+def test_a_page_does_not_show_a_headings_id(to):
+    page = soup(export(adopted("# Tea\n\n## Limits {#limits}\n\nText.", None), to).text)
+    assert page.h2.text.strip() == "Limits"
+
+
+@pytest.mark.parametrize("to", ["hugo", "devto"])
+def test_a_blank_key_of_the_front_matter_is_filled_and_not_repeated(to):
+    text = export(adopted("---\ntitle: Tea\ndescription:\nauthor:\n---\n\nIt holds two litres.", None), to).text
+    assert text.count("description:") == text.count("author:") == 1 and 'description: "It holds two litres."' in text
+
+
+def test_plain_markdown_says_that_it_takes_no_metadata():
+    assert "takes no slug" in export(article(SOUND, slug="tea"), "markdown").warnings[0]

@@ -212,7 +212,7 @@ def test_a_request_about_a_section_leaves_its_code_and_footnotes(adopt, cli):
     ("asked", "lost"),
     [
         ('Rename section 1 to "Logs"', ["## 1. What a log is ##"]),
-        ('Change the title to "Logs"', []),
+        ('Change the title to "Logs"', ['---\ntitle: "Why I keep logs"\nslug: logs\n---']),
         ("Merge section 2 into the one above", ["Later on\n--------"]),
         (
             "Remove section 2",
@@ -226,7 +226,7 @@ def test_a_request_about_sections_rewrites_nothing_else(adopt, cli, model, asked
     answering(model, "router", '{"roles": ["outliner", "writer"], "places": []}')
     result = cli("revise", "latest", asked, "--auto")
     assert (result.code, blocks_lost(cli)) == (0, lost)
-    assert ("# Logs" in result.final) == ("Logs" in asked)
+    assert ("Logs" in result.final) == ("Logs" in asked)
     assert len(model.asked("writer")) == asked.startswith("Add")
 
 
@@ -288,3 +288,68 @@ def test_a_pair_of_tags_that_the_translator_drops_still_holds_its_words(adopt, c
     answering(model, "translator", '{"translations": ["我认为日志很好。"]}')
     cli("translate", "latest", "--lang", "zh")
     assert exported(cli).decode() == "{{< alert >}}我认为日志很好。{{< /alert >}}\n"
+
+
+CITED = "The store keeps snapshots for 45 days."
+
+
+def test_a_footnote_that_takes_over_our_label_is_the_authors(adopt, cli):
+    final = adopt("-s", "facts.md", text=f"# Logs\n\n{CITED}\n\nI think so.\n").dir / "final.md"
+    typed = f"# Logs\n\n{CITED}\n\nI think so.[^1]\n\n## Notes\n\n[^1]: Ann told me at lunch.\n"
+    final.write_text(typed)
+    assert exported(cli).decode() == typed
+    assert f"{CITED}[^2]" in final.read_text()
+
+
+@pytest.mark.parametrize("headings", [["References"], ["Sources", "References"]])
+def test_the_authors_references_outlive_ours(adopt, cli, headings):
+    typed = f"# Logs\n\n{CITED}\n" + "".join(f"\n## {name}\n\n- Gray, Transaction Processing.\n" for name in headings)
+    final = adopt("-s", "facts.md", text=typed).dir / "final.md"
+    above, _, ours = final.read_text().rpartition("\n## ")
+    assert ours.startswith("Sources\n\n[^1]: ")
+    final.write_text(above)
+    assert exported(cli).decode() == typed
+
+
+@pytest.mark.parametrize("wrapped", ["<!-- {} -->", "```\n{}\n```", "`{}`"])
+def test_our_mark_leaves_a_sentence_that_is_no_longer_prose(adopt, cli, wrapped):
+    typed = f"# Logs\n\nI think so.\n\n{CITED}\n\nI think not.\n"
+    final = adopt("-s", "facts.md", text=typed).dir / "final.md"
+    final.write_text(final.read_text().replace(f"{CITED}[^1]", wrapped.format(f"{CITED}[^1]")))
+    assert exported(cli).decode() == typed.replace(CITED, wrapped.format(CITED))
+
+
+@pytest.mark.parametrize(
+    ("head", "retitled"),
+    [
+        ("---\ntitle: Old\nslug: old\n---", '---\ntitle: "New"\nslug: old\n---'),
+        ('+++\ntitle = "Old"\n+++', '+++\ntitle = "New"\n+++'),
+        ("---\ntitle: Old\n---\n\n# Old", '---\ntitle: "New"\n---\n\n# New'),
+        ("---\nslug: old\n---\n\n# Old", "---\nslug: old\n---\n\n# New"),
+    ],
+)
+def test_a_new_title_goes_where_the_old_one_was(adopt, cli, head, retitled):
+    adopt(text=f"{head}\n\nI think so.\n")
+    cli("revise", "latest", 'Change the title to "New"', "--auto")
+    assert exported(cli).decode() == f"{retitled}\n\nI think so.\n"
+
+
+def test_a_renamed_heading_keeps_its_id():
+    post = parse_post("## Limits {#limits}\n\nText.\n")
+    assert rearranged(post, [Part("1", "Caps")], []).join() == "## Caps {#limits}\n\nText.\n"
+    assert rearranged(post, [Part("1", "Caps {#caps}")], []).join() == "## Caps {#caps}\n\nText.\n"
+
+
+@pytest.mark.parametrize(("encoding", "warns"), [("cp1252", True), ("utf-8-sig", False), ("utf-16", False)])
+def test_a_guessed_encoding_is_named_as_one(adopt, encoding, warns):
+    result = adopt(text="# Notes\n\nI think it’s fine.\n".encode(encoding))
+    assert ("encoding is a guess" in result.out) == warns
+
+
+@pytest.mark.parametrize("name", ["post.md", "elsewhere.md"])
+def test_an_export_keeps_the_file_that_it_replaces_wherever_that_is(adopt, cli, name):
+    run = adopt()
+    Path("moved").mkdir()
+    Path("moved", name).write_text(POST + "New words.\n")
+    cli("export", "latest", "--to", "markdown", "-o", f"moved/{name}", "--force")
+    assert [copy.read_text() for copy in (run.dir / "kept").iterdir()] == [POST + "New words.\n"]
