@@ -22,7 +22,8 @@ BUILT_PAGES = (".html", ".htm")  # a site generator makes these, so one that is 
 def file_meant(address: Address, draft: Path) -> Path | None:
     """The file that a relative address names. None for a route on a site, a picture, or the draft itself."""
     name = unquote(address.target.partition("?")[0]).replace("\\", "/")
-    page = _site_page(name, draft) if address.is_site_page else None
+    is_site_page = address.is_site_page or name.startswith("@/")  # as Zola writes them
+    page = _site_page(name.removeprefix("@"), draft) if is_site_page else None
     if page:
         return None if page == draft else page
     if name.startswith(("/", "~")) or any(character in name for character in ":{\0"):

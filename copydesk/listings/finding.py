@@ -12,6 +12,7 @@ from copydesk.listings.listing import Listing
 from copydesk.markdown import Block, parse_blocks, plain_text, walk
 
 PLAIN_TAGS = ("text", "txt", "plaintext", "plain")
+TAGS_OF_ANNOUNCED_OUTPUT = ("", "console", "shell", "bash", "sh", "log")
 TAG = re.compile(r"[\w+#-]*")  # `python` in `python title="a.py"` and in `{.python}`
 ANNOUNCES_OUTPUT = re.compile(
     r"(?:\b(?:prints?|outputs?|output is|you(?: should| will|'ll) see)(?: out| this| the following(?: output)?)?"
@@ -65,14 +66,15 @@ def _listings_in(section: Section, runnable: Collection[str]) -> Iterator[Placed
 
 def _output_among(following: list[Block]) -> Block | None:
     """A fence directly after the example, or after one paragraph that ends as "It prints:" does."""
+    tags = [*PLAIN_TAGS, "output"]
     if following and following[0].kind == "paragraph":
         is_announced = _announces_output(plain_text(following[0].content))
+        tags = [*tags, *TAGS_OF_ANNOUNCED_OUTPUT] if is_announced else ["output"]
         following = following[1:]
-        if not is_announced and following and _tag(following[0]) != "output":
-            return None
-    if following and following[0].is_listing and _tag(following[0]) in (*PLAIN_TAGS, "output"):
-        return following[0]
-    return None
+    if not following or not following[0].is_listing or _tag(following[0]) not in tags:
+        return None
+    fence = following[0]
+    return None if Listing.of(_tag(fence), fence.content).steps else fence  # a session is an example of its own
 
 
 def _announces_output(words: str) -> bool:

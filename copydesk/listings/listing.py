@@ -6,8 +6,12 @@ from dataclasses import dataclass, field
 from textwrap import dedent
 
 from copydesk.listings.languages import language_named
+from copydesk.listings.trees import tree_of
 
 FILE_IN_COMMENT = re.compile(r"(?:#|//)\s*(?:file(?:name)?:\s*)?(\w[\w-]*\.\w+)(?![\w.(])", re.I)
+
+LONG_PROMPT = re.compile(r"^(?:\([\w.-]+\) )?(?:\[?[\w.-]+@[\w.-]+(?:[: ][^\s$#]*)?[$#]|\$) ")  # (venv) ann@box:~$
+LONGEST_COMMAND = 100  # lines
 
 
 @dataclass
@@ -21,7 +25,7 @@ class Listing:
     @classmethod
     def of(cls, tag: str, code: str) -> "Listing":
         listing = cls(language_named(tag).name, code)
-        lines = dedent(code).strip("\n").split("\n")
+        lines = [LONG_PROMPT.sub("$ ", line) for line in dedent(code).strip("\n").split("\n")]
         if listing.language in ("python", "") and _has_prompt(lines, ">>> "):
             listing.language = "python"
             listing._read_doctest()
@@ -57,16 +61,29 @@ class Listing:
 
     def _read_console(self, lines: list[str]) -> None:
         printed: list[str] = []
-        for line in lines:
-            if self.steps and self.steps[-1].endswith("\\"):
+        last_typed = 0  # the line on which the latest command ends
+        for at, line in enumerate(lines):
+            if self.steps and (at <= last_typed or self.steps[-1].endswith("\\")):
                 self.steps[-1] += "\n" + line.removeprefix("> ")
             elif line.startswith("$ "):
                 self.steps.append(line.removeprefix("$ "))
+                last_typed = at + _lines_to_finish(self.steps[-1], lines[at + 1 : at + LONGEST_COMMAND])
             elif self.steps and line.startswith("> ") and not printed:
                 self.steps[-1] += "\n" + line.removeprefix("> ")
             elif line.strip() != "$" and not line.startswith("# "):
                 printed.append(line)
         self.shown = "\n".join(printed).strip()
+
+
+def _lines_to_finish(command: str, following: list[str]) -> int:
+    """How many of the lines below belong to a command that is not whole without them, as a loop or a here-document."""
+    for count, line in enumerate([*following, "$ "]):
+        if not tree_of("shell", command + "\n").has_error:
+            return count
+        if line.startswith("$ "):
+            break
+        command += "\n" + line.removeprefix("> ")
+    return 0
 
 
 def _has_prompt(lines: list[str], prompt: str) -> bool:

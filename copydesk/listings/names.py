@@ -141,7 +141,8 @@ class Subject:
         for variable in VARIABLE.finditer(listing.program):
             name, prefix = variable[0], variable[1]
             has_kin = prefix.lower() in self.title_words and f"{prefix}_" in self.text
-            if has_kin and name not in self.words and name not in self.own_code:
+            is_own = name in self.own_code or re.search(rf"\$\{{?{name}\b", listing.program)
+            if has_kin and name not in self.words and not is_own:
                 names.append(name)
         return names
 

@@ -12,6 +12,7 @@ from copydesk.listings.sandbox import Execution, Limits
 NEEDS = {
     "a name that the post does not define": r"NameError|ReferenceError|undefined: \w+$|unbound variable",
     "a newer Python": r"^\s*(?:type \w+|(?:async )?def \w+\[|class \w+\[).*\n.*\nSyntaxError|SyntaxError: f-string",
+    "a compiler for JSX": r"Unexpected token '<'",
     "code around it": r"outside (?:async )?function|outside loop|not properly in loop|Illegal return|relative import",
     "a package or program that is not installed": (
         r"No module named|Cannot find (?:module|package)|no required module|cannot find package|command not found"
@@ -55,13 +56,19 @@ def outcome_of(listing: Listing, execution: Execution, involved: str, limits: Li
         for need, signs in NEEDS.items():
             if re.search(signs, output, re.M):
                 return Outcome(execution, "unchecked", f"It needs {need}: {_error_line(output)}")
-    if not execution.succeeded:
+    if not execution.succeeded and not is_only_a_no(listing, execution):
         return Outcome(execution, "failed", fault_of(execution, limits))
     if not listing.shown:
         return Outcome(execution, "ran")
-    if can_vary(involved):
+    if can_vary(involved, listing.language):
         return Outcome(execution, "ran", "Its output can vary, and was not the one shown.")
     return Outcome(execution, "failed", f"When run, {first_difference(listing.shown, execution, involved)}.")
+
+
+def is_only_a_no(listing: Listing, execution: Execution) -> bool:
+    """`grep`, `diff` and `((n++))` answer with exit code 1, and complain of nothing."""
+    is_script = listing.language == "shell" and not (listing.steps and listing.shown)
+    return is_script and execution.exit_code == 1 and not (execution.stderr or execution.cap)
 
 
 def fault_of(execution: Execution, limits: Limits) -> str:

@@ -12,11 +12,15 @@ SET = re.compile(r"\{([^{}:\n]++)\}")  # Python orders a set's strings anew in e
 PLAIN_TIMING = re.compile(rf"\d+\.\d+{UNIT}")
 # A program that reads the clock may work any fraction or rate out of it.
 ANY_TIMING = re.compile(rf"\d[\d,]*(?:\.\d+)?(?:e-\d+)?{UNIT}|\d+\.\d+(?:e-\d+)?|\d[\d,]*(?= ?\w*/s)")
-READS_CLOCK = re.compile(r"\btime\.|\btime \w|import time|from time\b|timeit|performance\.now|Date\.now|hrtime")
-VARIES = re.compile(r"random|\brand\.|uuid|secrets|getpid|\bid\(|\bhash\(|\.(?:now|today)\(\)|Date\(\)|\bdate\b", re.I)
-DEPENDS_ON_MACHINE = re.compile(
-    r"--version|\s-VV?\b|sys\.version|cpu_count|NumCPU|platform\.|getcwd|\b(?:nproc|uname|whoami|hostname|pwd|ls|df|ps)\b"
+READS_CLOCK = re.compile(
+    r"perf_counter|monotonic|(?:\b|_)time(?:_ns)?\(|timeit|time\.(?:Now|Since)|performance\.now|Date\.now|hrtime"
+    r"|(?:^|[;&|({/]) *time \w",
+    re.M,
 )
+VARIES = re.compile(r"random|\brand\.|uuid|secrets|getpid|\bid\(|\bhash\(|\.(?:now|today)\(\)|new Date\(\)", re.I)
+DEPENDS_ON_MACHINE = re.compile(r"sys\.version|cpu_count|NumCPU|platform\.|getcwd|gethostname")
+VARYING_COMMAND = re.compile(r"--version|\s-VV?\b|\b(?:date|nproc|uname|whoami|hostname|pwd|ls|df|ps)\b")
+RUNS_COMMANDS = re.compile(r"subprocess|os\.(?:system|popen)|child_process|os/exec")
 TRACEBACK = re.compile(r"^Traceback \(most recent call last\):\n(?:(?:[ \t].*|\.\.\.)\n)*", re.M)
 
 
@@ -24,11 +28,28 @@ def is_same_output(shown: str, execution: Execution, program: str) -> bool:
     """Timings, addresses, spacing and the order of a set may differ, and `...` stands for anything."""
     wanted = _steady(shown, program)
     candidates = [execution.stdout, execution.stdout + execution.stderr, execution.stderr + execution.stdout]
-    return any(OutputChecker().check_output(wanted, _steady(real, program), ELLIPSIS) for real in candidates)
+    if any(OutputChecker().check_output(wanted, _steady(real, program), ELLIPSIS) for real in candidates):
+        return True
+    return _is_interleaved(wanted, _steady(execution.stdout, program), _steady(execution.stderr, program))
 
 
-def can_vary(program: str) -> bool:
+def _is_interleaved(wanted: str, stdout: str, stderr: str) -> bool:
+    """A terminal shows the lines of both streams as they come."""
+    errors = stderr.splitlines()
+    others = []
+    for line in wanted.splitlines():
+        if errors and line == errors[0]:
+            del errors[0]
+        else:
+            others.append(line)
+    return not errors and others == stdout.splitlines()
+
+
+def can_vary(program: str, language: str) -> bool:
     """Whether it may rightly print something else on another day or machine."""
+    runs_commands = language == "shell" or RUNS_COMMANDS.search(program)  # elsewhere, `df` and `date` are only names
+    if runs_commands and VARYING_COMMAND.search(program):
+        return True
     return bool(VARIES.search(program) or DEPENDS_ON_MACHINE.search(program))
 
 

@@ -1,10 +1,12 @@
 """Runs examples in the sandbox, in the post's order, and never the same program twice."""
 
+import re
 from dataclasses import asdict
 
 from copydesk.domain.text import digest
 from copydesk.listings.languages import language_named
 from copydesk.listings.listing import Listing
+from copydesk.listings.outcomes import is_only_a_no
 from copydesk.listings.sandbox import Execution, Sandbox
 from copydesk.store.journal import Journal
 
@@ -14,15 +16,18 @@ PRINT_MARK = {
     "javascript": f';console.log("{MARK}"); console.error("{MARK}");',
     "shell": f'echo "{MARK}"; echo "{MARK}" >&2',
 }
+IMPORTS = re.compile(r"^(?:import|export)\b", re.M)
 # Types each step as Python's own prompt would: values are echoed, and an error does not end the session.
 PYTHON_SESSION = """\
 for _step in {steps!r}:
     try:
         exec(compile(_step + "\\n", "<stdin>", "single"))
     except Exception as _error:
-        if type(_error).__name__ not in {shown!r}:
+        _names = [f"{{type(_error).__module__}}.{{type(_error).__name__}}", type(_error).__name__]
+        _shown = [_name for _name in _names if _name in {shown!r}]
+        if not _shown:
             raise
-        print(f"{{type(_error).__name__}}: {{_error}}".removesuffix(": "))
+        print(f"{{_shown[0]}}: {{_error}}".removesuffix(": "))
 """
 
 
@@ -41,21 +46,27 @@ class Runner:
         return Execution.model_validate(self.journal.executions[key])
 
     async def run_alone(self, listing: Listing, files: dict[str, str]) -> Execution:
-        return await self._run_script(listing, _script(listing), files)
+        return await self._run_example(listing, files)
 
     async def run_after(self, earlier: list[Listing], listing: Listing, files: dict[str, str]) -> Execution | None:
         """With what the earlier examples set up, and without what they print. None if they cannot be joined."""
-        scripts = [_script(other) for other in earlier]
+        scripts = [other.program if other.language == "shell" else _script(other) for other in earlier]
         if listing.language == "go":  # the order of declarations is free
             return await self._run_script(listing, "\n".join([listing.program, *scripts]), files)
         if listing.language not in PRINT_MARK:
             return None
-        joined = "\n".join([*scripts, PRINT_MARK[listing.language], _script(listing)])
-        execution = await self._run_script(listing, joined, files)
-        if MARK not in execution.stdout:
-            return None
-        execution.stdout = execution.stdout.rpartition(MARK + "\n")[2]
-        execution.stderr = execution.stderr.rpartition(MARK + "\n")[2]
+        opener, closer = _scope_marks(listing.language, [*scripts[1:], listing.program])
+        before = "".join(f"{script}\n{opener}" for script in scripts) + PRINT_MARK[listing.language] + "\n"
+        execution = await self._run_example(listing, files, before, after=closer * len(scripts))
+        return _after_mark(execution) if MARK in execution.stdout else None
+
+    async def _run_example(
+        self, listing: Listing, files: dict[str, str], before: str = "", after: str = ""
+    ) -> Execution:
+        """A shell script stops at its first error. If that was none, it runs again as it would when pasted."""
+        execution = await self._run_script(listing, before + _script(listing) + after, files)
+        if is_only_a_no(listing, _after_mark(execution)):
+            return await self._run_script(listing, before + listing.program, files)
         return execution
 
     async def _run_script(self, listing: Listing, script: str, files: dict[str, str]) -> Execution:
@@ -63,6 +74,19 @@ class Runner:
         file = listing.file if listing.file.endswith(f".{suffix}") else f"example.{suffix}"
         command = self.sandbox.command_for(listing.language, file)
         return await self.run(listing.language, command, {**files, file: script + "\n"})
+
+
+def _scope_marks(language: str, later: list[str]) -> tuple[str, str]:
+    """In a block of its own, JavaScript may declare a `const` again. But it cannot import there."""
+    if language == "javascript" and not any(map(IMPORTS.search, later)):
+        return ";{\n", "\n}"
+    return "", ""
+
+
+def _after_mark(execution: Execution) -> Execution:
+    stdout = execution.stdout.rpartition(MARK + "\n")[2]
+    stderr = execution.stderr.rpartition(MARK + "\n")[2]
+    return execution.model_copy(update={"stdout": stdout, "stderr": stderr})
 
 
 def _script(listing: Listing) -> str:

@@ -191,3 +191,10 @@ def test_escapes_in_an_address_are_undone(cli, link):
     save("blog/post.md", f"Tern keeps an unread message for {link}.")
     run = cli("check", "blog/post.md", "--json")
     assert (run.code, verdicts(run)) == (0, ["supported"])
+
+
+def test_zolas_links_start_from_the_content_folder(cli):
+    save("content/posts/docs/tern.md", RETENTION)
+    save("content/posts/one.md", f"{RETENTION[:-1]} ([docs](@/posts/docs/tern.md)).\n")
+    run = cli("check", "content/posts/one.md", "--json")
+    assert (run.code, verdicts(run)) == (0, ["supported"])

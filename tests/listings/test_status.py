@@ -191,3 +191,65 @@ def test_a_set_may_come_in_any_order(runner):
     code = fence("python", "print(set('abcdef'))")
     assert statuses(code + fence("text", "{'f', 'a', 'b', 'c', 'd', 'e'}"), runner) == ["ran"]
     assert statuses(code + fence("text", "{'g', 'a', 'b', 'c', 'd', 'e'}"), runner) == ["failed"]
+
+
+@pytest.mark.parametrize(
+    "above, code, shown",
+    [
+        ("", "df = {'a': [1, 2, 3]}\nprint(sum(df['a']))", "7"),
+        ("", "from datetime import date\nprint((date(2024, 3, 1) - date(2024, 2, 1)).days)", "28"),
+        ("", "import time\ntime.sleep(0)\nprint(1 / 4)", "0.75"),
+        (fence("python", "import random\nrandom.random()"), "print(2 + 2)", "5"),
+    ],
+)
+def test_wrong_output_is_not_excused_by_a_word_nearby(runner, above, code, shown):
+    assert statuses(above + fence("python", code) + fence("text", shown), runner)[-1] == "failed"
+
+
+@pytest.mark.parametrize("tag", ["", "console", "shell"])
+def test_announced_output_is_compared_whatever_its_tag(runner, tag):
+    example = fence("python", "print({'a': (1, 2)})") + "Output:\n\n"
+    assert statuses(example + fence(tag, "{'a': (1, 2)}"), runner) == ["ran"]
+    assert statuses(example + fence(tag, "{'a': (1, 3)}"), runner) == ["failed"]
+
+
+@pytest.mark.parametrize(
+    "tag, code, shown",
+    [
+        ("python", "import logging\nprint('a')\nlogging.warning('b')\nprint('c')", "a\nWARNING:root:b\nc"),
+        (
+            "python",
+            ">>> import json\n>>> json.loads('x')\nTraceback (most recent call last):\n  ...\n"
+            "json.decoder.JSONDecodeError: Expecting value: line 1 column 1 (char 0)",
+            "",
+        ),
+        ("python", "import time\nstart = time.time()\nprint(time.time() - start + 0.5)", "0.25"),
+        ("bash", "count=0\nfor f in a b c; do ((count++)); done\necho $count", "3"),
+        ("bash", 'false\necho "exit code: $?"', "exit code: 1"),
+        ("bash", "echo a > a\necho b > b\ndiff a b", ""),
+        ("bash", "date", "Monday"),
+        ("console", "$ cat > a.txt <<EOF\nhello\nEOF\n$ cat a.txt\nhello", ""),
+        ("console", "$ for i in 1 2; do\n    echo $i\n  done\n1\n2", ""),
+        ("console", "$ echo 0\n0\n$ for i in 1 2; do\n> echo $i\n> done\n1\n2", ""),
+        ("bash", "root@box:~# echo hi\nhi", ""),
+        ("bash", "(venv) [ann@box src]$ echo hi\nhi", ""),
+    ],
+)
+def test_an_example_runs_as_it_would_for_a_reader(runner, tag, code, shown):
+    assert statuses(fence(tag, code) + (fence("text", shown) if shown else ""), runner) == ["ran"]
+
+
+def test_a_shell_error_fails_though_the_script_could_go_on(runner):
+    assert statuses(fence("bash", "seq --nonsense\necho done"), runner) == ["failed"]
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
+def test_javascript_may_declare_a_name_again_and_jsx_is_not_run(runner):
+    first = fence("js", "const xs = [1, 2, 3]\nconst total = xs.length")
+    second = fence("js", "const total = xs.reduce((a, b) => a + b)\nconsole.log(total)") + fence("text", "6")
+    jsx = fence("js", "const Box = () => <div className='a'>{1}</div>")
+    assert statuses(first + second + jsx, runner) == ["ran", "ran", "unchecked"]
+
+
+def test_a_variable_that_a_script_sets_for_itself_needs_no_source():
+    assert statuses(fence("bash", 'TERN_VERSION=1.2\necho "tern-${TERN_VERSION}.tar.gz"')) == ["unchecked"]

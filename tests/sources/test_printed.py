@@ -1,5 +1,6 @@
 """A source is read as a person reads it, in each format."""
 
+import json
 import unicodedata
 
 import pytest
@@ -212,3 +213,41 @@ def test_subtitles_keep_what_only_looks_like_a_tag():
 def test_a_tab_in_mdx_is_read_under_its_name():
     text = source_of("a.mdx", '<Tabs>\n<TabItem value="w" label="Windows">\nIt is 512.\n</TabItem>\n</Tabs>').text
     assert text.split() == ["Windows:", "It", "is", "512."]
+
+
+@pytest.mark.parametrize("filler", ["", LONG], ids=["short", "long"])
+@pytest.mark.parametrize(
+    ("markup", "read"),
+    [
+        ("<p>Click <button>Delete all</button>, then <label>Keep</label>.</p>", "Click Delete all, then Keep."),
+        ('<div><button aria-expanded="false">Is it free?</button><div><p>Yes, it is.</p></div></div>', "Is it free?"),
+        ("<blockquote><p>It is the fastest.</p><footer>A rival</footer></blockquote>", "A rival"),
+        ("<footer><p>Prices exclude VAT.</p></footer>", "Prices exclude VAT."),
+        (
+            "<table><tr><th>SSO<th>Audit<tr><td><input type=checkbox checked><td><input type=checkbox></table>",
+            "| [x] | [ ] |",
+        ),
+    ],
+)
+def test_controls_and_small_print_are_read(filler, markup, read):
+    assert read in source_of("a.html", f"<main><article><h1>Larks</h1>{filler}{markup}</article></main>").text
+
+
+def test_what_a_component_shows_of_its_attributes_is_read():
+    mdx = '<ParamField path="timeout" default="30">Seconds.</ParamField>\n\nIt is <Badge text="old" type="a"/>now.'
+    assert source_of("a.mdx", mdx).text == "path timeout, default 30: Seconds.\n\nIt is old now."
+
+
+def test_a_notebooks_rich_results_and_errors_are_read():
+    outputs = [
+        {"data": {"text/plain": ["<IPython.core.display.Markdown object>"], "text/markdown": ["It is 93%."]}},
+        {"data": {"text/plain": "<a.Styler at 0x7f>", "text/html": "<style>a{}</style><table><tr><th>n<tr><td>7"}},
+        {"ename": "KeyError", "evalue": "'n'", "traceback": []},
+    ]
+    notebook = json.dumps({"cells": [{"cell_type": "code", "source": "", "outputs": outputs}]})
+    assert source_of("a.ipynb", notebook).text == "It is 93%.\n\n| n |\n| --- |\n| 7 |\n\n```\nKeyError: 'n'\n```"
+
+
+def test_two_speakers_may_say_the_same():
+    cues = "WEBVTT\n\n00:01.000 --> 00:02.000\n<v Bob>Yes.\n\n00:02.000 --> 00:03.000\n<v Cy>Yes.\n"
+    assert source_of("a.vtt", cues).text == "Bob: Yes.\n\nCy: Yes."

@@ -63,6 +63,7 @@ def _unlink_headings(tree: Any) -> None:
 def _prepare(tree: Any) -> None:
     strip_tags(tree, "b", "strong", "i", "em", "time")
     _keep_figures_and_notes(tree)
+    _keep_small_print(tree)
     _keep_tables(tree)
     _keep_sections(tree)
     _keep_bare_sentences(tree)
@@ -81,6 +82,14 @@ def _keep_figures_and_notes(tree: Any) -> None:
             continue
         element.tag = "p" if element.tag == "figcaption" and element.find("p") is None else "div"
         element.attrib.clear()
+
+
+def _keep_small_print(tree: Any) -> None:
+    """trafilatura drops every <footer>, even one that says whose a quotation is, or what a price leaves out."""
+    for footer in tree.xpath("//footer[parent::blockquote or parent::article]"):
+        if footer.getparent().tag == "blockquote" or footer.text_content().rstrip().endswith(STOPS):
+            footer.tag = "p" if footer.find("p") is None else "div"
+            footer.attrib.clear()
 
 
 def _keep_sections(tree: Any) -> None:

@@ -16,7 +16,8 @@ STRUCK = re.compile(r"~~(?=[^\s~])[^~]++(?<!\s)~~")
 STRUCK_TAGS = ("del", "s", "strike")
 COMMENT_LABELS = ("//", "comment")  # [//]: # (a definition that is used as a comment)
 HIDING = re.compile(r"""line-through|display: ?none|\shidden(?:[\s>]|="")""", re.I)
-TAB_LABEL = re.compile(r'<Tab(?:Item)?\s[^<>]*?\b(?:label|title)="([^"\n]+)"')
+ATTRIBUTE = re.compile(r'\s(\w+)="([^"\n]+)"')
+SHOWN_ATTRIBUTES = ("label", "title", "text")
 SCRIPTS = {"sup": raised, "sub": lowered}
 
 
@@ -68,13 +69,26 @@ def _unseen(text: str, blocks: list[Block], is_mdx: bool) -> Iterator[Splice]:
         if is_liquid and inline.name == "endraw":
             is_raw = False
         is_jsx = is_mdx and inline.kind == "html" and is_markup(inline, words)
-        tab = TAB_LABEL.match(inline.text) if is_jsx else None
-        if tab:  # what follows holds only for this tab
-            yield Splice(start + inline.start, start + inline.end, f"{tab[1]}: ")
+        label = _label_of(inline) if is_jsx else ""
+        if label:
+            yield Splice(start + inline.start, start + inline.end, label)
         elif inline.kind == "comment" or is_jsx or (is_liquid and not is_raw):
             yield gap(text, start + inline.start, start + inline.end)
         if is_liquid and inline.name == "raw":
             is_raw = True
+
+
+def _label_of(tag: Inline) -> str:
+    """What a component shows of its attributes: a tab's name, a badge's words, or all that describes a field."""
+    if not tag.name[:1].isupper():
+        return ""
+    attributes = ATTRIBUTE.findall(tag.text)
+    if tag.name.endswith("Field"):
+        words = [f"{name} {value}" for name, value in attributes]
+    else:
+        words = [value for name, value in attributes if name in SHOWN_ATTRIBUTES]
+    ending = " " if tag.text.endswith("/>") else ": "
+    return ", ".join(words) + ending if words else ""
 
 
 def _is_unseen(block: Block, is_mdx: bool) -> bool:

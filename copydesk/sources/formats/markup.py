@@ -8,7 +8,7 @@ from copydesk.domain.text import printable
 from copydesk.sources.formats.document import Unreadable
 from copydesk.sources.formats.formulas import formula
 from copydesk.sources.formats.printed import lowered, raised
-from copydesk.sources.formats.widgets import flatten_listings, name_icons, open_tabs
+from copydesk.sources.formats.widgets import flatten_listings, name_controls, name_icons, open_tabs
 
 STYLE = "translate(@style, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ ', 'abcdefghijklmnopqrstuvwxyz')"
 # One test for each element: libxml2 takes quadratic time to join the results of several paths.
@@ -42,6 +42,7 @@ def tree_of(html: str) -> Any:
 def make_as_printed(tree: Any) -> None:
     _write_formulas(tree)
     open_tabs(tree)
+    name_controls(tree)
     name_icons(tree)
     for element in [*tree.xpath(UNSEEN), *tree.xpath(STRUCK)]:
         is_cell = element.tag in ("td", "th")

@@ -31,10 +31,11 @@ def read_subtitles(data: bytes) -> Document:
     speaker = said = ""
     for caption in _captions(text_of(data)):
         words = one_line(html.unescape(STYLING.sub("", caption.text)))
-        if not words or (words == said and not caption.follows_pause):  # rolling captions show each line twice
-            continue
         voice = VOICE.search(caption.text)
         is_new_speaker = voice and one_line(voice[1]) != speaker
+        is_repeat = words == said and not (caption.follows_pause or is_new_speaker)  # rolling captions show each twice
+        if not words or is_repeat:
+            continue
         is_long = length - paragraph_start > LONGEST_PARAGRAPH and said.endswith(tuple(".?!。？！"))
         joint = "" if not said or (HAN.match(said[-1]) and HAN.match(words)) else " "
         if said and (is_new_speaker or is_long or caption.follows_pause):

@@ -1,4 +1,4 @@
-"""What documentation themes build out of plain elements: tabs, numbered listings, and icons in tables."""
+"""What documentation themes build out of plain elements: tabs, numbered listings, controls, and icons in tables."""
 
 from itertools import islice
 from typing import Any
@@ -58,6 +58,18 @@ def _is_unended_line(element: Any) -> bool:
     if (parent.tag, element.tag) not in LINES or element.find(".//br") is not None:
         return False
     return element.getnext() is not None and "\n" not in element.text_content() + (element.tail or "")
+
+
+def name_controls(tree: Any) -> None:
+    """A box is ticked or not, a sentence may name a button, and a question may be the button that opens its answer."""
+    for box in tree.xpath("//input[@type = 'checkbox'][ancestor::td or ancestor::li]"):
+        box.tag, box.text = "span", "[x] " if "checked" in box.attrib else "[ ] "
+    for control in tree.xpath("//p/*[self::button or self::label]"):
+        control.tag = "span"
+    for button in tree.xpath("//button[@aria-expanded]"):
+        if button.text_content().rstrip().endswith(("?", "？")):
+            button.tag = "span" if button.getparent().tag.startswith("h") else "p"
+            button.attrib.clear()
 
 
 def name_icons(tree: Any) -> None:
