@@ -109,7 +109,8 @@ class Commands(Stage):
         (folder.path / snapshots[-1]).unlink()
 
     def do_unpin(self, _: str) -> None:
-        changes.unpin(self.state)
+        with self.run.undoable():
+            changes.unpin(self.state)
         self.run.emit(Event("note", "Your sentences may now be rewritten."))
 
     def do_add(self, source: str) -> None:

@@ -139,6 +139,9 @@ class Desk:
     async def refresh(self, run: str | Path = "latest") -> State:
         """Reads the sources and the notes again, and mends what their changes touch."""
         folder = Folder.find(run, self.runs_dir)
+        has_ended = folder.load(with_sources=False).status in ("done", "needs_human_review")
+        if has_ended and folder.is_edited():
+            await self.settled(folder.path)  # an edited sentence needs its receipts, or no change can lead to it
         with folder.locked():
             state = folder.load(with_sources=False)
             if "final.md" not in state.written:

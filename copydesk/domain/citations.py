@@ -30,6 +30,7 @@ class Note:
     places: list[Place]
     text: str = ""  # Markdown
     sentences: list[Span] = field(default_factory=list)  # all that it serves, with quoted code
+    rewordings: dict[str, str] = field(default_factory=dict)  # the author's words for it, by source
 
     @property
     def sources(self) -> list[str]:
@@ -129,6 +130,7 @@ class Citations:
             key = reworded.get(note.label, "")
             others = [place for place in note.places if place.source not in _sources_in(key)]
             parts = [self._post.references[key]] if key else []
+            note.rewordings = {source: parts[0] for source in note.sources if source in _sources_in(key)}
             if others:
                 parts.append(wording.of(others))
             wording.named.update(note.sources)
@@ -186,11 +188,14 @@ class Citations:
         return self.notes[-1]
 
     def _rewordings(self) -> dict[str, str]:
-        """The key of each note's rewording, by label. One whose note has gone moves to the most like it."""
+        """The key of each note's rewording, by label. One whose note has gone moves to the most like it.
+
+        It may name a page or a section, so it never moves to a note on other parts of the source alone.
+        """
         keys = [key for key in self._post.references if " " in key]
         found = {note.label: note.key for note in self.notes if note.key in keys}
         for key in reversed(keys):  # the newest first
-            heirs = [note for note in self.notes if note.label not in found and _sources_in(key) & set(note.sources)]
+            heirs = [note for note in self.notes if note.label not in found and _overlaps(key, note.key)]
             if heirs and key not in found.values():
                 places = set(key.split("\n"))
                 heir = max(heirs, key=lambda note: len(places.intersection(note.key.split("\n"))))
@@ -200,6 +205,13 @@ class Citations:
 
 def _sources_in(key: str) -> set[str]:
     return {place.partition(" ")[0] for place in key.split("\n")}
+
+
+def _overlaps(key: str, other: str) -> bool:
+    """Whether they have a place in common. A place with no page or heading is all of its source."""
+    places, other_places = set(key.split("\n")), set(other.split("\n"))
+    wholes = {f"{source} " for source in _sources_in(key) & _sources_in(other)}
+    return bool(places & other_places or wholes & (places | other_places))
 
 
 def _authors_labels(post: Post) -> set[str]:

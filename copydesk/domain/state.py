@@ -67,6 +67,7 @@ class State(Brief, HasAgenda):
     trace_id: str = Field(default_factory=lambda: uuid4().hex)
     created: datetime = Field(default_factory=lambda: datetime.now().astimezone())
     run_dir: str = Field("", exclude=True)  # set on opening, so that the folder can move
+    home: str = ""  # where its folder was when its paths were last right
     options: dict[str, Any] = {}  # the flags that it was started with, for `resume`; never a key
     max_revisions: int = 2
     batch_key: str = ""  # by which a batch knows a run that it began

@@ -15,6 +15,7 @@ from copydesk.drafts.entries import (
     heading_above,
     labels_moved,
     our_entries,
+    renumbered_like,
     same_entries,
     same_heading,
     text_of_entry,
@@ -47,9 +48,10 @@ def entry_keys(post: Post, sources: list[Source], lang: Lang) -> KeyOf:
 def read_back(written: str, edited: str, post: Post, key_of: KeyOf) -> tuple[Version, Version]:
     """What we wrote, and what the author made of it. Footnotes of the author's own stay in both."""
     own = {(note.info, note.content) for note in footnotes_in(parse_blocks(post.join().replace("\r\n", "\n")))}
+    edited_blocks = parse_blocks(edited)
+    written = renumbered_like(edited_blocks, written, our_entries(parse_blocks(written), own, key_of))
     blocks = parse_blocks(written)
     entries = our_entries(blocks, own, key_of)
-    edited_blocks = parse_blocks(edited)
     edited_entries = same_entries(edited_blocks, own, entries, labels_moved(written, edited))
     authors_notes = [note for note in footnotes_in(edited_blocks) if note not in edited_entries]
     shared = {note.info for note in authors_notes} | {label for label, _ in own}

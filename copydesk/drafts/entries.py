@@ -9,7 +9,7 @@ from copydesk.domain.post import Span
 from copydesk.domain.text import similarity
 from copydesk.drafts.likeness import ALIKE, closest
 from copydesk.drafts.parsing import parse_post
-from copydesk.markdown import Block, find_inlines, walk
+from copydesk.markdown import Block, Splice, find_inlines, inlines_in, parse_blocks, splice, walk
 
 ENTRY = re.compile(r".*(?:\n+(?: {4}|\t).*)*")  # a line typed directly below the last entry is no part of it
 
@@ -22,6 +22,22 @@ def our_entries(blocks: list[Block], own: set[tuple[str, str]], key_of: KeyOf) -
         if any(key_of(words_of_entry(entry)) for entry in entries):
             return entries
     return []
+
+
+def renumbered_like(edited: list[Block], written: str, entries: list[Block]) -> str:
+    """`written`, with our `entries` and their marks under the numbers that the author has given them."""
+    notes = [(note.info, words_of_entry(note)) for note in footnotes_in(edited) if note.info.isdigit()]
+    label_of = {words: label for label, words in notes}
+    ours = [(entry.info, words_of_entry(entry)) for entry in entries]
+    new = {label: label_of[words] for label, words in ours if words in label_of and (label, words) not in notes}
+    displaced = [label for label, _ in ours if label not in new and label in new.values()]
+    freed = [label for label in new if label not in new.values()]
+    new |= dict(zip(displaced, freed, strict=False))
+
+    marks = [inline for inline in inlines_in(parse_blocks(written)) if inline.kind == "footnote"]
+    places = [(mark.start, mark.name) for mark in marks] + [(entry.start, entry.info) for entry in entries]
+    changes = [Splice(at, at + len(f"[^{label}]"), f"[^{new[label]}]") for at, label in places if label in new]
+    return splice(written, changes)
 
 
 def same_entries(blocks: list[Block], own: set[tuple[str, str]], written: list[Block], moved: set[str]) -> list[Block]:

@@ -43,7 +43,7 @@ def _head(article: Article, meta: Meta, warnings: list[str]) -> str:
 
 
 def _tags(given: list[str], warnings: list[str]) -> list[str]:
-    names = {tag: re.sub("[^a-z0-9]", "", tag.lower()) for tag in given}
+    names = {tag: re.sub("[^a-z0-9]", "", tag.lower().replace("++", "pp").replace("c#", "csharp")) for tag in given}
     usable = dict.fromkeys(name for name in names.values() if 0 < len(name) <= TAG_LENGTH)
     tags = list(usable)[:TAGS]
     lost = [tag for tag, name in names.items() if name not in tags]

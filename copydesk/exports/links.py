@@ -39,14 +39,14 @@ def link_changes(body: Body, citations: Citations) -> list[Splice]:
 def unlinked_sources(body: Body, citations: Citations, warnings: list[str]) -> list[str]:
     """An entry for each cited source that has no address, so that it still gets its credit."""
     sources = body.article.by_id
-    entries = {}
-    for note in citations.notes:
-        for place in note.places:
-            if not place.link:
-                entries[place.source] = body.post.references.get(place.source) or reference(sources[place.source])
+    unlinked = [place.source for note in citations.notes for place in note.places if not place.link]
+    entries = []
+    for source in dict.fromkeys(unlinked):
+        reworded = [note.rewordings[source] for note in citations.notes if source in note.rewordings]
+        entries += reworded or [body.post.references.get(source) or reference(sources[source])]
     if entries:
         warnings.append("A source with no public address is listed at the end. Give it one under [source_urls].")
-    return list(entries.values())
+    return list(dict.fromkeys(entries))
 
 
 def _phrases(body: Body, mark: Mark, place: Place) -> list[Phrase]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from copydesk.domain.citations import Citations, Note
+from copydesk.domain.citations import Citations
 from copydesk.domain.render import references_heading
 from copydesk.exports.article import Article, Meta
 from copydesk.exports.body import Body
@@ -33,10 +33,10 @@ def published(body: Body, changes: list[Splice], warnings: list[str], escape: Ca
     citations = body.citations()
     if body.article.citations == "links":
         changes += link_changes(body, citations)
-        entries = [f"- {escape(made_inert(entry))}" for entry in unlinked_sources(body, citations, warnings)]
+        entries = [f"- {_entry(entry, body, escape)}" for entry in unlinked_sources(body, citations, warnings)]
     else:
         changes += _footnote_marks(body, citations)
-        entries = [f"[^{note.label}]: {_entry(note, body, escape)}" for note in citations.notes]
+        entries = [f"[^{note.label}]: {_entry(note.text, body, escape)}" for note in citations.notes]
     text = body.changed(changes, escape)
     if not entries:
         return text
@@ -52,6 +52,6 @@ def _footnote_marks(body: Body, citations: Citations) -> list[Splice]:
     return changes
 
 
-def _entry(note: Note, body: Body, escape: Callable[[str], str]) -> str:
-    is_authors = note.text in body.post.references.values()
-    return note.text if is_authors else escape(made_inert(note.text))
+def _entry(text: str, body: Body, escape: Callable[[str], str]) -> str:
+    is_authors = text in body.post.references.values()
+    return text if is_authors else escape(made_inert(text))

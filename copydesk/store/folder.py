@@ -16,6 +16,7 @@ from copydesk.domain.stage_files import stage_views
 from copydesk.domain.state import State
 from copydesk.domain.text import decode, digest, printable, slugify
 from copydesk.store.listing import damaged, find_run, read_state
+from copydesk.store.moves import follow_move
 
 EDITABLE = ("outliner.md", "writer.md", "final.md")
 MANY_SOURCES = 50  # from here on, one flush of the disk is quicker than one for each file
@@ -82,6 +83,7 @@ class Folder:
         except (OSError, ValueError):
             raise damaged(path) from None
         state.run_dir = str(self.path)
+        follow_move(state, self.path.resolve())
         return state
 
     def load_finished(self) -> State:

@@ -60,7 +60,7 @@ class Move:
         """A sentence that failed is shaken too, if the new text bears on it: the source may have caught up."""
         held_against = span.nearest if span.fails else span.receipts
         was = self._lost(held_against)
-        now = self._followed(was)
+        now = self._followed(was) + self._elsewhere(was)
         if span.fails and not span.literal:
             now += self._news_on(span)
         standing, rivals = self._standing(held_against), self._in_new_files(span)
@@ -70,6 +70,15 @@ class Move:
         if not (was or now):
             return []
         return [Shaken(span, was, now, list(dict.fromkeys(standing + now)))]
+
+    def _elsewhere(self, lost: list[Receipt]) -> list[Receipt]:
+        """The same words, where the author has moved them to another source."""
+        library = self.run.library
+        found = []
+        for receipt in lost:
+            for passage in library.search(receipt.prose, PASSAGES_SEARCHED):
+                found += [other for other in library.whole_sentences(passage) if other.prose == receipt.prose]
+        return found
 
     def _in_new_files(self, span: Span) -> list[Receipt]:
         """What they say on the same matter. It may back the sentence, or supersede what did."""

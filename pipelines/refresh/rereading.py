@@ -19,35 +19,37 @@ class News(NamedTuple):
     changed: dict[str, Editions]  # by their old id
     added: list[Source]
     skipped: list[Skipped]
+    unreached: int  # how many sources could not be read
 
 
 async def read_news(run: Run) -> News:
     """The state is left as it is."""
     state = run.state
     files, skipped = await files_now(run)
-    changed = await _changed_sources(run, {file.location: file for file in files})
+    just_read = {file.location: file for file in files}
+    stored = [source for source in state.sources or [] if source.location != EXPERIMENT]
+    fresh = await together(_read_again(run, source, just_read) for source in stored)
+    changed = _changed_sources(run, stored, fresh)
     known_ids = {source.id for source in state.sources or []} | set(state.replaced)
     known_ids |= {editions.new.id for editions in changed.values()}
     added, copies = new_among(files, state, known_ids)
     for source in added:
         source.id = _free_id(run, source)
-    return News(changed, added, newly_unread(skipped, state) + copies)
+    return News(changed, added, newly_unread(skipped, state) + copies, unreached=fresh.count(None))
 
 
-async def _changed_sources(run: Run, just_read: dict[str, Source]) -> dict[str, Editions]:
-    sources = [source for source in run.state.sources or [] if source.location != EXPERIMENT]
-    fresh = await together(_read_again(run, source, just_read) for source in sources)
+def _changed_sources(run: Run, stored: list[Source], fresh: list[Source | None]) -> dict[str, Editions]:
     changed = {}
-    for old, new in zip(sources, fresh, strict=True):
-        if (new.text, new.lines, new.pages) != (old.text, old.lines, old.pages):
+    for old, new in zip(stored, fresh, strict=True):
+        if new and (new.text, new.lines, new.pages) != (old.text, old.lines, old.pages):
             new.url = new.url or old.url
             new.id = _free_id(run, new)
             changed[old.id] = Editions(old, new)
     return changed
 
 
-async def _read_again(run: Run, source: Source, just_read: dict[str, Source]) -> Source:
-    """One that cannot be reached stays as it is."""
+async def _read_again(run: Run, source: Source, just_read: dict[str, Source]) -> Source | None:
+    """None if it cannot be reached."""
     if source.location in just_read:
         return just_read[source.location]
     if source.location == AUTHORS_NOTES:
@@ -55,10 +57,10 @@ async def _read_again(run: Run, source: Source, just_read: dict[str, Source]) ->
     fresh, skipped = await run.reader.again(source)
     if not fresh:
         _name_unreached(run, source.location, skipped[0].reason)
-    return fresh or source
+    return fresh
 
 
-def _notes_again(run: Run, notes: Source) -> Source:
+def _notes_again(run: Run, notes: Source) -> Source | None:
     path = run.state.notes_file
     if not path:
         run.emit(Event("note", "This run does not know where its notes were read, so they stay as they are."))
@@ -67,7 +69,7 @@ def _notes_again(run: Run, notes: Source) -> Source:
         text = read_notes(path)
     except BadInput as error:
         _name_unreached(run, path, str(error))
-        return notes
+        return None
     return notes if text == notes.text else notes_as_source(text, notes.title)
 
 

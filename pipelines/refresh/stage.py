@@ -23,10 +23,11 @@ class Refresh(Stage):
     async def work(self) -> list[str]:
         state, post = self.state, self.state.draft
         assert post
-        changed, added, skipped = await read_news(self.run)
+        changed, added, skipped, unreached = await read_news(self.run)
         self.run.add_sources([], skipped)
+        unread = [f"{unreached} could not be read"] if unreached else []
         if not (changed or added):
-            return ["no source has changed"]
+            return ["no source that was read has changed", *unread] if unread else ["no source has changed"]
         for editions in changed.values():
             self.run.emit(Event("note", f"Changed: {editions.new.location}"))
         for source in added:
@@ -34,7 +35,7 @@ class Refresh(Stage):
         before = state.model_copy(deep=True)
         before.agenda.has_run(self.name)
 
-        findings = [f"{len(changed)} of {len(state.sources or [])} sources changed"]
+        findings = [f"{len(changed)} of {len(state.sources or [])} sources changed", *unread]
         if added:
             findings.append(f"{len(added)} added")
             _reopen_unchecked(post)

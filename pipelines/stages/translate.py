@@ -13,6 +13,7 @@ from copydesk.pipelines.stages.check_facts import tally_of
 
 VERBATIM = ("code", "maths", "html", "comment", "shortcode")
 READ_BY_PEOPLE = ("title", "subtitle", "description", "summary")  # in front matter
+ADDRESSES = ("slug", "url", "permalink", "aliases", "canonical_url")
 
 
 class Translate(Stage):
@@ -50,18 +51,20 @@ class Translate(Stage):
         return translations
 
     async def front_matter_for(self, post: Post) -> str:
-        """An adopted post needs its own on the author's site. Any other gets a new title and slug on export."""
-        if not post.adopted:
+        """An adopted post keeps its address on the author's site. Any other gets a new one on export."""
+        if not post.front_matter:
             return ""
         from copydesk.exports.front_matter import fields_of, front_matter  # slow to import, and seldom needed
 
-        fields = fields_of(post.front_matter) or {}
+        typed = fields_of(post.front_matter) or {}
+        fields = {name: value for name, value in typed.items() if post.adopted or name not in ADDRESSES}
         texts = {name: fields[name] for name in READ_BY_PEOPLE if fields.get(name) and isinstance(fields[name], str)}
-        if not texts:
+        if texts:
+            translated = await self.translations_of(list(texts.values()))
+            fields |= {name: translated[text] for name, text in texts.items()}
+        if fields == typed:
             return post.front_matter
-        translated = await self.translations_of(list(texts.values()))
-        fields |= {name: translated[text] for name, text in texts.items()}
-        return front_matter(fields, post.front_matter).rstrip("\n")
+        return front_matter(fields, post.front_matter).rstrip("\n") if fields else ""
 
     def translate(self, section: Section, translated: dict[str, str]) -> None:
         section.heading = translated.get(section.heading, "")

@@ -105,3 +105,25 @@ def test_feedback_past_the_limit_is_refused_and_not_stored(write, cli):
     run = cli("revise", "latest", "word " * 23_000)
     assert run.code == 2 and (run.dir / "state.json").read_bytes() == stored
     assert cli(*SHORTER).code == 0
+
+
+def test_front_matter_follows_a_translation_but_for_its_address(write, cli):
+    run = write()
+    (run.dir / "final.md").write_text(f"---\nauthor: Mara\nslug: logs\ndraft: true\n---\n\n{run.final}")
+    assert cli("translate", "latest", "--lang", "zh", "--auto").final.startswith(
+        "---\nauthor: Mara\ndraft: true\n---\n"
+    )
+
+
+def test_languages_keep_their_names_as_tags_on_devto(write, cli):
+    run = write()
+    (run.dir / "final.md").write_text(f"---\ntitle: Mine\ntags: [c++, c#]\n---\n\n{run.final}")
+    text = cli("export", "latest", "--to", "devto", "-o", "-").out
+    assert 'title: Mine\ntags: "cpp, csharp"\n' in text
+
+
+def test_undo_after_unpin_takes_back_only_that(write, cli):
+    run = write()
+    add_to_section_one(run.dir / "final.md", "I think logs are lovely.")
+    run = cli("resume", "latest", "--gates", typed=["/unpin", "/undo", ""])
+    assert [span.text for span in run.state.draft.spans if span.pinned] == ["I think logs are lovely."]

@@ -353,3 +353,44 @@ def test_an_export_keeps_the_file_that_it_replaces_wherever_that_is(adopt, cli, 
     Path("moved", name).write_text(POST + "New words.\n")
     cli("export", "latest", "--to", "markdown", "-o", f"moved/{name}", "--force")
     assert [copy.read_text() for copy in (run.dir / "kept").iterdir()] == [POST + "New words.\n"]
+
+
+PORT = "It listens on port 7411 by default."
+
+
+@pytest.fixture
+def two_notes(adopt):
+    """The final.md of a post with a note for each of two sections of one source."""
+    Path("manual.md").write_text(
+        f"---\nurl: https://lark.test/manual\n---\n\n# Manual\n\n## Keeping\n\n{CITED}\n\n## Network\n\n{PORT}\n"
+    )
+    return adopt("-s", "manual.md", text=f"I think so.\n\n## One\n\n{CITED}\n\n## Two\n\n{PORT}\n").dir / "final.md"
+
+
+def test_our_notes_are_known_under_new_numbers(two_notes, cli):
+    shifted = two_notes.read_text().replace("[^2]", "[^3]").replace("[^1]", "[^2]")
+    two_notes.write_text(shifted.replace("so.", "so.[^1]").replace("[^2]: ", "[^1]: I think it is mine.\n[^2]: "))
+    text = exported(cli).decode()
+    assert re.findall(r"\[\^\d\]:?.*", text) == ["[^1]", "[^1]: I think it is mine."]
+    assert f"{CITED}[^2]\n" in two_notes.read_text() and two_notes.read_text().count("]: ") == 3
+
+
+def test_notes_that_close_ranks_after_a_cut_are_still_ours(two_notes, cli):
+    cut = re.sub(r"(?m)^\[\^1\]: .*\n", "", two_notes.read_text()).replace(f"{CITED}[^1]", "I think not.")
+    two_notes.write_text(cut.replace("[^2]", "[^1]"))
+    assert "[^" not in exported(cli).decode()
+    assert set(cli("resume", "latest").state.draft.references) == set()
+
+
+def test_a_reworded_note_is_not_given_to_another_part_of_its_source(two_notes, cli):
+    two_notes.write_text(re.sub(r"(?m)^\[\^2\]: .*", "[^2]: The manual, page 31.", two_notes.read_text()))
+    assert "[^2]: The manual, page 31." in cli("resume", "latest", "--auto").final
+    two_notes.write_text(two_notes.read_text().replace(f"{PORT}[^2]", "I think not."))
+    final = cli("resume", "latest", "--auto").final
+    assert "page 31" not in final and "Keeping" in final
+
+
+def test_links_list_a_source_in_the_authors_words(adopt, cli):
+    final = adopt("-s", "facts.md", text=f"{CITED}\n").dir / "final.md"
+    final.write_text(re.sub(r"(?m)^\[\^1\]: .*", "[^1]: Dana Wu's <i>memo</i>.", final.read_text()))
+    assert exported(cli, "--citations", "links").endswith(b"\n- Dana Wu's <i>memo</i>.\n")

@@ -231,3 +231,42 @@ def test_a_quote_moves_to_its_own_place_and_never_into_a_word():
     second = old.receipt(23, 30)
     assert Editions(old, Source.of(f"New. {old.text}", "", "")).moved(second).start == 28
     assert Editions(old, Source.of("Port 7411 is free.", "", "")).moved(second) is None
+
+
+@pytest.mark.parametrize("carry", [shutil.copytree, shutil.move])
+def test_sources_follow_a_project_that_is_copied_or_moved(cli, monkeypatch, carry):
+    top = Path.cwd()
+    Path("blog/docs").mkdir(parents=True)
+    Path("blog/docs/store.md").write_text(STORE)
+    monkeypatch.chdir("blog")
+    cli("write", "Larkstore", "-s", "docs", "-s", top / "other.md", "--length", 300, "--auto")
+    monkeypatch.chdir(top)
+    carry("blog", "site")
+    monkeypatch.chdir("site")
+    change("45 days", "60 days", "docs/store.md")
+    after = cli("refresh", "latest", "--auto")
+    assert "60 days" in after.final and "Could not read" not in after.out
+    assert [source.location for source in after.state.sources] == [f"{top}/site/docs/store.md", f"{top}/other.md"]
+
+
+def test_a_source_that_was_not_read_is_not_called_unchanged(written, cli):
+    written()
+    Path("store.md").unlink()
+    out = cli("refresh", "latest", "--auto").out
+    assert "1 could not be read" in out and "no source has changed" not in out
+
+
+def test_a_quote_that_moves_to_another_source_still_backs_its_sentence(written, cli):
+    written()
+    change(f" {RESTORE}", "")
+    Path("other.md").write_text(f"{OTHER}\n{RESTORE}\n")
+    after = cli("refresh", "latest", "--auto")
+    assert after.code == 0 and RESTORE in after.final
+    assert_true_evidence(after)
+
+
+def test_a_sentence_that_was_just_edited_gets_its_patch(written, cli):
+    final = written().dir / "final.md"
+    change(KEEPS, KEEPS.replace("days.", "days, always."), final)
+    change("45 days", "60 days")
+    assert "60 days, always." in cli("refresh", "latest", typed=["yes", ""]).final
