@@ -98,12 +98,13 @@ class Source(BaseModel):
         if not known:
             return None
         start, line = self.lines[known - 1]
-        ends = _line_ends(self.text)
+        ends = _line_ends(id(self.text), self.text)
         return line + bisect_left(ends, offset) - bisect_left(ends, start)
 
 
 @lru_cache(32)
-def _line_ends(text: str) -> list[int]:
+def _line_ends(identity: int, text: str) -> list[int]:
+    """Without its `identity`, a text that was read twice would be compared with the first, whole, at each call."""
     return [found.start() for found in re.finditer("\n", text)]
 
 

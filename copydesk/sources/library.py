@@ -12,6 +12,7 @@ import bm25s
 from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.text import Lang, language_of, tokens_in
 from copydesk.released import moved_from
+from copydesk.sources.collector import collector_paused
 from copydesk.sources.cover import Cover
 from copydesk.sources.passages import passages_of
 from copydesk.sources.sentences import sentences_of, whole_sentences
@@ -22,6 +23,7 @@ __getattr__ = moved_from(__name__)
 
 
 class Library:
+    @collector_paused()
     def __init__(self, sources: Iterable[Source]) -> None:
         self.sources = {source.id: source for source in sources}
         self.titles: dict[str, str] = {}

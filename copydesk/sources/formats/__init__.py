@@ -3,13 +3,12 @@
 A new format is one file here, and one row of `SUFFIXES`. For a URL, its media type goes in `page.SUFFIX_OF_TYPE`.
 """
 
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import PurePath
 
 from copydesk.domain.evidence import Skipped, Source
 from copydesk.domain.text import one_line
+from copydesk.sources.collector import collector_paused
 from copydesk.sources.formats.asciidoc import read_asciidoc
 from copydesk.sources.formats.code import read_code, read_data, read_python
 from copydesk.sources.formats.document import Document, NeedsBrowser, Unreadable, text_of
@@ -60,7 +59,7 @@ def parse(data: bytes, name: str, location: str, rendered: bool = False) -> tupl
     """The source in a file of this name, and its scanned pages. `rendered`: its scripts have already run."""
     reader = reader_for(name)
     try:
-        with _collector_paused():
+        with collector_paused():
             document = reader(data) if data else Document("")
     except Unreadable:
         raise
@@ -81,18 +80,6 @@ def reader_for(name: str) -> FormatReader:
     if suffix not in READERS:
         raise Unreadable(f"{suffix} files are not supported; save it as PDF, .docx, HTML, Markdown or .txt")
     return READERS[suffix]
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A parser builds a large tree, which Python's collector would walk again and again, for half of the time."""
-    was_running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_running:
-            gc.enable()
 
 
 def _scan(location: str, page: int) -> Skipped:
