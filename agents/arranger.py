@@ -71,7 +71,7 @@ def _retitle(post: Post, title: str) -> None:
     from copydesk.exports.front_matter import front_matter
 
     fields = _fields_of(post)
-    if "title" in fields:
+    if "title" in fields and post.title in ("", fields["title"]):  # one that differs is there on purpose
         post.front_matter = front_matter(fields | {"title": title}, post.front_matter).rstrip("\n")
     if post.title or "title" not in fields:
         post.title = title

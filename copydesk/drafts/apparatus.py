@@ -60,7 +60,8 @@ def read_back(written: str, edited: str, post: Post, key_of: KeyOf) -> tuple[Ver
     heading = heading_above(blocks, entries)
     edited_heading = same_heading(heading, blocks, edited_blocks, edited_entries) if heading else None
     marks = _marks_in(blocks, labels - shared)
-    edited_marks = _marks_in(edited_blocks, labels - shared) + _buried_marks(edited, written, marks)
+    edited_marks = _marks_in(edited_blocks, labels - shared)
+    edited_marks += _buried_marks(edited, edited_marks, written, marks)
     before = _version(written, blocks, heading, entries, marks)
     after = _version(edited, edited_blocks, edited_heading, edited_entries, edited_marks)
     for label in labels & shared:
@@ -73,13 +74,15 @@ def _marks_in(blocks: list[Block], labels: set[str]) -> list[Splice]:
     return [Splice(mark.start, mark.end) for mark in marks]
 
 
-def _buried_marks(edited: str, written: str, marks: list[Splice]) -> list[Splice]:
+def _buried_marks(edited: str, live: list[Splice], written: str, marks: list[Splice]) -> list[Splice]:
     """In a comment or a fence a mark is only text, so it is known by the words that it followed."""
     buried = []
+    live_ends = {mark.end for mark in live}
     for mark in marks:
         in_context = written[max(mark.start - BEFORE_A_MARK, 0) : mark.end].rpartition("\n")[2]
-        for found in re.finditer(re.escape(in_context), edited):
-            buried.append(Splice(found.end() - (mark.end - mark.start), found.end()))
+        ends = [found.end() for found in re.finditer(re.escape(in_context), edited)]
+        if live_ends.isdisjoint(ends):  # or else the sentence still stands, and the author is quoting it
+            buried += [Splice(end - (mark.end - mark.start), end) for end in ends]
     return buried
 
 

@@ -64,11 +64,15 @@ def same_entries(blocks: list[Block], own: set[tuple[str, str]], written: list[B
 def same_heading(ours: Block, blocks: list[Block], edited: list[Block], edited_entries: list[Block]) -> Block | None:
     """The heading of our references in the edited text. It may be reworded, and the author may have one like it."""
     authors = [block.content for block in blocks if block.level and block is not ours]
+
+    def one_more_called(words: str) -> Block | None:
+        named = [block for block in edited if block.level and block.content == words]
+        return named[-1] if len(named) > authors.count(words) else None
+
     above_entries = heading_above(edited, edited_entries)
-    if above_entries and above_entries.content not in authors:
+    if above_entries and one_more_called(above_entries.content):
         return above_entries
-    named = [block for block in edited if block.level and block.content == ours.content]
-    return named[-1] if len(named) > authors.count(ours.content) else None
+    return one_more_called(ours.content)
 
 
 def heading_above(blocks: list[Block], entries: list[Block]) -> Block | None:

@@ -45,12 +45,14 @@ def _amended(typed: str, stale: list[str], changed: Meta) -> str:
 
 def _replaced(lines: list[str], stale: list[str], changed: Meta, sign: str) -> list[str]:
     """A stale key's lines go, and its new value takes their place."""
-    result = []
+    result: list[str] = []
     is_stale = False
-    for line in lines:
+    for at, line in enumerate(lines):
+        if line.startswith("["):  # TOML's tables have keys of their own
+            return result + lines[at:]
         goes_on = line.startswith((" ", "\t", "- ", "]"))
         if not goes_on:
-            key = line.partition(sign.strip())[0].strip()
+            key = line.partition(sign.strip())[0].strip("\"' ")
             is_stale = key in stale
             if is_stale and key in changed:
                 result += _lines({key: changed[key]}, sign)

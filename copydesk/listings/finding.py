@@ -19,6 +19,10 @@ ANNOUNCES_OUTPUT = re.compile(
     r"|(?:输出|打印|运行|执行)结果|输出|打印)(?:如下|为|是)?\W*[:：]\W*$",
     re.I,
 )
+# "Run it and check the output:" may stand above a command as well.
+MAY_ANNOUNCE_A_COMMAND = re.compile(
+    r"\b(?:the|its|your) (?:\w+ )?output\W*$|(?:查看|检查|重定向|命令).*[:：]\W*$", re.I
+)
 OUTPUT_LABELS = ("output", "expected output", "result", "输出", "输出结果", "运行结果", "结果")
 FILE_IN_TITLE = re.compile(r"""\b(?:title|file(?:name)?)=["']?(\w[\w-]*\.\w+)(?![\w./-])""")
 
@@ -68,8 +72,11 @@ def _output_among(following: list[Block]) -> Block | None:
     """A fence directly after the example, or after one paragraph that ends as "It prints:" does."""
     tags = [*PLAIN_TAGS, "output"]
     if following and following[0].kind == "paragraph":
-        is_announced = _announces_output(plain_text(following[0].content))
-        tags = [*tags, *TAGS_OF_ANNOUNCED_OUTPUT] if is_announced else ["output"]
+        words = plain_text(following[0].content)
+        if not _announces_output(words):
+            tags = ["output"]
+        elif not MAY_ANNOUNCE_A_COMMAND.search(words[-80:]):
+            tags += TAGS_OF_ANNOUNCED_OUTPUT
         following = following[1:]
     if not following or not following[0].is_listing or _tag(following[0]) not in tags:
         return None

@@ -11,6 +11,7 @@ from copydesk.listings.trees import tree_of
 FILE_IN_COMMENT = re.compile(r"(?:#|//)\s*(?:file(?:name)?:\s*)?(\w[\w-]*\.\w+)(?![\w.(])", re.I)
 
 LONG_PROMPT = re.compile(r"^(?:\([\w.-]+\) )?(?:\[?[\w.-]+@[\w.-]+(?:[: ][^\s$#]*)?[$#]|\$) ")  # (venv) ann@box:~$
+OPENS_MORE = re.compile(r"""<<|\b(?:for|while|until|if|case)\b|["'({]|[|&] *$""")
 LONGEST_COMMAND = 100  # lines
 
 
@@ -77,6 +78,8 @@ class Listing:
 
 def _lines_to_finish(command: str, following: list[str]) -> int:
     """How many of the lines below belong to a command that is not whole without them, as a loop or a here-document."""
+    if not OPENS_MORE.search(command):
+        return 0
     for count, line in enumerate([*following, "$ "]):
         if not tree_of("shell", command + "\n").has_error:
             return count

@@ -12,7 +12,7 @@ from copydesk.listings.sandbox import Execution, Limits
 NEEDS = {
     "a name that the post does not define": r"NameError|ReferenceError|undefined: \w+$|unbound variable",
     "a newer Python": r"^\s*(?:type \w+|(?:async )?def \w+\[|class \w+\[).*\n.*\nSyntaxError|SyntaxError: f-string",
-    "a compiler for JSX": r"Unexpected token '<'",
+    "a compiler for JSX": r"Unexpected token '<'$",
     "code around it": r"outside (?:async )?function|outside loop|not properly in loop|Illegal return|relative import",
     "a package or program that is not installed": (
         r"No module named|Cannot find (?:module|package)|no required module|cannot find package|command not found"
@@ -30,6 +30,7 @@ NEEDS = {
 }
 ERROR_NAME = re.compile(r"^(?:\w+\.)*(\w*(?:Error|Exception)|panic)\b.*", re.M)
 SERVES = re.compile(r"serve_forever|run_forever|ListenAndServe|\.listen\(|http\.server|uvicorn|app\.run\(")
+ASKS = re.compile(r"\b(?:p?grep|diff|cmp|test|false|let|expr|which|command -v)\b|(?<!\$)\(\(")
 COMMENT = re.compile(r"(?:#|//).*")
 
 
@@ -68,7 +69,8 @@ def outcome_of(listing: Listing, execution: Execution, involved: str, limits: Li
 def is_only_a_no(listing: Listing, execution: Execution) -> bool:
     """`grep`, `diff` and `((n++))` answer with exit code 1, and complain of nothing."""
     is_script = listing.language == "shell" and not (listing.steps and listing.shown)
-    return is_script and execution.exit_code == 1 and not (execution.stderr or execution.cap)
+    asks = bool(ASKS.search(listing.program)) and "exit 1" not in listing.program
+    return is_script and asks and execution.exit_code == 1 and not (execution.stderr or execution.cap)
 
 
 def fault_of(execution: Execution, limits: Limits) -> str:

@@ -14,11 +14,13 @@ PLAIN_TIMING = re.compile(rf"\d+\.\d+{UNIT}")
 ANY_TIMING = re.compile(rf"\d[\d,]*(?:\.\d+)?(?:e-\d+)?{UNIT}|\d+\.\d+(?:e-\d+)?|\d[\d,]*(?= ?\w*/s)")
 READS_CLOCK = re.compile(
     r"perf_counter|monotonic|(?:\b|_)time(?:_ns)?\(|timeit|time\.(?:Now|Since)|performance\.now|Date\.now|hrtime"
-    r"|(?:^|[;&|({/]) *time \w",
+    r"|time import time|(?:^|[;&|({/]) *time \w",
     re.M,
 )
-VARIES = re.compile(r"random|\brand\.|uuid|secrets|getpid|\bid\(|\bhash\(|\.(?:now|today)\(\)|new Date\(\)", re.I)
-DEPENDS_ON_MACHINE = re.compile(r"sys\.version|cpu_count|NumCPU|platform\.|getcwd|gethostname")
+VARIES = re.compile(
+    r"random|\brand\.|uuid|secrets|getpid|fromtimestamp|\bid\(|\bhash\(|\.(?:now|utcnow|today)\(|Date\(\)", re.I
+)
+DEPENDS_ON_MACHINE = re.compile(r"sys\.version|cpu_count|NumCPU|platform\.|getcwd|(?i:hostname|uname)\(")
 VARYING_COMMAND = re.compile(r"--version|\s-VV?\b|\b(?:date|nproc|uname|whoami|hostname|pwd|ls|df|ps)\b")
 RUNS_COMMANDS = re.compile(r"subprocess|os\.(?:system|popen)|child_process|os/exec")
 TRACEBACK = re.compile(r"^Traceback \(most recent call last\):\n(?:(?:[ \t].*|\.\.\.)\n)*", re.M)

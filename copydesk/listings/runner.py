@@ -16,6 +16,7 @@ PRINT_MARK = {
     "javascript": f';console.log("{MARK}"); console.error("{MARK}");',
     "shell": f'echo "{MARK}"; echo "{MARK}" >&2',
 }
+DECLARED = re.compile(r"^(?:const|let|class) (\w+|\{.*?\})", re.M)
 IMPORTS = re.compile(r"^(?:import|export)\b", re.M)
 # Types each step as Python's own prompt would: values are echoed, and an error does not end the session.
 PYTHON_SESSION = """\
@@ -55,7 +56,7 @@ class Runner:
             return await self._run_script(listing, "\n".join([listing.program, *scripts]), files)
         if listing.language not in PRINT_MARK:
             return None
-        opener, closer = _scope_marks(listing.language, [*scripts[1:], listing.program])
+        opener, closer = _scope_marks(listing.language, [*scripts, listing.program])
         before = "".join(f"{script}\n{opener}" for script in scripts) + PRINT_MARK[listing.language] + "\n"
         execution = await self._run_example(listing, files, before, after=closer * len(scripts))
         return _after_mark(execution) if MARK in execution.stdout else None
@@ -65,9 +66,12 @@ class Runner:
     ) -> Execution:
         """A shell script stops at its first error. If that was none, it runs again as it would when pasted."""
         execution = await self._run_script(listing, before + _script(listing) + after, files)
-        if is_only_a_no(listing, _after_mark(execution)):
-            return await self._run_script(listing, before + listing.program, files)
-        return execution
+        if not is_only_a_no(listing, _after_mark(execution)):
+            return execution
+        pasted = await self._run_script(listing, before + listing.program, files)
+        if _after_mark(pasted).stderr:  # a later command went wrong
+            pasted.exit_code = pasted.exit_code or 1
+        return pasted
 
     async def _run_script(self, listing: Listing, script: str, files: dict[str, str]) -> Execution:
         suffix = language_named(listing.language).suffix
@@ -76,9 +80,10 @@ class Runner:
         return await self.run(listing.language, command, {**files, file: script + "\n"})
 
 
-def _scope_marks(language: str, later: list[str]) -> tuple[str, str]:
+def _scope_marks(language: str, scripts: list[str]) -> tuple[str, str]:
     """In a block of its own, JavaScript may declare a `const` again. But it cannot import there."""
-    if language == "javascript" and not any(map(IMPORTS.search, later)):
+    names = DECLARED.findall("\n".join(scripts))
+    if language == "javascript" and len(set(names)) < len(names) and not any(map(IMPORTS.search, scripts[1:])):
         return ";{\n", "\n}"
     return "", ""
 

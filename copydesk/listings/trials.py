@@ -47,7 +47,7 @@ class Trials:
 def _likelier(alone: Outcome, after_others: Outcome) -> Outcome:
     """The second run counts if it does better than the first, or if that only lacked something."""
     is_as_shown = after_others.status == "ran" and not after_others.reason
-    is_mended = after_others.status == "ran" and not alone.execution.succeeded
-    if is_as_shown or is_mended or alone.status == "unchecked":
+    needs_them = not alone.execution.succeeded or after_others.execution.stdout != alone.execution.stdout
+    if is_as_shown or (after_others.status == "ran" and needs_them) or alone.status == "unchecked":
         return after_others
     return alone

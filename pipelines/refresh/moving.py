@@ -78,7 +78,7 @@ class Move:
         for receipt in lost:
             for passage in library.search(receipt.prose, PASSAGES_SEARCHED):
                 found += [other for other in library.whole_sentences(passage) if other.prose == receipt.prose]
-        return found
+        return [other for other in found if any(editions.is_new(other) for editions in self.changed.values())]
 
     def _in_new_files(self, span: Span) -> list[Receipt]:
         """What they say on the same matter. It may back the sentence, or supersede what did."""

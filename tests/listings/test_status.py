@@ -228,6 +228,8 @@ def test_announced_output_is_compared_whatever_its_tag(runner, tag):
         ("bash", 'false\necho "exit code: $?"', "exit code: 1"),
         ("bash", "echo a > a\necho b > b\ndiff a b", ""),
         ("bash", "date", "Monday"),
+        ("python", "from datetime import *\nprint(datetime.now(timezone.utc).year)", "1999"),
+        ("python", "import os\nprint(os.uname().release)", "2.6"),
         ("console", "$ cat > a.txt <<EOF\nhello\nEOF\n$ cat a.txt\nhello", ""),
         ("console", "$ for i in 1 2; do\n    echo $i\n  done\n1\n2", ""),
         ("console", "$ echo 0\n0\n$ for i in 1 2; do\n> echo $i\n> done\n1\n2", ""),
@@ -239,8 +241,34 @@ def test_an_example_runs_as_it_would_for_a_reader(runner, tag, code, shown):
     assert statuses(fence(tag, code) + (fence("text", shown) if shown else ""), runner) == ["ran"]
 
 
-def test_a_shell_error_fails_though_the_script_could_go_on(runner):
-    assert statuses(fence("bash", "seq --nonsense\necho done"), runner) == ["failed"]
+@pytest.mark.parametrize(
+    "code",
+    [
+        "seq --nonsense\necho done",
+        "n=0\n((n++))\nseq --nonsense\necho done",
+        "seq --nonsense 2>&1",
+        "if test 2 != 3; then echo mismatch; exit 1; fi",
+    ],
+)
+def test_a_shell_error_fails_though_it_is_quiet_or_the_script_could_go_on(runner, code):
+    assert statuses(fence("bash", code), runner) == ["failed"]
+
+
+@pytest.mark.parametrize("line", ["Run it and check the output:", "用下面的命令查看输出："])
+def test_a_command_is_not_taken_for_output(runner, line):
+    post = fence("python", "# demo.py\nprint(1)") + f"{line}\n\n" + fence("bash", "cat demo.py")
+    assert statuses(post, runner) == ["ran", "ran"]
+
+
+def test_output_may_vary_with_what_an_earlier_example_set(runner):
+    post = fence("bash", "day=$(date +%F)") + fence("bash", 'echo "copy-$day"') + fence("text", "copy-2020-01-01")
+    assert statuses(post, runner) == ["ran", "ran"]
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
+def test_javascript_may_call_ahead_and_bad_json_is_no_jsx(runner):
+    post = fence("js", "const run = () => twice(2)") + fence("js", "const twice = x => x * 2\nconsole.log(run())")
+    assert statuses(post + fence("text", "4") + fence("js", 'JSON.parse("<a>")'), runner) == ["ran", "ran", "failed"]
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")

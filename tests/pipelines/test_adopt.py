@@ -325,6 +325,9 @@ def test_our_mark_leaves_a_sentence_that_is_no_longer_prose(adopt, cli, wrapped)
         ("---\ntitle: Old\nslug: old\n---", '---\ntitle: "New"\nslug: old\n---'),
         ('+++\ntitle = "Old"\n+++', '+++\ntitle = "New"\n+++'),
         ("---\ntitle: Old\n---\n\n# Old", '---\ntitle: "New"\n---\n\n# New'),
+        ("---\ntitle: For search\n---\n\n# Old", "---\ntitle: For search\n---\n\n# New"),
+        ('---\n"title": Old\n# mine\n---', '---\ntitle: "New"\n# mine\n---'),
+        ('+++\ntitle = "Old"\n[a]\ntitle = "A"\n+++', '+++\ntitle = "New"\n[a]\ntitle = "A"\n+++'),
         ("---\nslug: old\n---\n\n# Old", "---\nslug: old\n---\n\n# New"),
     ],
 )
@@ -394,3 +397,16 @@ def test_links_list_a_source_in_the_authors_words(adopt, cli):
     final = adopt("-s", "facts.md", text=f"{CITED}\n").dir / "final.md"
     final.write_text(re.sub(r"(?m)^\[\^1\]: .*", "[^1]: Dana Wu's <i>memo</i>.", final.read_text()))
     assert exported(cli, "--citations", "links").endswith(b"\n- Dana Wu's <i>memo</i>.\n")
+
+
+def test_a_quotation_of_a_cited_sentence_keeps_its_mark(adopt, cli):
+    final = adopt("-s", "facts.md", text=f"{CITED}\n\nI think not.\n").dir / "final.md"
+    final.write_text(final.read_text().replace("I think not.", f"```\n{CITED}[^1]\n```"))
+    assert exported(cli).decode() == f"{CITED}\n\n```\n{CITED}[^1]\n```\n"
+
+
+def test_our_heading_may_be_given_the_name_of_the_authors(adopt, cli):
+    typed = f"{CITED}\n\n## References\n\n- Gray, Transaction Processing.\n"
+    final = adopt("-s", "facts.md", text=typed).dir / "final.md"
+    final.write_text(final.read_text().replace("## Sources", "## References"))
+    assert exported(cli).decode() == typed

@@ -270,3 +270,14 @@ def test_a_sentence_that_was_just_edited_gets_its_patch(written, cli):
     change(KEEPS, KEEPS.replace("days.", "days, always."), final)
     change("45 days", "60 days")
     assert "60 days, always." in cli("refresh", "latest", typed=["yes", ""]).final
+
+
+def test_the_same_words_about_another_thing_do_not_save_a_sentence(cli):
+    Path("other.md").write_text(f"{OTHER}\n{PORT}\n")
+    Path("mine.md").write_text(f"{PORT}\n")
+    before = cli("adopt", "mine.md", "-s", "store.md", typed=["/add other.md", ""]).state
+    assert [receipt.source for receipt in before.draft.sentences[0].receipts] == [before.sources[0].id]
+    change("7411", "9000")
+    after = cli("refresh", "latest", "--auto")
+    assert len(after.state.sources) == 2
+    assert after.state.draft.sentences[0].verdict == "contradicted"

@@ -251,3 +251,9 @@ def test_a_notebooks_rich_results_and_errors_are_read():
 def test_two_speakers_may_say_the_same():
     cues = "WEBVTT\n\n00:01.000 --> 00:02.000\n<v Bob>Yes.\n\n00:02.000 --> 00:03.000\n<v Cy>Yes.\n"
     assert source_of("a.vtt", cues).text == "Bob: Yes.\n\nCy: Yes."
+
+
+def test_a_tooltip_a_toggle_or_a_hidden_button_adds_no_words():
+    assert source_of("a.mdx", 'It is <Tooltip title="was 10">20</Tooltip> MB.').text == "It is 20 MB."
+    page = f'{LONG}<p>It is 5<label>1</label> MB.</p><button aria-expanded="false" hidden>Is it free?</button>'
+    assert source_of("a.html", page).text.endswith("It is 5 MB.")

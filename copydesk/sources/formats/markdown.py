@@ -69,7 +69,7 @@ def _unseen(text: str, blocks: list[Block], is_mdx: bool) -> Iterator[Splice]:
         if is_liquid and inline.name == "endraw":
             is_raw = False
         is_jsx = is_mdx and inline.kind == "html" and is_markup(inline, words)
-        label = _label_of(inline) if is_jsx else ""
+        label = _label_of(inline, words) if is_jsx else ""
         if label:
             yield Splice(start + inline.start, start + inline.end, label)
         elif inline.kind == "comment" or is_jsx or (is_liquid and not is_raw):
@@ -78,17 +78,20 @@ def _unseen(text: str, blocks: list[Block], is_mdx: bool) -> Iterator[Splice]:
             is_raw = True
 
 
-def _label_of(tag: Inline) -> str:
+def _label_of(tag: Inline, words: str) -> str:
     """What a component shows of its attributes: a tab's name, a badge's words, or all that describes a field."""
-    if not tag.name[:1].isupper():
+    is_alone = tag.text.endswith("/>")
+    before = words[max(tag.start - 20, 0) : tag.start].rstrip(" ")
+    is_around_a_phrase = not is_alone and before[-1:] not in ("", "\n", ">")  # as a tooltip is
+    if not tag.name[:1].isupper() or is_around_a_phrase:
         return ""
     attributes = ATTRIBUTE.findall(tag.text)
     if tag.name.endswith("Field"):
-        words = [f"{name} {value}" for name, value in attributes]
+        shown = [f"{name} {value}" for name, value in attributes]
     else:
-        words = [value for name, value in attributes if name in SHOWN_ATTRIBUTES]
-    ending = " " if tag.text.endswith("/>") else ": "
-    return ", ".join(words) + ending if words else ""
+        shown = [value for name, value in attributes if name in SHOWN_ATTRIBUTES]
+    ending = " " if is_alone else ": "
+    return ", ".join(shown) + ending if shown else ""
 
 
 def _is_unseen(block: Block, is_mdx: bool) -> bool:

@@ -42,7 +42,6 @@ def tree_of(html: str) -> Any:
 def make_as_printed(tree: Any) -> None:
     _write_formulas(tree)
     open_tabs(tree)
-    name_controls(tree)
     name_icons(tree)
     for element in [*tree.xpath(UNSEEN), *tree.xpath(STRUCK)]:
         is_cell = element.tag in ("td", "th")
@@ -57,6 +56,7 @@ def make_as_printed(tree: Any) -> None:
             _replace(element, raised(element.text_content()))
         elif element.tag == "sub" or "vertical-align:sub" in style:
             _replace(element, lowered(element.text_content()))
+    name_controls(tree)
     flatten_listings(tree)
     room = MAX_CELLS
     for table in tree.xpath("//table[not(.//table)]"):

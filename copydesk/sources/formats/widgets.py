@@ -65,7 +65,9 @@ def name_controls(tree: Any) -> None:
     for box in tree.xpath("//input[@type = 'checkbox'][ancestor::td or ancestor::li]"):
         box.tag, box.text = "span", "[x] " if "checked" in box.attrib else "[ ] "
     for control in tree.xpath("//p/*[self::button or self::label]"):
-        control.tag = "span"
+        is_named_in_passing = any(map(str.isalpha, control.text_content())) and (control.tail or "").strip()
+        if is_named_in_passing:
+            control.tag = "span"
     for button in tree.xpath("//button[@aria-expanded]"):
         if button.text_content().rstrip().endswith(("?", "？")):
             button.tag = "span" if button.getparent().tag.startswith("h") else "p"
