@@ -7,7 +7,8 @@ from copydesk.domain.agenda import Request
 from copydesk.domain.evidence import Fact
 from copydesk.domain.findings import Findings
 from copydesk.domain.outline import Outline
-from copydesk.domain.post import Post, Section
+from copydesk.domain.post import Post
+from copydesk.domain.section import Section
 from copydesk.sources.dossier import Dossier
 from copydesk.sources.library import Library
 from copydesk.sources.passages import is_prose

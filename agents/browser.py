@@ -9,9 +9,10 @@ from copydesk.agents.role import Role
 from copydesk.agents.together import together
 from copydesk.domain.evidence import Fact, Source
 from copydesk.sources.dossier import Dossier
-from copydesk.sources.library import Library, terms_of
+from copydesk.sources.library import Library
+from copydesk.sources.page import Link, Page
 from copydesk.sources.reader import Reader
-from copydesk.sources.web import Link, Page
+from copydesk.sources.terms import terms_of
 
 PAGES_A_STEP = 2
 LINKS_SHOWN = 20

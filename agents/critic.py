@@ -13,8 +13,8 @@ from copydesk.domain.outline import Outline, render_outline
 from copydesk.domain.post import Post
 from copydesk.domain.state import Review
 from copydesk.domain.text import one_line, tokens_in
-from copydesk.drafts import parse_post
 from copydesk.drafts.labels import in_parts, labelled
+from copydesk.drafts.parsing import parse_post
 from copydesk.sources.dossier import Dossier
 
 MOST_REQUESTS = 7

@@ -8,14 +8,11 @@ from copydesk.checking.precedents import substance_of
 from copydesk.checking.rulings import Ruling, read_rulings
 from copydesk.checking.selection import candidates_for, is_short
 from copydesk.domain.evidence import Receipt
-from copydesk.domain.post import Section, Span
+from copydesk.domain.section import Section
+from copydesk.domain.span import Span
 from copydesk.domain.text import digest, tokens_in
-from copydesk.released import moved_from
 from copydesk.sources.library import Library
 from copydesk.store.journal import Answer
-
-__all__ = ["Case", "FactChecker"]
-__getattr__ = moved_from(__name__)
 
 TOKENS_PER_RULING = 30
 TOKENS_KEPT_FREE = 3200  # for the form of the answer, code's questions, and the answer itself

@@ -5,8 +5,8 @@ from contextlib import suppress
 from copydesk.agents.assignment import Assignment
 from copydesk.agents.conversation import OnText
 from copydesk.domain.escaping import unescaped
-from copydesk.domain.post import Section
-from copydesk.drafts import read_post
+from copydesk.domain.section import Section
+from copydesk.drafts.answers import read_post
 
 
 def listener_for(job: Assignment, known: str, before: list[Section]) -> OnText:

@@ -11,11 +11,8 @@ from copydesk.domain.figures import missing_figures
 from copydesk.domain.outline import LABELS, LIST_LABELS, Outline, SectionPlan, render_outline
 from copydesk.domain.text import language_of, one_line
 from copydesk.listings.laboratory import Laboratory
-from copydesk.released import moved_from
 from copydesk.sources.dossier import Dossier
 from copydesk.sources.library import Library
-
-__getattr__ = moved_from(__name__)
 
 NUMBERING_OR_HASHES = re.compile(r"^[#\s]+|^(?:Section|Part) \d+[:.] *|^\d+[.、)]\s*(?!\d)|[\s#]+$")
 

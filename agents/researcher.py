@@ -10,11 +10,8 @@ from copydesk.agents.together import together
 from copydesk.domain.evidence import Fact, Receipt
 from copydesk.domain.findings import Findings
 from copydesk.domain.text import one_line, tokens_in
-from copydesk.released import moved_from
 from copydesk.sources.dossier import Dossier
 from copydesk.sources.library import Library
-
-__getattr__ = moved_from(__name__)
 
 SEARCH_ROUNDS = 3
 HITS_A_SEARCH = 12

@@ -25,11 +25,8 @@ from copydesk.domain.text import tokens_in
 from copydesk.llm.chat import DoorModel
 from copydesk.llm.door import Door
 from copydesk.llm.wire import Call
-from copydesk.released import moved_from
 from copydesk.sources.dossier import Dossier
 from copydesk.store.journal import Answer
-
-__getattr__ = moved_from(__name__)
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
@@ -54,7 +51,6 @@ class Role(Agent):
         self.door = door
         self.brief = brief
         self.endpoint = door.settings.endpoint(self.role)
-        self.small = self.endpoint.small  # for programs: our own small roles are classes of their own
         self.settings = door.settings.roles[self.role]
         self.call = Call(self.role, [], self.settings.temperature, room=2048, take=take)
         self.system_prompt = self.settings.prompt or load_prompt(self.prompt_folder + self.role)[0]

@@ -9,10 +9,7 @@ from copydesk.agents.role import Role
 from copydesk.domain.figures import names_in
 from copydesk.domain.style import Style, runs_of
 from copydesk.domain.text import one_line, tokens_in
-from copydesk.drafts import parse_post
-from copydesk.released import moved_from
-
-__getattr__ = moved_from(__name__)
+from copydesk.drafts.parsing import parse_post
 
 QUOTED_RUN = 5  # words in a row
 

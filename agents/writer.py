@@ -7,19 +7,17 @@ from copydesk.agents.listening import listener_for
 from copydesk.agents.role import Role
 from copydesk.domain.agenda import Request
 from copydesk.domain.escaping import unescaped
-from copydesk.domain.evidence import Fact
 from copydesk.domain.example import EXPERIMENT
-from copydesk.domain.findings import Findings
 from copydesk.domain.outline import Outline, render_outline
-from copydesk.domain.post import Post, Section
+from copydesk.domain.post import Post
+from copydesk.domain.section import Section
 from copydesk.domain.state import TOLERANCE
 from copydesk.domain.text import language_of, tokens_in
-from copydesk.drafts import carry_over, read_post
+from copydesk.drafts.answers import read_post
+from copydesk.drafts.carrying import carry_over
 from copydesk.drafts.labels import in_parts, labelled
 from copydesk.drafts.patches import patched
 from copydesk.drafts.planned_headings import as_planned
-from copydesk.sources.dossier import Dossier
-from copydesk.sources.library import Library
 from copydesk.store.journal import Answer
 
 LONGEST_ANSWER = 3500  # words
@@ -55,24 +53,6 @@ class Writer(Role):
                 break
             await self._revise(job, post, [], [], to_length=True)
         return post
-
-    async def write(
-        self, outline: Outline, number: int, facts: list[Fact], old: Section, requests: list[Request], length: int
-    ) -> Section:
-        """Section `number` alone, from `facts`: a first draft, or `old` changed as `requests` ask."""
-        outline = outline.model_copy(deep=True)
-        if number:
-            outline.sections[number - 1].length = length
-        post = Post(title=outline.title, sections=[Section(), *(Section(heading=p.heading) for p in outline.sections)])
-        post.sections[number] = old
-        job = Assignment(outline, post, Dossier(Library([])), Findings(facts=facts), {number: facts}, facts_only=True)
-        job.scope, job.requests, job.stale = [number], requests, [] if requests else [number]
-        return (await self.compose(job)).sections[number]
-
-    async def extend(self, outline: Outline, number: int, facts: list[Fact], old: Section, length: int) -> Section:
-        """`old` with a new paragraph, from `facts`."""
-        request = Request(section=number, change=f"Add a paragraph of about {length} {self.brief.unit}.")
-        return await self.write(outline, number, facts, old, [request], old.length + length)
 
     async def _draft(self, job: Assignment, post: Post) -> None:
         """A post too long for one answer is written in order, each part seeing what came before."""

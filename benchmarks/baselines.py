@@ -4,7 +4,7 @@ from benchmarks.jobs import Job
 from copydesk.configs.prompting import load_prompt
 from copydesk.domain.evidence import Source
 from copydesk.domain.text import length_of
-from copydesk.drafts import parse_post
+from copydesk.drafts.parsing import parse_post
 
 REFERENCE_HEADINGS = {"references", "sources", "notes", "参考资料", "参考文献", "资料来源", "参考"}
 

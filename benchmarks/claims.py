@@ -12,7 +12,7 @@ from copydesk.domain.events import ignore
 from copydesk.domain.evidence import Source
 from copydesk.domain.state import State
 from copydesk.pipelines.context import Run
-from copydesk.sources.library import terms_of
+from copydesk.sources.terms import terms_of
 
 
 def overlap(row):

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from copydesk.domain.evidence import Source
 from copydesk.domain.post import Post
-from copydesk.drafts import parse_post
+from copydesk.drafts.parsing import parse_post
 from copydesk.listings.runner import Runner
 from copydesk.listings.sandbox import open_sandbox
 from copydesk.listings.status import examine

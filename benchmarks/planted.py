@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.common import arguments, bench_run, print_rows
-from copydesk.drafts import parse_post
+from copydesk.drafts.parsing import parse_post
 from copydesk.pipelines.checking import check_sentences
 from copydesk.sources.files import read_path
 

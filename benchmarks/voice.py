@@ -3,9 +3,9 @@
 import asyncio
 
 from benchmarks.common import ROOT, arguments, flags_of, print_rows, written
-from copydesk.api import Desk
+from copydesk.api.desk import Desk
 from copydesk.domain.style import Style
-from copydesk.drafts import parse_post
+from copydesk.drafts.parsing import parse_post
 from copydesk.sources.files import read_path
 
 

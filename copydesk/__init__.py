@@ -4,13 +4,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from copydesk.released import keep_moved_modules
-
 # agents/, configs/ and pipelines/ lie beside this folder in a checkout, and are linked into it where links exist.
 if not (Path(__file__).parent / "agents").is_dir():
     __path__.append(str(Path(__file__).parents[1]))
 
-keep_moved_modules()
 
 if TYPE_CHECKING:
     from copydesk.agents.browser import BrowserAgent
@@ -29,7 +26,8 @@ if TYPE_CHECKING:
     from copydesk.agents.translator import Translator
     from copydesk.agents.user import UserAgent
     from copydesk.agents.writer import Writer
-    from copydesk.api import Desk, arun_blog_team, run_blog_team
+    from copydesk.api import arun_blog_team, run_blog_team
+    from copydesk.api.desk import Desk
     from copydesk.domain.errors import BadInput, CopydeskError, Stopped
     from copydesk.domain.state import State
     from copydesk.pipelines.operators import fanoutpipeline, sequentialpipeline, whilelooppipeline

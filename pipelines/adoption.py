@@ -9,7 +9,7 @@ from copydesk.domain.post import Post
 from copydesk.domain.state import State
 from copydesk.domain.style import Style
 from copydesk.domain.text import Lang, language_of, one_line
-from copydesk.drafts import parse_post
+from copydesk.drafts.parsing import parse_post
 from copydesk.markdown import parse_blocks
 from copydesk.sources.formats.document import Document
 from copydesk.sources.formats.front_matter import described

@@ -12,7 +12,7 @@ from copydesk.domain.example import EXPERIMENT
 from copydesk.domain.post import Post
 from copydesk.domain.render import FLAG, NO_SOURCES
 from copydesk.domain.state import State
-from copydesk.drafts import parse_post
+from copydesk.drafts.parsing import parse_post
 from copydesk.pipelines.checking import check_sentences
 from copydesk.pipelines.cited import read_cited
 from copydesk.pipelines.context import Run
@@ -53,11 +53,6 @@ async def audit(run: Run, markdown: str, path: Path | None = None, siblings: Ite
     result["dead_links"] = [link._asdict() for link in cited.dead_links]
     result["run_dir"] = str(run.folder.path)
     return result
-
-
-def lines_of(post: Post, markdown: str) -> list[int]:
-    """The released name of `Post.sentence_lines`."""
-    return post.sentence_lines()
 
 
 async def _read_given(run: Run, drafts: list[Path], its_run: State | None) -> None:

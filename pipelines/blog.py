@@ -8,7 +8,7 @@ from copydesk.pipelines.adopted import ADOPTED_STAGES
 from copydesk.pipelines.context import Run
 from copydesk.pipelines.gate import Gate
 from copydesk.pipelines.operators import sequentialpipeline
-from copydesk.pipelines.refresh import Refresh
+from copydesk.pipelines.refresh.stage import Refresh
 from copydesk.pipelines.report import REPORT_STAGES
 from copydesk.pipelines.stage import Loop, Stage
 from copydesk.pipelines.stages import STAGES

@@ -11,9 +11,6 @@ from copydesk.domain.post import Post, Section
 from copydesk.domain.state import State
 from copydesk.pipelines.context import Run
 from copydesk.pipelines.languages import in_source_languages
-from copydesk.released import moved_from
-
-__getattr__ = moved_from(__name__)
 
 
 async def check_sentences(run: Run, post: Post, same_evidence: bool = False, earlier: Post | None = None) -> None:

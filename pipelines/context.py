@@ -64,8 +64,8 @@ class Run:
             logger.trace("{}: {}", event.kind, event.text)
         self._emit(event)
 
-    async def hire(self, role: type[R], section: int | None = None) -> R:
-        """An agent with the author's feedback in its memory; for a `section`, none that was meant for others."""
+    async def hire(self, role: type[R]) -> R:
+        """An agent with the author's feedback in its memory."""
         take = self.state.agenda.takes.get(STAGE_OF.get(role.role, role.role), 0)
         key = role, self.state.brief.model_dump_json(), take
         if key not in self._agents:  # an Agent is slow to build, and quick to copy
@@ -74,8 +74,6 @@ class Run:
         for message in map(Msg.model_validate, self.state.feedback):
             sections = message.metadata["sections"]
             if role.role in IMPARTIAL and message.metadata["stage"] != role.role:
-                continue
-            if section is not None and sections and section not in sections:
                 continue
             about = f" about section {', '.join(map(str, sections))}" if sections else ""
             said = f"The author asked{about}: {message.get_text_content()}"
@@ -143,6 +141,3 @@ class Run:
             self.emit(Event("warning", f"{name} is written afresh, and edits to it are not read. Yours is in {kept}."))
         state.status = status_of(state)
         self.folder.save(state, is_final=decide_next_agent(state) is None or open_gate(state) == "post")
-
-
-add_sources = Run.add_sources

@@ -14,9 +14,6 @@ from copydesk.pipelines import changes
 from copydesk.pipelines.context import Run
 from copydesk.pipelines.gate_commands import Commands
 from copydesk.pipelines.supervisor import open_gate
-from copydesk.released import moved_from
-
-__getattr__ = moved_from(__name__)
 
 YES = (
     r"ok(ay)?|y(es|ep|eah)?|lgtm|looks (good|great|fine)( to me)?|(very )?good|great|fine|perfect|approved?|sure|thanks"

@@ -3,8 +3,5 @@
 from copydesk.pipelines.stages.browse import Browse
 from copydesk.pipelines.stages.split_question import SplitQuestion
 from copydesk.pipelines.stages.summarize import Summarize
-from copydesk.released import moved_from
-
-__getattr__ = moved_from(__name__)
 
 REPORT_STAGES = (SplitQuestion, Browse, Summarize)

@@ -9,8 +9,6 @@ from copydesk.agents.handoff import Handoff
 from copydesk.agents.role import Role
 from copydesk.domain.errors import Refused
 from copydesk.domain.events import Event
-from copydesk.domain.post import Post
-from copydesk.domain.span_blocks import position_of
 from copydesk.domain.stage_files import stage_views
 from copydesk.domain.state import State
 from copydesk.pipelines.context import Run
@@ -99,10 +97,7 @@ class Stage:
         while True:
             before = self.state.model_copy(deep=True)
             try:
-                findings = await self.work()
-                if self.after:
-                    _keep_opening(before.draft, self.state.draft)
-                return findings
+                return await self.work()
             except Refused as refusal:
                 self.state.become(before)
                 if not await drop_refused_sources(self.run, self.name, refusal.prompt):
@@ -110,17 +105,6 @@ class Stage:
             except BaseException:
                 self.state.become(before)
                 raise
-
-
-def _keep_opening(before: Post | None, after: Post | None) -> None:
-    """An added stage may take section 0 for empty, and set a note there. The opening goes back below the note."""
-    if not (before and after):
-        return
-    old, new = before.sections[0], after.sections[0]
-    if not old.sentences or new.sentences or not new.spans:
-        return
-    first_prose = next(block for block in old.blocks if not all(span.literal for span in block.spans))
-    new.insert(new.blocks[-1], old.spans[position_of(first_prose.spans[0], old.spans) :])
 
 
 class Loop:

@@ -6,7 +6,7 @@ from copydesk.agents import browser
 from copydesk.agents.small.researcher import Finding, grounded
 from copydesk.agents.small.role import SmallRole
 from copydesk.sources.library import Library
-from copydesk.sources.web import Link
+from copydesk.sources.page import Link
 
 
 class Step(BaseModel):

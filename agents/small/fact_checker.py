@@ -9,7 +9,8 @@ from copydesk.checking.judge import Case, ruled
 from copydesk.checking.objections import objection_to
 from copydesk.domain.evidence import Receipt
 from copydesk.domain.figures import missing_figures
-from copydesk.domain.post import Section, Span
+from copydesk.domain.section import Section
+from copydesk.domain.span import Span
 from copydesk.domain.text import digest, language_of
 from copydesk.sources.library import Library
 from copydesk.store.journal import Answer

@@ -2,7 +2,9 @@
 
 from copydesk.domain.figures import figures_in
 from copydesk.domain.outline import Outline
-from copydesk.domain.post import Post, Section, Span
+from copydesk.domain.post import Post
+from copydesk.domain.section import Section
+from copydesk.domain.span import Span
 from copydesk.domain.state import TOLERANCE
 
 AIM = 0.8 * TOLERANCE  # leaves the Editor some room

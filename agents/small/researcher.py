@@ -10,9 +10,9 @@ from copydesk.agents.together import together
 from copydesk.domain.evidence import Fact, Receipt
 from copydesk.domain.figures import missing_figures
 from copydesk.domain.findings import Findings
-from copydesk.domain.post import Section
+from copydesk.domain.section import Section
 from copydesk.domain.text import language_of, one_line
-from copydesk.drafts import parse_spans
+from copydesk.drafts.parsing import parse_spans
 from copydesk.sources.extracts import extracts
 from copydesk.sources.library import Library
 from copydesk.store.journal import Answer

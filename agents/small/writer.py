@@ -12,8 +12,10 @@ from copydesk.domain.agenda import Request
 from copydesk.domain.escaping import unescaped
 from copydesk.domain.evidence import Fact
 from copydesk.domain.outline import Outline
-from copydesk.domain.post import Post, Section
-from copydesk.drafts import carry_over, read_draft
+from copydesk.domain.post import Post
+from copydesk.domain.section import Section
+from copydesk.drafts.answers import read_draft
+from copydesk.drafts.carrying import carry_over
 from copydesk.drafts.repeats import drop_repeats
 from copydesk.store.journal import Answer
 

@@ -6,9 +6,6 @@ from typing import Any
 from copydesk.api.briefs import Paths
 from copydesk.api.desk import Desk
 from copydesk.domain.state import State
-from copydesk.released import moved_from
-
-__getattr__ = moved_from(__name__)
 
 __all__ = ["Desk", "Paths", "arun_blog_team", "run_blog_team"]
 

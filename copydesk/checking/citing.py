@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from markdown_it.common.utils import unescapeAll
 
-from copydesk.domain.post import Span
+from copydesk.domain.span import Span
 from copydesk.drafts.bibliography import bibliographies
 from copydesk.markdown import Block, Splice, find_inlines, inlines_in, parse_blocks, splice, walk
 

@@ -4,7 +4,8 @@ import re
 from itertools import groupby
 
 from copydesk.checking.judge import Case
-from copydesk.domain.post import Section, Span
+from copydesk.domain.section import Section
+from copydesk.domain.span import Span
 from copydesk.sources.library import Library
 
 SPANS_BEFORE = 4

@@ -15,7 +15,7 @@ from copydesk.checking.scrutiny import Scrutiny
 from copydesk.checking.selection import select, select_again
 from copydesk.domain.evidence import Receipt
 from copydesk.domain.figures import missing_names
-from copydesk.domain.post import Span
+from copydesk.domain.span import Span
 from copydesk.domain.text import language_of, tokens_in
 from copydesk.sources.library import Library
 

@@ -3,7 +3,8 @@
 from typing import NamedTuple, Protocol
 
 from copydesk.domain.evidence import Receipt
-from copydesk.domain.post import Section, Span, Verdict
+from copydesk.domain.section import Section
+from copydesk.domain.span import Span, Verdict
 from copydesk.sources.library import Library
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from copydesk.domain.evidence import Receipt
 from copydesk.domain.figures import Figure, missing_figures, missing_names, statistics_in
-from copydesk.domain.post import Verdict
+from copydesk.domain.span import Verdict
 from copydesk.domain.text import language_of
 from copydesk.sources.library import Library
 

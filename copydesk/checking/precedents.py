@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from copydesk.checking.claims import antecedent, headings_over
 from copydesk.checking.judge import Case
 from copydesk.domain.evidence import Receipt
-from copydesk.domain.post import Span
+from copydesk.domain.span import Span
 from copydesk.domain.text import digest, sentence_ranges
 from copydesk.sources.library import Library
 from copydesk.sources.terms import terms_of

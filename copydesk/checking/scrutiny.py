@@ -15,7 +15,7 @@ from copydesk.checking.judge import Case, ruled
 from copydesk.checking.rulings import NO_CLAIM, PASSES, Ruling
 from copydesk.domain.evidence import Receipt
 from copydesk.domain.figures import Figure, figures_in, names_in
-from copydesk.domain.post import Span, Verdict
+from copydesk.domain.span import Span, Verdict
 from copydesk.sources.library import Library
 
 SAME_SUBJECT = 0.6  # the share of a sentence's words that a source's must have to be about the same thing

@@ -7,7 +7,8 @@ from copydesk.checking.claims import linked_sources
 from copydesk.checking.judge import Case, Judge, claim_of, ruled
 from copydesk.checking.precedents import Precedents
 from copydesk.domain.evidence import Fact, Receipt
-from copydesk.domain.post import Section, Span
+from copydesk.domain.section import Section
+from copydesk.domain.span import Span
 from copydesk.sources.library import Library
 
 LINKED_PASSAGES = 4

@@ -11,7 +11,8 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any, NamedTuple
 
 from copydesk.cli.terminal import Terminal
-from copydesk.configs.settings import Endpoint, Settings, load_settings
+from copydesk.configs.endpoints import Endpoint
+from copydesk.configs.settings import Settings, load_settings
 from copydesk.domain.errors import BadInput, CopydeskError
 from copydesk.llm.call import Call
 from copydesk.llm.door import Door, Models

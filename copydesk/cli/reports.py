@@ -9,10 +9,7 @@ from rich.text import Text
 
 from copydesk.cli.terminal import Terminal
 from copydesk.domain.text import one_line
-from copydesk.released import moved_from
 from copydesk.store.listing import read_journal
-
-__getattr__ = moved_from(__name__)
 
 CALL_FIELDS = {"role", "input_tokens", "cached_input_tokens", "output_tokens", "cost", "seconds", "ended"}
 

@@ -20,7 +20,7 @@ from copydesk.store.folder import Folder
 from copydesk.store.run_flags import resumed_flags
 
 if TYPE_CHECKING:
-    from copydesk.api import Desk
+    from copydesk.api.desk import Desk
 
 T = TypeVar("T")
 EXIT_CODES = {"needs_human_review": 3, "stopped": 4}
@@ -59,7 +59,7 @@ class Session:
         gc.disable()  # the imports make many objects and no garbage
         from loguru import logger
 
-        from copydesk.api import Desk
+        from copydesk.api.desk import Desk
 
         gc.freeze()
         gc.enable()

@@ -7,8 +7,9 @@ from itertools import groupby
 
 from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.marks import MOST_PLACES, Stretch, is_doubtful, stretches_of
-from copydesk.domain.post import Post, Span
+from copydesk.domain.post import Post
 from copydesk.domain.references import Place, Wording, escape, public, reference
+from copydesk.domain.span import Span
 from copydesk.domain.text import Lang, tokens_in
 
 AUTHORS_NOTES = "notes"  # the location of that source

@@ -10,9 +10,6 @@ from pydantic import BaseModel, Field, computed_field
 from copydesk.domain.headings import Heading, heading_blocks, markdown_headings
 from copydesk.domain.spots import address_of
 from copydesk.domain.text import digest, one_line
-from copydesk.released import moved_from
-
-__getattr__ = moved_from(__name__)
 
 # Link targets and markup cost tokens and say nothing.
 MARKUP = re.compile(r"(?<!\s)\s*+<https?://[^>]*>|(?<=\])\([^\s)]+\)| ?\[#\w+\]_|(?<=`)__?|:[a-z:]+:(?=`)|`")

@@ -4,7 +4,8 @@ from typing import Any
 
 from copydesk.domain.evidence import Receipt
 from copydesk.domain.example import Example
-from copydesk.domain.post import Post, Span
+from copydesk.domain.post import Post
+from copydesk.domain.span import Span
 from copydesk.domain.state import State
 
 SOURCE_FIELDS = {"id", "title", "location", "url", "author", "date", "is_code", "text_file"}

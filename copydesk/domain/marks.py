@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from copydesk.domain.post import Post, Section, Span
+from copydesk.domain.post import Post
 from copydesk.domain.references import Place
+from copydesk.domain.section import Section
+from copydesk.domain.span import Span
 from copydesk.domain.text import Lang
 
 MOST_PLACES = 4  # in one note

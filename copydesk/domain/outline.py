@@ -4,9 +4,6 @@ from pydantic import BaseModel
 
 from copydesk.domain.evidence import Fact
 from copydesk.domain.text import digest
-from copydesk.released import moved_from
-
-__getattr__ = moved_from(__name__)
 
 # How outliner.md labels the plan's fields.
 LABELS = {

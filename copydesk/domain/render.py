@@ -1,28 +1,9 @@
 """A post as the Markdown of final.md."""
 
-from collections.abc import Callable
-
 from copydesk.domain.citations import FLAGS, Citations
 from copydesk.domain.evidence import Source
-from copydesk.domain.post import Post, Section, Span
-from copydesk.domain.references import escape, reference
+from copydesk.domain.post import Post
 from copydesk.domain.text import Lang
-
-__all__ = [
-    "FLAG",
-    "FLAGS",
-    "NO_SOURCES",
-    "REFERENCES",
-    "escape",
-    "footnote_marks",
-    "notice_for",
-    "reference",
-    "references_heading",
-    "render_body",
-    "render_post",
-    "render_references",
-    "render_section",
-]
 
 REFERENCES = {"en": "References", "zh": "参考资料"}
 SOURCES = {"en": "Sources", "zh": "来源"}  # for a post that has references of its own
@@ -47,31 +28,6 @@ def notice_for(post: Post, sources: list[Source], lang: Lang) -> str:
 def references_heading(post: Post, lang: Lang) -> str:
     is_taken = any(section.heading.casefold() == REFERENCES[lang].casefold() for section in post.sections)
     return post.references.get("heading", SOURCES[lang] if is_taken else REFERENCES[lang])
-
-
-def render_body(post: Post, marks: Callable[[Span], str]) -> str:
-    """The sections, with `marks(span)` after each sentence and example."""
-    parts = []
-    for section in post.sections:
-        if section.heading:
-            parts.append(f"## {section.heading}")
-        parts.append(render_section(section, marks))
-    return "\n\n".join(filter(None, parts))
-
-
-def render_section(section: Section, marks: Callable[[Span], str]) -> str:
-    return section.join(marks)
-
-
-def footnote_marks(post: Post, lang: Lang) -> Callable[[Span], str]:
-    """A mark for each source of each sentence, by `Post.numbers`."""
-    by_source = post.model_copy(update={"citation_style": "sources"})
-    sources = [Source(id=source_id, title="", location="") for source_id in post.numbers]
-    return Citations(by_source, sources, lang).marks
-
-
-def render_references(post: Post, sources: list[Source], lang: Lang) -> str:
-    return _references(post, Citations(post, sources, lang), lang)
 
 
 def _references(post: Post, citations: Citations, lang: Lang) -> str:

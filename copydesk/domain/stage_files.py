@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from copydesk.domain.evidence import Fact, Receipt, Source
 from copydesk.domain.experiment import render_experiment
 from copydesk.domain.outline import render_outline
-from copydesk.domain.post import Span
-from copydesk.domain.render import escape
+from copydesk.domain.references import escape
+from copydesk.domain.span import Span
 from copydesk.domain.state import State
 
 Quoting = Callable[[Receipt, Source], str]

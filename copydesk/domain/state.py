@@ -13,12 +13,10 @@ from copydesk.domain.evidence import Fact, Skipped, Source
 from copydesk.domain.experiment import Experiment
 from copydesk.domain.findings import Findings
 from copydesk.domain.outline import Outline
-from copydesk.domain.post import Post, Section
+from copydesk.domain.post import Post
 from copydesk.domain.render import render_post
+from copydesk.domain.section import Section
 from copydesk.domain.text import Lang
-from copydesk.released import moved_from
-
-__getattr__ = moved_from(__name__)
 
 LENGTHS = range(100, 10_001)
 TOLERANCE = 0.1  # how far a post may land from its length, and the Editor from the draft's

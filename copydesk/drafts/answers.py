@@ -2,9 +2,10 @@
 
 import re
 
-from copydesk.domain.post import Post, PostLayout, Span
+from copydesk.domain.post import Post, PostLayout
 from copydesk.domain.render import FLAG
 from copydesk.domain.section import HeadingLayout
+from copydesk.domain.span import Span
 from copydesk.domain.text import printable
 from copydesk.drafts.bibliography import bibliographies
 from copydesk.drafts.chatter import without_chatter

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from copydesk.domain.citations import Citations
 from copydesk.domain.evidence import Source
-from copydesk.domain.post import Post, Span
+from copydesk.domain.post import Post
 from copydesk.domain.render import FLAG, NO_SOURCES
-from copydesk.domain.span import text_of
+from copydesk.domain.span import Span, text_of
 from copydesk.domain.text import Lang
 from copydesk.drafts.entries import (
     KeyOf,

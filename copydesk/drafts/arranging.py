@@ -4,7 +4,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from copydesk.domain.headings import OWN_ID
-from copydesk.domain.post import Post, Section
+from copydesk.domain.post import Post
+from copydesk.domain.section import Section
 from copydesk.domain.span_blocks import SpanBlock, open_block
 
 USED_ELSEWHERE = ("footnote", "definition")

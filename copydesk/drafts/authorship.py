@@ -1,7 +1,8 @@
 """Tells, in an edited text, the sentences that we know from those that the author has typed."""
 
-from copydesk.domain.post import Post, Section, Span
-from copydesk.domain.span import without_accept_mark
+from copydesk.domain.post import Post
+from copydesk.domain.section import Section
+from copydesk.domain.span import Span, without_accept_mark
 from copydesk.drafts.likeness import closest, wording, wording_unvouched
 
 

@@ -2,7 +2,8 @@
 
 import re
 
-from copydesk.domain.post import Section, Span
+from copydesk.domain.section import Section
+from copydesk.domain.span import Span
 from copydesk.domain.span_blocks import SpanBlock, position_of
 from copydesk.domain.text import similarity
 from copydesk.drafts.likeness import ALIKE, closest, wording

@@ -3,7 +3,8 @@
 import re
 
 from copydesk.domain.figures import missing_figures
-from copydesk.domain.post import Post, Span
+from copydesk.domain.post import Post
+from copydesk.domain.span import Span
 from copydesk.drafts.answers import read_draft
 from copydesk.drafts.repeats import code_in, repeats
 

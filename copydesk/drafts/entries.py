@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from itertools import pairwise
 
-from copydesk.domain.post import Span
+from copydesk.domain.span import Span
 from copydesk.domain.text import similarity
 from copydesk.drafts.likeness import ALIKE, closest
 from copydesk.drafts.parsing import parse_post

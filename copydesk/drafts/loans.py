@@ -1,7 +1,9 @@
 """Lends the Writer the blocks of an adopted post that the author named, and takes them back."""
 
 from copydesk.domain.agenda import Request
-from copydesk.domain.post import Post, Section, Span
+from copydesk.domain.post import Post
+from copydesk.domain.section import Section
+from copydesk.domain.span import Span
 from copydesk.domain.span_blocks import SpanBlock
 from copydesk.domain.text import one_line, similarity
 from copydesk.drafts.labels import digest_of

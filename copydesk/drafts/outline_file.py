@@ -5,9 +5,9 @@ import re
 from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Fact
 from copydesk.domain.outline import LABELS, LIST_LABELS, Outline, SectionPlan
-from copydesk.domain.post import Section
+from copydesk.domain.section import Section
 from copydesk.domain.text import one_line
-from copydesk.drafts import parse_post
+from copydesk.drafts.parsing import parse_post
 
 DEFAULT_LENGTH = 120
 LENGTH_LINE = re.compile(r"\W*(?:length|篇幅)\W*(\d+)", re.I)

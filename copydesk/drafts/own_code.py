@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from copydesk.domain.post import Post, Span
+from copydesk.domain.post import Post
+from copydesk.domain.span import Span
 from copydesk.domain.text import one_line
 from copydesk.markdown import Block, parse_blocks, walk
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from copydesk.domain.post import Section
+from copydesk.domain.section import Section
 from copydesk.domain.text import similarity
 from copydesk.drafts.likeness import ALIKE
 

@@ -5,7 +5,9 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from copydesk.domain.escaping import unescaped
-from copydesk.domain.post import Post, Section, Span
+from copydesk.domain.post import Post
+from copydesk.domain.section import Section
+from copydesk.domain.span import Span
 from copydesk.domain.span_blocks import SpanBlock
 from copydesk.drafts.answers import read_draft
 from copydesk.drafts.carrying import carry_over

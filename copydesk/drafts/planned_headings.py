@@ -3,7 +3,8 @@
 import re
 
 from copydesk.domain.outline import Outline
-from copydesk.domain.post import Post, Section
+from copydesk.domain.post import Post
+from copydesk.domain.section import Section
 from copydesk.drafts.parsing import parse_spans
 
 NUMBER_OR_BUDGET = re.compile(r"^\d+[.、)]\s*(?!\d)|\(about \d+ \S+\)$")

@@ -1,7 +1,8 @@
 """Brings the author's edits to writer.md or final.md into the stored post."""
 
 from copydesk.domain.evidence import Source
-from copydesk.domain.post import Post, Section
+from copydesk.domain.post import Post
+from copydesk.domain.section import Section
 from copydesk.domain.text import Lang, language_of, printable
 from copydesk.drafts.apparatus import Version, entry_keys, read_back, set_afterword
 from copydesk.drafts.authorship import Authorship

@@ -9,9 +9,6 @@ from copydesk.domain.evidence import Source
 from copydesk.domain.post import Post
 from copydesk.domain.references import public
 from copydesk.domain.text import Lang, one_line
-from copydesk.released import moved_from
-
-__getattr__ = moved_from(__name__)
 
 CITATION_FORMS = ("footnotes", "links", "none")
 

@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from copydesk.domain.citations import Citations, Mark
-from copydesk.domain.post import Span
 from copydesk.domain.references import Place, link_target, reference
+from copydesk.domain.span import Span
 from copydesk.exports.body import Body
 from copydesk.exports.overlap import stems_in, words_in
 from copydesk.markdown import Splice, find_inlines

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from copydesk.domain.post import Post, Section, Span
-from copydesk.domain.span import without_accept_mark
+from copydesk.domain.post import Post
+from copydesk.domain.section import Section
+from copydesk.domain.span import Span, without_accept_mark
 from copydesk.domain.span_blocks import ranges_of
 from copydesk.listings.languages import NAMES
 from copydesk.listings.listing import Listing

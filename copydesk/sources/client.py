@@ -7,7 +7,7 @@ from urllib.parse import quote
 import httpx2
 from socksio import SOCKSError
 
-from copydesk.configs.settings import secret
+from copydesk.configs.environment import secret
 
 AGENT = "copydesk"
 CONTACT = "COPYDESK_CONTACT"

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from copydesk.configs.prompting import render_task
 from copydesk.domain.evidence import Receipt, Source
-from copydesk.domain.post import Section
+from copydesk.domain.section import Section
 from copydesk.domain.text import tokens_in
 from copydesk.sources.library import Library
 from copydesk.sources.numbering import numbering_of

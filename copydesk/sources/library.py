@@ -11,15 +11,11 @@ import bm25s
 
 from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.text import Lang, language_of, tokens_in
-from copydesk.released import moved_from
 from copydesk.sources.collector import collector_paused
 from copydesk.sources.cover import Cover
 from copydesk.sources.passages import passages_of
 from copydesk.sources.sentences import sentences_of, whole_sentences
-from copydesk.sources.terms import marks_of, search_terms_of, terms_of
-
-__all__ = ["Library", "library_of", "terms_of"]
-__getattr__ = moved_from(__name__)
+from copydesk.sources.terms import marks_of, search_terms_of
 
 
 class Library:

@@ -8,13 +8,9 @@ from pathlib import PurePath
 
 from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.text import language_of, length_of, tokens_in
-from copydesk.released import moved_from
 from copydesk.sources.formats import READERS
 from copydesk.sources.formats.code import read_code, read_python
-from copydesk.sources.sentences import PARAGRAPH, Range, fragments_of, sentences_of
-
-__all__ = ["is_prose", "passages_of", "sentences_of"]
-__getattr__ = moved_from(__name__)
+from copydesk.sources.sentences import PARAGRAPH, Range, fragments_of
 
 PASSAGE_TOKENS = 130
 LONGEST_GAP = 500  # characters of blank space inside a passage

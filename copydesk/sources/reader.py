@@ -14,12 +14,11 @@ from copydesk.domain.text import digest
 from copydesk.sources.address import is_url, shown
 from copydesk.sources.checkout import Checkout
 from copydesk.sources.files import existing, read_path
+from copydesk.sources.page import Page
 from copydesk.sources.search import Hit, search
 from copydesk.sources.unwanted import KEYS, holds_key
-from copydesk.sources.web import Page, Web
+from copydesk.sources.web import Web
 from copydesk.store.folder import write_atomically
-
-__all__ = ["Reader", "is_url", "located"]
 
 Found = tuple[list[Source], list[Skipped]]
 

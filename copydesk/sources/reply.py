@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import httpx2
 
-from copydesk.configs.settings import secret
+from copydesk.configs.environment import secret
 from copydesk.sources.client import CONTACT
 from copydesk.sources.formats import Unreadable
 

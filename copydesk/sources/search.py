@@ -6,7 +6,7 @@ from typing import Any
 import httpx2
 from pydantic import BaseModel
 
-from copydesk.configs.settings import secret
+from copydesk.configs.environment import secret
 from copydesk.domain.errors import BadInput, Stopped
 from copydesk.domain.text import one_line
 from copydesk.sources.address import web_url

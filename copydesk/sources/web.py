@@ -12,11 +12,9 @@ from copydesk.sources.browser import render
 from copydesk.sources.clone import read_clone
 from copydesk.sources.fetcher import Fetcher, parsed
 from copydesk.sources.formats import NeedsBrowser, Unreadable
-from copydesk.sources.page import Link, Page, page_of
+from copydesk.sources.page import Page, page_of
 from copydesk.sources.reply import Dead, Passing, Reply
 from copydesk.sources.sites import paper_behind, raw_file_behind, repository_behind
-
-__all__ = ["Link", "Page", "Web"]
 
 
 class Web:

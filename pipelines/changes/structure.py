@@ -5,8 +5,8 @@ from copydesk.domain.evidence import Fact
 from copydesk.domain.outline import Outline, SectionPlan, render_outline
 from copydesk.domain.post import Post, Section
 from copydesk.domain.state import State
-from copydesk.drafts import take_up
 from copydesk.drafts.outline_file import parse_outline
+from copydesk.drafts.taking_up import take_up
 
 Moves = dict[int, int]  # from a section's old number to its new one
 

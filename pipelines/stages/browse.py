@@ -6,7 +6,7 @@ from copydesk.domain.errors import Stopped
 from copydesk.domain.findings import Findings
 from copydesk.pipelines.changes import set_research
 from copydesk.pipelines.stage import Stage
-from copydesk.sources.reader import is_url
+from copydesk.sources.address import is_url
 
 NOTHING_ANSWERED = "Nothing that was read answers the question. Give sources with -s, or use --search, or reword it."
 

@@ -1,6 +1,7 @@
 """The Writer's stage: a first draft, the Critic's requests, or the author's."""
 
 from copydesk.agents.assignment import Assignment, unused_passages
+from copydesk.agents.writer import Writer
 from copydesk.domain.agenda import Request
 from copydesk.domain.evidence import Fact
 from copydesk.domain.findings import Findings
@@ -8,13 +9,14 @@ from copydesk.domain.outline import Outline
 from copydesk.domain.post import Post, Section, Span
 from copydesk.drafts.labels import digest_of, digests_in
 from copydesk.drafts.own_code import add_missing_code
-from copydesk.pipelines.stages.by_section import BySection
+from copydesk.pipelines.stage import Stage
 from copydesk.pipelines.streaming import DraftWatcher
 from copydesk.sources.dossier import Dossier
 
 
-class Write(BySection):
+class Write(Stage):
     name = "writer"
+    writer: type[Writer] = Writer
 
     async def work(self) -> list[str]:
         state, outline = self.state, self.state.outline
@@ -22,7 +24,10 @@ class Write(BySection):
         state.draft = state.draft or _blank_post(outline)
         requests = self.begin_round(state.draft)
         job = self.assignment(outline, state.draft, requests)
-        post = await self.compose(job)
+        writer = await self.hire(self.writer)
+        post = await writer.compose(job)
+        if not state.agenda.steered:
+            add_missing_code(post, state.notes, job.numbers, self.run.library.coverage)
         for number in job.numbers:
             plan = outline.plan_of(number)
             post.sections[number].plan = plan.digest if plan else ""
@@ -32,19 +37,6 @@ class Write(BySection):
         if kept and not state.is_adopted:
             findings.append(f"{len(kept)} of your sentences kept (unpin them to have them changed)")
         return findings
-
-    async def compose(self, job: Assignment) -> Post:
-        writer = await self.hire(self.writer)
-        by_section = self.goes_by_section(writer)
-        post = await self.write_each(job) if by_section else await writer.compose(job)
-        self.keep_own_code(post, job.numbers)
-        if by_section:
-            await self.fit(post, job.outline, [number for number in job.numbers if number])
-        return post
-
-    def keep_own_code(self, post: Post, numbers: list[int]) -> None:
-        if not self.state.agenda.steered:
-            add_missing_code(post, self.state.notes, numbers, self.run.library.coverage)
 
     def facts(self, outline: Outline, number: int, requests: list[Request]) -> list[Fact]:
         """The section's own facts, and passages on whatever the author has asked for.

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from copydesk.domain.evidence import Source
 from copydesk.domain.text import tokens_in
-from copydesk.drafts import parse_post
+from copydesk.drafts.parsing import parse_post
 from copydesk.sources.library import Library
 from tests.answers.fact_checker import claims_in, evidence_in
 

@@ -4,7 +4,7 @@ import pytest
 
 from copydesk.domain.errors import Stopped
 from copydesk.domain.evidence import Source
-from copydesk.drafts import parse_post
+from copydesk.drafts.parsing import parse_post
 
 RETENTION = "Tern keeps an unread message for 14 days."
 RATES = "Single mode handles 200 messages a second. Batched mode handles 800."

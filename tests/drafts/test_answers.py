@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from copydesk.domain.post import Section
-from copydesk.drafts import read_draft, read_post
+from copydesk.drafts.answers import read_draft, read_post
 
 KNOWN = "See https://known.example/docs."
 FIRST = "The log comes first."

@@ -6,7 +6,7 @@ import yaml
 from bs4 import BeautifulSoup
 
 from copydesk.domain.evidence import Source
-from copydesk.drafts import parse_post
+from copydesk.drafts.parsing import parse_post
 from copydesk.exports import Article
 
 MANUAL = Source.of("Cover.\n\nThe kettle boils\n  in 90 seconds.", "Kettle manual", "/private/manual.pdf", pages=[0, 8])

@@ -8,7 +8,7 @@ from copydesk.domain.citations import Citations
 from copydesk.domain.evidence import Source
 from copydesk.domain.example import Example
 from copydesk.domain.render import render_post
-from copydesk.drafts import parse_post
+from copydesk.drafts.parsing import parse_post
 
 PARTS = ["Boiling", "Filling", "Cleaning", "Storing", "Mending"]
 LEAFLET = Source.of("".join(f"## {part}\n\nAbout {part}.\n\n" for part in PARTS), "Kettles", "/my/kettles.md")

@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.examples import reasons_in
 from copydesk.domain.evidence import Source
-from copydesk.drafts import parse_post
+from copydesk.drafts.parsing import parse_post
 from copydesk.listings.runner import Runner
 from copydesk.listings.sandbox import Limits, open_sandbox
 from copydesk.listings.status import examine

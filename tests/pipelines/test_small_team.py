@@ -6,7 +6,7 @@ import pytest
 
 from copydesk.agents.small.length import shorten
 from copydesk.domain.post import Section
-from copydesk.drafts import parse_spans
+from copydesk.drafts.parsing import parse_spans
 from tests.answers import answer, filler
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from copydesk.agents.browser import read_next
 from copydesk.configs.settings import load_settings
-from copydesk.drafts import parse_post
+from copydesk.drafts.parsing import parse_post
 from copydesk.markdown import parse_blocks, walk
 from copydesk.sources.reader import Reader
 from tests import SOURCES

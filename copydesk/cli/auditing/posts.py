@@ -12,7 +12,7 @@ from copydesk.domain.state import State
 from copydesk.store.listing import is_a_run
 
 if TYPE_CHECKING:
-    from copydesk.api import Desk
+    from copydesk.api.desk import Desk
 
 Checked = tuple[State, dict[str, Any]]
 

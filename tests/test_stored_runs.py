@@ -1,13 +1,11 @@
-"""What was released keeps working: stored runs of format 1, and the names that programs import."""
+"""Runs that an earlier release stored open whole."""
 
 import json
 import shutil
-from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-from copydesk import State
 from copydesk.domain import FORMAT_VERSION
 from copydesk.store.migrations import MIGRATIONS
 from tests import ROOT
@@ -52,38 +50,3 @@ def test_an_unfinished_run_opens_whole_and_does_no_finished_stage_again(cli, mod
     assert len(state.feedback) == len(saved["feedback"]) and "researcher" not in roles
     assert ("outliner" in roles, "writer" in roles) == (not saved["outline"], not saved["draft"])
     assert name != "at-post" or not roles
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "agents.editor.Edit",
-        "api.Desk",
-        "domain.drafts.as_paragraphs",
-        "domain.editing.objection",
-        "domain.edits.take_up",
-        "domain.evidence.Research",
-        "domain.outline.Plan",
-        "domain.outline.parse_outline",
-        "domain.parse.parse_post",
-        "domain.state.Request",
-        "domain.views.evidence_of",
-        "pipelines.checking.Check",
-        "pipelines.planning.Outline",
-        "pipelines.report.Plan",
-        "pipelines.reviewing.Critique",
-        "pipelines.run.Run",
-        "pipelines.sourcing.FindSources",
-    ],
-)
-def test_a_name_that_moved_is_the_same_object_as_in_its_new_home(name):
-    module, _, attribute = f"copydesk.{name}".rpartition(".")
-    moved = getattr(import_module(module), attribute)
-    assert getattr(import_module(moved.__module__), moved.__name__) is moved
-
-
-def test_the_agendas_fields_can_still_be_named_on_the_state():
-    state = State(topic="t", redo=["editor"])
-    state.redo.append("writer")
-    state.steered = True
-    assert (state.agenda.redo, state.agenda.steered, state.target) == (["editor", "writer"], True, None)
