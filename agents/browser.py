@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from copydesk.agents.researcher import Note, facts_in
 from copydesk.agents.role import Role
-from copydesk.agents.together import together
+from copydesk.domain.concurrency import together
 from copydesk.domain.evidence import Fact, Source
 from copydesk.sources.dossier import Dossier
 from copydesk.sources.library import Library

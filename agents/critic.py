@@ -6,16 +6,16 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, Field, StrictBool
 
 from copydesk.agents.role import Role
-from copydesk.agents.together import together
-from copydesk.domain.agenda import Request
+from copydesk.domain.concurrency import together
 from copydesk.domain.figures import missing_figures
 from copydesk.domain.outline import Outline, render_outline
 from copydesk.domain.post import Post
-from copydesk.domain.state import Review
 from copydesk.domain.text import one_line, tokens_in
-from copydesk.drafts.labels import in_parts, labelled
 from copydesk.drafts.parsing import parse_post
+from copydesk.drafts.patches import in_parts, labelled
 from copydesk.sources.dossier import Dossier
+from copydesk.state.agenda import Request
+from copydesk.state.state import Review
 
 MOST_REQUESTS = 7
 

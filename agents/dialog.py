@@ -6,8 +6,8 @@ from typing import Any
 
 from copydesk.agents.role import Role
 from copydesk.configs.settings import load_settings
-from copydesk.domain.state import Brief
 from copydesk.llm.door import Door, Models
+from copydesk.state.state import Brief
 from copydesk.store.journal import Journal
 
 

@@ -6,12 +6,11 @@ from typing import ClassVar
 from pydantic import BaseModel
 
 from copydesk.agents.role import Role
-from copydesk.agents.together import together
+from copydesk.domain.concurrency import together
 from copydesk.domain.evidence import Fact
-from copydesk.domain.post import Post
-from copydesk.domain.span import Span
+from copydesk.domain.post import Post, Span
 from copydesk.domain.text import one_line, tokens_in
-from copydesk.drafts.labels import digest_of, in_parts
+from copydesk.drafts.patches import digest_of, in_parts
 
 Proposals = list[tuple[Span, str]]
 

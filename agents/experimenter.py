@@ -7,13 +7,13 @@ from agentscope.permission import PermissionBehavior, PermissionDecision
 from agentscope.tool import FunctionTool, Toolkit
 from pydantic import BaseModel
 
-from copydesk.agents.forms import parse_form
+from copydesk.agents.json_answers import parse_form
 from copydesk.agents.role import Role
-from copydesk.domain.experiment import Experiment
+from copydesk.code.laboratory import MOST_ATTEMPTS, Laboratory
 from copydesk.domain.outline import Outline
 from copydesk.domain.text import one_line
-from copydesk.listings.laboratory import MOST_ATTEMPTS, Laboratory
 from copydesk.sources.dossier import Dossier
+from copydesk.state.experiment import Experiment
 from copydesk.store.journal import Answer
 
 MOST_TURNS = MOST_ATTEMPTS + 3  # room for calls that the tool turns down

@@ -1,15 +1,14 @@
 """The strong judge: reads sentences in context beside their evidence, and decides. See copydesk/checking/."""
 
 from copydesk.agents.role import Role
-from copydesk.agents.together import together
-from copydesk.checking.hearing import Docket, Hearing, batches_of
-from copydesk.checking.judge import Case
-from copydesk.checking.precedents import substance_of
+from copydesk.checking.claims import Case
+from copydesk.checking.evidence import candidates_for, is_short
+from copydesk.checking.judging import Docket, Hearing, batches_of
 from copydesk.checking.rulings import Ruling, read_rulings
-from copydesk.checking.selection import candidates_for, is_short
+from copydesk.checking.verdict_cache import substance_of
+from copydesk.domain.concurrency import together
 from copydesk.domain.evidence import Receipt
-from copydesk.domain.section import Section
-from copydesk.domain.span import Span
+from copydesk.domain.post import Section, Span
 from copydesk.domain.text import digest, tokens_in
 from copydesk.sources.library import Library
 from copydesk.store.journal import Answer

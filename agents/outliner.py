@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pydantic import BaseModel, Field
 
 from copydesk.agents.role import Role
+from copydesk.code.laboratory import Laboratory
 from copydesk.domain.evidence import Fact
 from copydesk.domain.figures import missing_figures
 from copydesk.domain.outline import LABELS, LIST_LABELS, Outline, SectionPlan, render_outline
 from copydesk.domain.text import language_of, one_line
-from copydesk.listings.laboratory import Laboratory
 from copydesk.sources.dossier import Dossier
 from copydesk.sources.library import Library
 

@@ -6,9 +6,8 @@ from typing import NamedTuple
 from pydantic import BaseModel, Field
 
 from copydesk.agents.role import MARGIN, Role
-from copydesk.agents.together import together
-from copydesk.domain.evidence import Fact, Receipt
-from copydesk.domain.findings import Findings
+from copydesk.domain.concurrency import together
+from copydesk.domain.evidence import Fact, Findings, Receipt
 from copydesk.domain.text import one_line, tokens_in
 from copydesk.sources.dossier import Dossier
 from copydesk.sources.library import Library

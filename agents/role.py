@@ -1,12 +1,13 @@
 """What all roles share: an AgentScope agent behind the door, that asks until its answer is valid."""
 
+import time
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any, ClassVar, Self, TypeVar
 
 from agentscope.agent import Agent, InjectionConfig, ReActConfig
-from agentscope.message import UserMsg
+from agentscope.message import AssistantMsg, Msg, UserMsg
 from agentscope.middleware import MiddlewareBase
 from agentscope.permission import PermissionContext, PermissionMode
 from agentscope.state import AgentState
@@ -14,25 +15,80 @@ from agentscope.tool import Toolkit
 from loguru import logger
 from pydantic import BaseModel
 
-from copydesk.agents.conversation import Conversation, GuestConversation, OnText
-from copydesk.agents.forms import parse_form, reason_for
 from copydesk.agents.handoff import Handoff
+from copydesk.agents.json_answers import parse_form, reason_for
 from copydesk.configs.prompting import load_prompt, render_task
 from copydesk.domain.errors import Stopped, TooLong
-from copydesk.domain.escaping import unescaped
-from copydesk.domain.state import Brief
-from copydesk.domain.text import tokens_in
+from copydesk.domain.text import digest, printable, tokens_in, unescaped
 from copydesk.llm.chat import DoorModel
 from copydesk.llm.door import Door
 from copydesk.llm.wire import Call
 from copydesk.sources.dossier import Dossier
+from copydesk.state.state import Brief
 from copydesk.store.journal import Answer
+
+OnText = Callable[[str], None]  # hears all of an answer that has come so far
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 TRIES = 3
 MARGIN = 1.2  # for a tokenizer that does worse than our estimate
 LEAST_DOSSIER = 300  # tokens
+
+
+class Conversation:
+    """With a role, whose model is the door."""
+
+    def __init__(self, agent: Agent, door: Door, call: Call, on_text: OnText | None) -> None:
+        self.agent = agent
+        self.model = agent.model = DoorModel(door, call, on_text)
+
+    async def say(self, inputs: list[Msg]) -> Answer:
+        reply = await self.agent.reply(inputs)
+        text = reply.get_text_content() or ""  # middleware may have changed it
+        return self.model.answer.model_copy(update={"text": text.strip()})
+
+
+class GuestConversation:
+    """With a user's own agent. Its model is its own affair, but its replies are journaled like any other."""
+
+    def __init__(self, guest: Agent, door: Door, call: Call) -> None:
+        self.guest = guest
+        self.journal = door.journal
+        self.call = call
+        self.messages: list[Msg] = []
+        if call.opening:
+            self.messages.append(UserMsg(name="supervisor", content=call.opening))
+
+    async def say(self, inputs: list[Msg]) -> Answer:
+        self.messages += inputs
+        texts = [message.get_text_content() or "" for message in self.messages]
+        key = digest(self.guest.name, self.call.role, self.call.take, texts)
+        if key in self.journal.answers:
+            self.journal.trace(self.journal.answers[key], cached=True)
+        else:
+            self.journal.add(await self._reply(key, tokens_in("".join(texts))))
+        answer = self.journal.answers[key]
+        self.messages.append(AssistantMsg(name=self.guest.name, content=answer.text))
+        return answer
+
+    async def _reply(self, key: str, read: int) -> Answer:
+        agent = copy(self.guest)
+        agent.state = AgentState(permission_context=self.guest.state.permission_context)
+        started = time.time()
+        reply = await agent.reply(list(self.messages))
+        text = printable(reply.get_text_content() or "")
+        return Answer(
+            key=key,
+            role=self.call.role,
+            model=self.guest.name,
+            text=text,
+            finish="stop",
+            input_tokens=read,
+            output_tokens=tokens_in(text),
+            seconds=round(time.time() - started, 3),
+            ended=time.time(),
+        )
 
 
 class Role(Agent):

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, Field
 
 from copydesk.agents.role import Role
-from copydesk.domain.agenda import Request
 from copydesk.domain.post import Post
-from copydesk.drafts.labels import block_at, digest_of, labelled
+from copydesk.drafts.patches import block_at, digest_of, labelled
+from copydesk.state.agenda import Request
 
 
 class Places(BaseModel):

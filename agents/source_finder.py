@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 from pydantic import BaseModel, Field
 
 from copydesk.agents.role import Role
-from copydesk.agents.together import together
+from copydesk.domain.concurrency import together
 from copydesk.domain.evidence import Skipped, Source
 from copydesk.sources.reader import Reader
 

@@ -14,8 +14,8 @@ from agentscope.tool import Toolkit
 from copydesk.agents.role import Role
 from copydesk.agents.small.team import small_form_of
 from copydesk.domain.errors import BadInput
-from copydesk.domain.state import Brief
 from copydesk.llm.door import Door
+from copydesk.state.state import Brief
 
 R = TypeVar("R", bound=Role)
 

@@ -3,13 +3,13 @@
 from pydantic import BaseModel, Field, create_model
 
 from copydesk.agents.role import Role
-from copydesk.agents.together import together
 from copydesk.configs.prompting import render_task
+from copydesk.domain.concurrency import together
 from copydesk.domain.figures import missing_figures
 from copydesk.domain.text import Lang, chinese_punctuation, language_of, length_of, one_line, tokens_in
-from copydesk.drafts.labels import in_parts
-from copydesk.drafts.masks import TOKEN
-from copydesk.drafts.repeats import code_in
+from copydesk.drafts.edit_limits import code_in
+from copydesk.drafts.patches import in_parts
+from copydesk.drafts.placeholders import TOKEN
 
 MOST_TOKENS_A_CALL = 4000
 

@@ -1,23 +1,23 @@
-"""Writes the whole post in one hand, and revises it by patches. It names passages; code makes the citations."""
+"""The Writer writes the whole post and revises it by patches. It names passages, and code makes the citations."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
-from copydesk.agents.assignment import Assignment
-from copydesk.agents.listening import listener_for
-from copydesk.agents.role import Role
-from copydesk.domain.agenda import Request
-from copydesk.domain.escaping import unescaped
-from copydesk.domain.example import EXPERIMENT
+from copydesk.agents.role import OnText, Role
+from copydesk.domain.evidence import Fact, Findings
 from copydesk.domain.outline import Outline, render_outline
-from copydesk.domain.post import Post
-from copydesk.domain.section import Section
-from copydesk.domain.state import TOLERANCE
-from copydesk.domain.text import language_of, tokens_in
-from copydesk.drafts.answers import read_post
-from copydesk.drafts.carrying import carry_over
-from copydesk.drafts.labels import in_parts, labelled
-from copydesk.drafts.patches import patched
-from copydesk.drafts.planned_headings import as_planned
+from copydesk.domain.post import EXPERIMENT, Post, Section
+from copydesk.domain.text import language_of, tokens_in, unescaped
+from copydesk.drafts.alignment import carry_over
+from copydesk.drafts.answers import as_planned, read_post
+from copydesk.drafts.patches import in_parts, labelled, patched
+from copydesk.sources.dossier import Dossier
+from copydesk.sources.library import Library
+from copydesk.sources.passages import is_prose
+from copydesk.state.agenda import Request
+from copydesk.state.state import TOLERANCE
 from copydesk.store.journal import Answer
 
 LONGEST_ANSWER = 3500  # words
@@ -27,6 +27,76 @@ LENGTH_TRIES = 2
 AIM = {"en": 1.0, "zh": 0.95}
 LEEWAY = {"en": (0.93, 1.07), "zh": (0.92, 0.99)}
 READINGS = 8  # of the dossier after its first: three Researchers, the Outliner, and Writer and Critic twice
+
+
+@dataclass
+class Assignment:
+    outline: Outline
+    post: Post  # as it stands, with a section for each in the outline
+    dossier: Dossier
+    research: Findings
+    facts: dict[int, list[Fact]]  # by section
+    stale: list[int] = field(default_factory=list)  # sections to write from their plan
+    requests: list[Request] = field(default_factory=list)
+    scope: list[int] = field(default_factory=list)  # sections that may change
+    settled: list[str] = field(default_factory=list)  # the digests of blocks that may not
+    target: int | None = None  # the length to land on, if that is ours to hold
+    facts_only: bool = False  # it is to write from `facts`, and the dossier holds no more than their passages
+    on_draft: Callable[[list[Section]], None] = lambda sections: None  # hears a first draft as it grows
+
+    @property
+    def numbers(self) -> list[int]:
+        """The sections that there is work on."""
+        return sorted({*self.stale, *(request.section for request in self.requests)})
+
+    @property
+    def is_first_draft(self) -> bool:
+        """Whether there is something to write, and no section that stays has any prose."""
+        staying = [number for number in range(1, len(self.post.sections)) if number not in self.stale]
+        return bool(self.stale) and not any(self.post.sections[number].sentences for number in staying)
+
+    def requests_for(self, numbers: list[int]) -> list[Request]:
+        return [request for request in self.requests if request.section in numbers]
+
+    def facts_for(self, numbers: list[int]) -> list[Fact]:
+        facts = {fact.text: fact for number in numbers for fact in self.facts.get(number, [])}
+        return list(facts.values())
+
+    def more_facts(self, query: str, limit: int) -> list[Fact]:
+        if self.facts_only:
+            return []
+        return unused_passages(self.dossier.library, query, self.research.facts, self.post)[:limit]
+
+
+def unused_passages(library: Library, query: str, facts: list[Fact], post: Post | None) -> list[Fact]:
+    """Prose on `query` that neither the facts nor the post rest on, as facts with no key of their own."""
+    used = [receipt for fact in facts for receipt in fact.receipts]
+    if post:
+        used += [receipt for span in post.sentences for receipt in span.receipts]
+    unused = []
+    for passage in filter(is_prose, library.search(query, 40)):
+        if not any(r.source == passage.source and passage.start <= r.start < passage.end for r in used):
+            unused.append(Fact(id="F0", text=passage.prose, receipts=[passage]))
+    return unused
+
+
+def listener_for(job: Assignment, known: str, before: list[Section]) -> OnText:
+    """Tells the assignment of each finished paragraph. `before` are the sections of the earlier parts."""
+    heard = 0
+
+    def hear(text: str) -> None:
+        nonlocal heard
+        finished = text.rpartition("\n\n")[0]
+        is_inside_a_fence = finished.count("```") % 2 == 1
+        if len(finished) == heard or is_inside_a_fence:
+            return
+        heard = len(finished)
+        with suppress(ValueError):  # too little has come to tell it from chatter
+            sections = read_post(unescaped(finished), known).sections
+            job.dossier.resolve_keys(sections)
+            job.on_draft([*before, *sections[1:]] if before else sections)
+
+    return hear
 
 
 class Writer(Role):
@@ -170,3 +240,7 @@ def _budget(outline: Outline, number: int) -> int:
 
 def _has_our_text(section: Section) -> bool:
     return any(not span.pinned for span in section.spans)
+
+
+class Summarizer(Writer):
+    role = "summarizer"

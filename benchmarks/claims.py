@@ -10,9 +10,9 @@ from pathlib import Path
 from benchmarks.common import arguments, balanced_accuracy, bench_run, judged, print_rows
 from copydesk.domain.events import ignore
 from copydesk.domain.evidence import Source
-from copydesk.domain.state import State
-from copydesk.pipelines.context import Run
+from copydesk.pipelines.run import Run
 from copydesk.sources.terms import terms_of
+from copydesk.state.state import State
 
 
 def overlap(row):

@@ -7,14 +7,12 @@ from pathlib import Path
 
 from copydesk.configs.settings import load_settings
 from copydesk.domain.events import ignore
-from copydesk.domain.post import Post
-from copydesk.domain.section import Section
-from copydesk.domain.span import Span
-from copydesk.domain.state import State
+from copydesk.domain.post import Post, Section, Span
 from copydesk.drafts.parsing import parse_spans
 from copydesk.llm.door import Models
-from copydesk.pipelines.checking import check_sentences
-from copydesk.pipelines.context import Run
+from copydesk.pipelines.run import Run
+from copydesk.pipelines.verdicts import check_sentences
+from copydesk.state.state import State
 from copydesk.store.folder import Folder
 
 ROOT = Path(__file__).parents[1]

@@ -7,12 +7,12 @@ import asyncio
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from copydesk.code.runner import Runner
+from copydesk.code.sandbox import open_sandbox
+from copydesk.code.status import examine
 from copydesk.domain.evidence import Source
 from copydesk.domain.post import Post
 from copydesk.drafts.parsing import parse_post
-from copydesk.listings.runner import Runner
-from copydesk.listings.sandbox import open_sandbox
-from copydesk.listings.status import examine
 from copydesk.store.journal import Journal
 
 CASES = Path(__file__).parent / "listings"  # Markdown in .txt files, so that no formatter mends the faults

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from benchmarks.baselines import sources_text
 from benchmarks.jobs import Job
-from copydesk.agents.forms import parse_form
+from copydesk.agents.json_answers import parse_form
 from copydesk.domain.evidence import Source
 from copydesk.llm.door import Door
 from copydesk.llm.wire import Call

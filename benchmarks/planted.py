@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.common import arguments, bench_run, print_rows
 from copydesk.drafts.parsing import parse_post
-from copydesk.pipelines.checking import check_sentences
+from copydesk.pipelines.verdicts import check_sentences
 from copydesk.sources.files import read_path
 
 TEMPLATE = Path(__file__).with_name("planted_post.md").read_text(encoding="utf-8")

@@ -14,8 +14,8 @@ from benchmarks.baselines import RIVALS, length_of_post
 from benchmarks.common import arguments, bench_run, flags_of, print_rows, written
 from benchmarks.jobs import JOBS, MAIN_JOBS, Job
 from benchmarks.judging import Verdict, verdict
-from copydesk.api.desk import Desk
-from copydesk.domain.example import EXPERIMENT
+from copydesk.api import Desk
+from copydesk.domain.post import EXPERIMENT
 from copydesk.llm.wire import Call
 from copydesk.store.folder import Folder
 

@@ -3,8 +3,8 @@
 import asyncio
 
 from benchmarks.common import ROOT, arguments, flags_of, print_rows, written
-from copydesk.api.desk import Desk
-from copydesk.domain.style import Style
+from copydesk.agents.stylist import Style
+from copydesk.api import Desk
 from copydesk.drafts.parsing import parse_post
 from copydesk.sources.files import read_path
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
-from copydesk.domain.escaping import escaped
+from copydesk.domain.text import escaped
 
 PROMPTS = Path(__file__).with_name("prompts")
 LANGUAGES = {"en": "English", "zh": "Simplified Chinese (简体中文), with Chinese punctuation"}

@@ -22,17 +22,15 @@ if TYPE_CHECKING:
     from copydesk.agents.router import Router
     from copydesk.agents.source_finder import SourceFinder
     from copydesk.agents.stylist import Stylist
-    from copydesk.agents.summarizer import Summarizer
     from copydesk.agents.translator import Translator
     from copydesk.agents.user import UserAgent
-    from copydesk.agents.writer import Writer
-    from copydesk.api import arun_blog_team, run_blog_team
-    from copydesk.api.desk import Desk
+    from copydesk.agents.writer import Summarizer, Writer
+    from copydesk.api import Desk, arun_blog_team, run_blog_team
     from copydesk.domain.errors import BadInput, CopydeskError, Stopped
-    from copydesk.domain.state import State
     from copydesk.pipelines.operators import fanoutpipeline, sequentialpipeline, whilelooppipeline
     from copydesk.pipelines.stage import Stage
     from copydesk.pipelines.supervisor import decide_next_agent
+    from copydesk.state.state import State
 
 __all__ = [
     "BadInput",
@@ -66,7 +64,7 @@ __all__ = [
 ]
 _HOMES = {
     "api": "Desk arun_blog_team run_blog_team",
-    "domain.state": "State",
+    "state.state": "State",
     "domain.errors": "BadInput CopydeskError Stopped",
     "pipelines.operators": "fanoutpipeline sequentialpipeline whilelooppipeline",
     "pipelines.supervisor": "decide_next_agent",

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from copydesk.agents.handoff import Handoff
 from copydesk.domain.errors import BadInput
-from copydesk.pipelines.adopted import ADOPTED_STAGES
-from copydesk.pipelines.context import Run
+from copydesk.pipelines.adopt.stages import ADOPTED_STAGES
 from copydesk.pipelines.gate import Gate
 from copydesk.pipelines.operators import sequentialpipeline
 from copydesk.pipelines.refresh.stage import Refresh
 from copydesk.pipelines.report import REPORT_STAGES
+from copydesk.pipelines.run import Run
 from copydesk.pipelines.stage import Loop, Stage
 from copydesk.pipelines.stages import STAGES
 from copydesk.pipelines.supervisor import decide_next_agent

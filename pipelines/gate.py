@@ -7,13 +7,13 @@ from agentscope.message import Msg
 from copydesk.agents.user import UserAgent
 from copydesk.domain.errors import BadInput, Paused
 from copydesk.domain.events import Event
-from copydesk.domain.experiment import fenced
-from copydesk.domain.state import GateName
-from copydesk.drafts.diffs import diff_of
+from copydesk.edits.diff import diff_of
 from copydesk.pipelines import changes
-from copydesk.pipelines.context import Run
-from copydesk.pipelines.gate_commands import Commands
+from copydesk.pipelines.actions import Commands
+from copydesk.pipelines.run import Run
 from copydesk.pipelines.supervisor import open_gate
+from copydesk.state.experiment import fenced
+from copydesk.state.state import GateName
 
 YES = (
     r"ok(ay)?|y(es|ep|eah)?|lgtm|looks (good|great|fine)( to me)?|(very )?good|great|fine|perfect|approved?|sure|thanks"

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from agentscope.agent import Agent
 from agentscope.message import Msg
 
-from copydesk.agents.together import together
+from copydesk.domain.concurrency import together
 
 Operator = Agent | Callable[[Msg | None], Awaitable[Msg | None]]
 

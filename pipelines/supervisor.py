@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from copydesk.code.examples import find_listings
 from copydesk.domain.post import Post
-from copydesk.domain.state import GateName, State, Status
 from copydesk.domain.text import digest
-from copydesk.listings.finding import find_listings
+from copydesk.state.state import GateName, State, Status
 
 
 class Turn(NamedTuple):

@@ -8,9 +8,9 @@ from copydesk.agents import critic
 from copydesk.agents.small.role import SmallRole
 from copydesk.domain.outline import Outline
 from copydesk.domain.post import Post
-from copydesk.domain.state import Review
 from copydesk.domain.text import tokens_in
 from copydesk.sources.dossier import Dossier
+from copydesk.state.state import Review
 
 
 class Judgement(critic.Judgement):

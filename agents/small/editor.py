@@ -4,10 +4,9 @@ from collections.abc import Collection, Sequence
 
 from copydesk.agents.editor import Editor, Proposals, open_sentences
 from copydesk.agents.small.role import SmallRole
-from copydesk.agents.together import together
+from copydesk.domain.concurrency import together
 from copydesk.domain.evidence import Fact
-from copydesk.domain.post import Post
-from copydesk.domain.span import Span
+from copydesk.domain.post import Post, Span
 from copydesk.domain.text import language_of, sentence_ranges, tokens_in
 from copydesk.sources.terms import terms_of
 from copydesk.store.journal import Answer

@@ -1,19 +1,21 @@
 """Judges one sentence at a time, by the model's odds of Yes and the words that it shares with its evidence."""
 
 import re
+from typing import NamedTuple
 
 from copydesk.agents.fact_checker import FactChecker
 from copydesk.agents.small.role import SmallRole
-from copydesk.agents.together import together
-from copydesk.checking.judge import Case, ruled
-from copydesk.checking.objections import objection_to
+from copydesk.checking.claims import Case, ruled
+from copydesk.domain.concurrency import together
 from copydesk.domain.evidence import Receipt
-from copydesk.domain.figures import missing_figures
-from copydesk.domain.section import Section
-from copydesk.domain.span import Span
+from copydesk.domain.figures import Figure, missing_figures, missing_names, statistics_in
+from copydesk.domain.post import Section, Span, Verdict
 from copydesk.domain.text import digest, language_of
 from copydesk.sources.library import Library
 from copydesk.store.journal import Answer
+
+LEAST_OVERLAP = 0.15  # below this, no model's word makes a passage a receipt
+SAME_SUBJECT = 0.6
 
 OVERLAP_WEIGHT = {"en": 8, "zh": 20}  # in log-odds; a Chinese paraphrase keeps more of its words
 WORTH_ASKING = {"en": 0.3, "zh": 0.5}  # the overlap below which a small model's Yes is chance
@@ -24,6 +26,43 @@ ADDRESSES_THE_READER = re.compile(
     r"|(^|[，在])本[文节]|让我们|我们来|我认为|不妨|^建议",
     re.I,
 )
+
+
+class Objection(NamedTuple):
+    verdict: Verdict
+    reason: str
+
+
+def objection_to(claim: str, evidence: list[Receipt], library: Library) -> Objection | None:
+    if not evidence:
+        return Objection("unsupported", "no passage was found for it")
+    said = " ".join(receipt.prose for receipt in evidence)
+    with_titles = library.with_titles(evidence)
+    overlap = library.coverage(claim, with_titles)
+
+    lacking = missing_figures(claim, with_titles)
+    if lacking:
+        return _to_a_figure(lacking[0], missing_figures(said, claim), overlap)
+    ours, theirs = statistics_in(claim), statistics_in(with_titles)
+    if ours and theirs and not ours & theirs:
+        return Objection("contradicted", f"the source gives the {theirs.pop()}, not the {ours.pop()}")
+
+    if language_of(claim) != language_of(said):  # names and words change in translation
+        return None
+    sources = [library.sources[source] for source in dict.fromkeys(receipt.source for receipt in evidence)]
+    names = missing_names(claim, " ".join(f"{source.title} {source.text}" for source in sources))
+    if names:
+        return Objection("unsupported", f"the source never names {names[0]}")
+    if overlap < LEAST_OVERLAP:
+        return Objection("unsupported", "the passage is about something else")
+    return None
+
+
+def _to_a_figure(figure: Figure, others: list[Figure], overlap: float) -> Objection:
+    rivals = [str(other) for other in others if other.kind == figure.kind]
+    if rivals and overlap > SAME_SUBJECT:
+        return Objection("contradicted", f"the source has {' and '.join(rivals[:3])}, not {figure}")
+    return Objection("unsupported", f"the passage does not give {figure}")
 
 
 class SmallFactChecker(SmallRole, FactChecker):

@@ -1,21 +1,60 @@
-"""Takes a passage's most telling sentences as they stand, since the model bends what it restates."""
+"""The small Researcher takes a passage's most telling sentences as they stand, since it bends what it restates."""
 
 import math
+import re
 
 from pydantic import BaseModel, Field
 
+from copydesk.agents import browser
 from copydesk.agents.researcher import Reading, Researcher
 from copydesk.agents.small.role import SmallRole
-from copydesk.agents.together import together
-from copydesk.domain.evidence import Fact, Receipt
-from copydesk.domain.figures import missing_figures
-from copydesk.domain.findings import Findings
-from copydesk.domain.section import Section
-from copydesk.domain.text import language_of, one_line
+from copydesk.domain.concurrency import together
+from copydesk.domain.evidence import Fact, Findings, Receipt
+from copydesk.domain.figures import figures_in, missing_figures
+from copydesk.domain.post import Section
+from copydesk.domain.text import language_of, length_of, one_line
 from copydesk.drafts.parsing import parse_spans
-from copydesk.sources.extracts import extracts
 from copydesk.sources.library import Library
+from copydesk.sources.page import Link
 from copydesk.store.journal import Answer
+
+LEANS_BACK = re.compile(
+    r"(it|its|they|their|this|these|that|those|such|however|instead|thus|so|also|for example)\b"
+    r"|.* (these|those) (?!that|wh)|它|这|其|因此|但|例如|比如|然后|换句话说",
+    re.I,
+)
+ABOUT_THE_PAGE = re.compile(
+    r"\b([Tt]his (document|guide|page|section|table)|[Ss]ee|below|above|I|[Ww]e|[Oo]ur)\b|https?:"
+    r"|本[文节指]|如下|[上下][图面]|图片|我们"
+)
+
+
+def extracts(passage: Receipt, library: Library, topic: str, length: float) -> list[Fact]:
+    """The passage's most telling sentences, about `length` long in all, in their own order."""
+    runs: list[list[Receipt]] = []  # a sentence stays with the one that it leans on
+    for sentence in filter(_can_be_retold, library.sentences(passage)):
+        if runs and LEANS_BACK.match(sentence.prose) and sentence.start - runs[-1][-1].end < 10:
+            runs[-1].append(sentence)
+        else:
+            runs.append([sentence])
+    texts = {run[0]: " ".join(sentence.prose for sentence in run).removeprefix("- ") for run in runs}
+
+    def worth(first: Receipt) -> float:
+        opens_paragraph = bool(re.search(r"(\A|\n\s*\n)\s*\Z", passage.quote[: first.start - passage.start]))
+        has_figure, dangles = bool(figures_in(texts[first], small_words=False)), bool(LEANS_BACK.match(texts[first]))
+        return opens_paragraph + has_figure - dangles + library.coverage(topic, texts[first]) / 2
+
+    chosen: list[Receipt] = []
+    for first in sorted(texts, key=worth, reverse=True):
+        if not chosen or length_of(texts[first]) / 2 <= length:
+            chosen.append(first)
+            length -= length_of(texts[first])
+    return [Fact(text=text, receipts=[passage]) for first, text in texts.items() if first in chosen]
+
+
+def _can_be_retold(sentence: Receipt) -> bool:
+    text = sentence.prose
+    return length_of(text) > 3 and bool(re.search(r"[.!。！][\"”)）]?$", text)) and not ABOUT_THE_PAGE.search(text)
 
 
 class Finding(BaseModel):
@@ -79,3 +118,20 @@ def grounded(findings: list[Finding], passages: list[Receipt], library: Library)
         if not missing_figures(finding.fact, library.with_titles(receipts)):
             facts.append(Fact(text=one_line(finding.fact), receipts=receipts))
     return facts
+
+
+class Step(BaseModel):
+    facts: list[Finding] = Field(max_length=6)
+    disagree: bool = False
+    follow: list[int] = []
+    search: str = ""
+
+
+class SmallBrowserAgent(SmallRole, browser.BrowserAgent):
+    async def look(self, question: str, library: Library, links: list[Link]) -> browser.Step:
+        if links:
+            return browser.Step(follow=[link.url for link in links])
+        passages = library.search(question, 3) or library.passages[:6]
+        task = {"question": question, "passages": passages, "titles": library.titles, "links": []}
+        answer = await self.ask_json(Step, lambda step: step, 400, trim="passages", **task)
+        return browser.Step(grounded(answer.facts, passages, library), answer.disagree)

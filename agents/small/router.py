@@ -4,9 +4,9 @@ import re
 
 from copydesk.agents.router import Destination, Router, everywhere
 from copydesk.agents.small.role import SmallRole
-from copydesk.domain.agenda import Request
 from copydesk.domain.post import Post
 from copydesk.domain.text import words_of
+from copydesk.state.agenda import Request
 
 HAN_DIGITS = "一二三四五六七八九"
 NUMBER = rf"(?:\d+|[{HAN_DIGITS}])"

@@ -1,4 +1,8 @@
-"""The class that stands in for each role."""
+"""The class that plays each role on a small model."""
+
+from itertools import chain, zip_longest
+
+from pydantic import BaseModel, Field
 
 from copydesk.agents.browser import BrowserAgent
 from copydesk.agents.critic import Critic
@@ -9,22 +13,39 @@ from copydesk.agents.planner import Planner
 from copydesk.agents.researcher import Researcher
 from copydesk.agents.role import Role
 from copydesk.agents.router import Router
-from copydesk.agents.small.browser import SmallBrowserAgent
 from copydesk.agents.small.critic import SmallCritic
 from copydesk.agents.small.editor import SmallEditor
 from copydesk.agents.small.fact_checker import SmallFactChecker
 from copydesk.agents.small.outliner import SmallOutliner
-from copydesk.agents.small.researcher import SmallResearcher
+from copydesk.agents.small.researcher import SmallBrowserAgent, SmallResearcher
 from copydesk.agents.small.role import SmallRole
 from copydesk.agents.small.router import SmallRouter
-from copydesk.agents.small.stylist import SmallStylist
 from copydesk.agents.small.writer import SmallWriter
 from copydesk.agents.source_finder import SourceFinder
 from copydesk.agents.stylist import Stylist
-from copydesk.agents.summarizer import Summarizer
 from copydesk.agents.translator import Translator
-from copydesk.agents.writer import Writer
+from copydesk.agents.writer import Summarizer, Writer
 from copydesk.domain.text import Lang
+
+EXCERPTS = 4
+SENTENCES_EACH = 4
+
+
+class Rules(BaseModel):
+    rules: list[str] = Field(min_length=1, max_length=6)
+
+
+class SmallStylist(SmallRole, Stylist):
+    form = Rules
+    size = 300
+
+    async def to_show(self, samples: list[str], posts: list[list[str]]) -> list[str]:
+        by_post = []
+        for post in posts:
+            starts = range(0, len(post), SENTENCES_EACH)
+            by_post.append([" ".join(post[at : at + SENTENCES_EACH]) for at in starts])
+        in_turn = chain(*zip_longest(*by_post))
+        return [excerpt for excerpt in in_turn if excerpt][:EXCERPTS]
 
 
 class SmallSourceFinder(SmallRole, SourceFinder):

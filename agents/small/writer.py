@@ -1,26 +1,109 @@
 """Rewords each section's facts one for one, all sections at once. Code then lands the post on its length."""
 
+import math
+import re
 from typing import Any, Self
 
-from copydesk.agents.assignment import Assignment
-from copydesk.agents.small.length import AIM, cut_to_length, shortfall
-from copydesk.agents.small.lists import as_paragraphs
 from copydesk.agents.small.role import SmallRole
-from copydesk.agents.together import together
-from copydesk.agents.writer import Writer
-from copydesk.domain.agenda import Request
-from copydesk.domain.escaping import unescaped
+from copydesk.agents.writer import Assignment, Writer
+from copydesk.domain.concurrency import together
 from copydesk.domain.evidence import Fact
+from copydesk.domain.figures import figures_in
 from copydesk.domain.outline import Outline
-from copydesk.domain.post import Post
-from copydesk.domain.section import Section
+from copydesk.domain.post import Post, Section, Span
+from copydesk.domain.text import language_of, unescaped
+from copydesk.drafts.alignment import carry_over
 from copydesk.drafts.answers import read_draft
-from copydesk.drafts.carrying import carry_over
-from copydesk.drafts.repeats import drop_repeats
+from copydesk.drafts.edit_limits import drop_repeats
+from copydesk.state.agenda import Request
+from copydesk.state.state import TOLERANCE
 from copydesk.store.journal import Answer
+
+NUMBERING = r" *\d\d?(?:[.)] +|、|\.(?=[^\d\s]))(?=\S)"
+ITEM = re.compile(rf"^{NUMBERING}", re.M)
+ITEM_ADVICE_OR_QUESTION = re.compile(rf"^(?:{NUMBERING}|(?=You should|建议|.*[?？]\s*$))(.+)", re.M)
+ECHOED_TAG = re.compile(r"</?(?:question|response|answer|voice)>|^<topic>.*", re.M)
+LABEL = re.compile(r"^(?:Question|Advice|问题)[:：] *")
+LINES_A_PARAGRAPH = 5
+
+AIM = 0.8 * TOLERANCE  # leaves the Editor some room
+FAILS, HAS_NO_FIGURE, HAS_A_FIGURE = range(3)  # what a sentence is worth
 
 EXTENSIONS = 6
 TOLD = 0.6  # the share of a fact's words that a draft has when it has told it
+
+
+def as_paragraphs(text: str) -> str:
+    """Numbered lines as prose, with any question or advice around them."""
+    text = ECHOED_TAG.sub("", text)
+    if not ITEM.search(text):
+        return text
+    lines = [LABEL.sub("", line.replace("**", "").strip()) for line in ITEM_ADVICE_OR_QUESTION.findall(text)]
+    paragraphs = math.ceil(len(lines) / LINES_A_PARAGRAPH)
+    size = math.ceil(len(lines) / paragraphs)
+    gap = " " if language_of(text) == "en" else ""
+    return "\n\n".join(gap.join(lines[at : at + size]) for at in range(0, len(lines), size))
+
+
+def shortfall(post: Post, outline: Outline, number: int) -> int:
+    return outline.sections[number - 1].length - post.sections[number].length
+
+
+def cut_to_length(post: Post, outline: Outline, numbers: list[int], target: int) -> None:
+    def longest_first() -> list[int]:
+        return sorted(numbers, key=lambda number: shortfall(post, outline, number))
+
+    for number in longest_first():
+        section = post.sections[number]
+        excess = post.length - round(target * (1 + AIM))
+        if excess > 0:
+            over_budget = -shortfall(post, outline, number)
+            shorten(section, section.length - min(over_budget, excess + 10), keep_figures=True)
+    order = longest_first()
+    for keep_figures in (True, False):  # if that was not enough
+        for number in order:
+            section = post.sections[number]
+            excess = post.length - int(target * (1 + TOLERANCE))
+            if excess > 0:
+                shorten(section, section.length - excess - 20, keep_close=False, keep_figures=keep_figures)
+
+
+def shorten(section: Section, length: int, keep_close: bool = True, keep_figures: bool = False) -> None:
+    """Cuts towards `length`: what fails, then what has no figure, from the end. The opening stays."""
+    units = _units(section)
+    candidates = units[1:-1] if keep_close else units[1:]
+    candidates.reverse()
+    for unit in sorted(candidates, key=_worth):
+        if any(span.pinned for span in unit) or (keep_figures and _worth(unit) == HAS_A_FIGURE):
+            continue
+        if section.length - sum(span.length for span in unit) / 2 >= length:
+            _cut(section, unit)
+
+
+def _units(section: Section) -> list[list[Span]]:
+    """What can be cut at once: a sentence of a paragraph, or a whole list or table."""
+    units = []
+    for block in section.blocks:
+        sentences = [span for span in block.spans if not span.literal]
+        if block.kind == "paragraph":
+            units += [[span] for span in sentences]
+        elif sentences:
+            units.append(sentences)
+    return units
+
+
+def _worth(unit: list[Span]) -> int:
+    if all(span.fails for span in unit):
+        return FAILS
+    return HAS_A_FIGURE if any(figures_in(span.plain, small_words=False) for span in unit) else HAS_NO_FIGURE
+
+
+def _cut(section: Section, unit: list[Span]) -> None:
+    block = next(block for block in section.blocks if any(span is unit[0] for span in block.spans))
+    if block.kind == "paragraph":
+        section.cut(unit[0])
+    else:
+        section.patch(block, [])
 
 
 class SmallWriter(SmallRole, Writer):

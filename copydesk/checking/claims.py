@@ -1,11 +1,11 @@
-"""What code can tell about a sentence, and how it is shown to a judge among its neighbours."""
+"""A claim as it is put before a judge, with its neighbours, and what a judge must be able to do."""
 
 import re
 from itertools import groupby
+from typing import NamedTuple, Protocol
 
-from copydesk.checking.judge import Case
-from copydesk.domain.section import Section
-from copydesk.domain.span import Span
+from copydesk.domain.evidence import Receipt
+from copydesk.domain.post import Section, Span, Verdict
 from copydesk.sources.library import Library
 
 SPANS_BEFORE = 4
@@ -24,6 +24,55 @@ MAKE_BELIEVE = re.compile(
 MADE_UP = re.compile(r"\b(suppose|imagine|hypothetical|made[- ]up|invented|illustrative)\b|假设|设想|虚构|示意", re.I)
 READERS_SCENE = re.compile(r"You\b|你")  # "You start eight threads, and…"
 LEANS_BACK = re.compile(r"\b(it|its|they|their|them|this|these|those|he|she|such)\b|^that\b|[它他她这该其此]", re.I)
+
+
+class Case(NamedTuple):
+    """A sentence, and what it is to be held against."""
+
+    span: Span
+    evidence: list[Receipt]
+    header: str = ""  # of its table
+    section: Section | None = None  # where it stands
+    is_closed: bool = False  # nothing but `evidence` may be shown
+
+    @property
+    def claim(self) -> str:
+        return claim_of(self.span)
+
+
+class Judge(Protocol):
+    def needs_translation(self, section: Section, library: Library) -> bool:
+        """Whether sentences must be put into the sources' languages before their evidence can be found."""
+
+    def gather(self, library: Library, query: str, hints: list[Receipt]) -> list[Receipt]:
+        """The evidence for one sentence. `hints` are where it probably is."""
+
+    def basis(self, case: Case) -> str:
+        """The fingerprint of a case: while it stays the same, so does the verdict."""
+
+    async def check(self, cases: list[Case], library: Library) -> list[Span]:
+        """Copies of the sentences, in order, each with its verdict."""
+
+
+def claim_of(span: Span) -> str:
+    """The sentence as a reader sees it, without the marks of numbered references, which its keys list."""
+    words = span.plain
+    for key in span.keys:
+        if key.startswith("["):
+            words = words.replace(f" {key}", "").replace(key, "")
+    return words
+
+
+def ruled(span: Span, verdict: Verdict, evidence: list[Receipt], basis: str = "", reason: str = "") -> Span:
+    """A copy of the sentence with a verdict, and nothing left of an earlier one."""
+    copy = span.model_copy(update={"verdict": verdict, "receipts": [], "nearest": [], "basis": "", "reason": ""})
+    if verdict == "supported":
+        copy.receipts = evidence
+        copy.basis = basis
+    elif copy.fails:
+        copy.nearest = evidence
+        copy.reason = reason or "the sources do not say all of this"
+    return copy
 
 
 def linked_sources(span: Span, library: Library) -> list[str]:

@@ -7,13 +7,13 @@ from typing import Any
 from rich.markup import escape
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from copydesk.cli.reports import print_table
+from copydesk.cli.runs import print_table
 from copydesk.cli.session import EXIT_CODES, Session, outcome
 from copydesk.domain.errors import BadInput
 from copydesk.domain.events import Event
-from copydesk.domain.state import State
 from copydesk.domain.text import one_line
 from copydesk.sources.files import read_text
+from copydesk.state.state import State
 
 MOST_TOPICS = 1000
 

@@ -5,8 +5,8 @@ import os
 from difflib import get_close_matches
 from pathlib import Path
 
+from copydesk.cli.completion import quoted, split_words
 from copydesk.cli.terminal import Terminal
-from copydesk.cli.words import quoted, split_words
 from copydesk.domain.errors import BadInput
 
 LEAVING = ("exit", "quit", "退出")

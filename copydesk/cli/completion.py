@@ -1,17 +1,44 @@
-"""What Tab offers: the commands of a gate, and paths."""
+"""Splits a typed line into words, and finds what Tab offers: the commands of a gate, and paths."""
 
 import os
 import re
+import shlex
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
-from copydesk.cli.words import quoted, split_words
+IS_WINDOWS = os.name == "nt"
 
 COMMANDS = "/help /why /edit /show /diff /undo /redo /add /search /drop /accept /unpin /auto".split()  # noqa: SIM905
 TYPED_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\\ |\S)+""")
+
+
+def split_words(line: str) -> list[str]:
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if IS_WINDOWS:
+        lexer.escape, lexer.quotes = "", '"'
+    try:
+        return list(lexer)
+    except ValueError:  # an apostrophe in a name, and no quotation
+        return line.split()
+
+
+def quoted(word: str) -> str:
+    """As `split_words` reads it back, and as the shell does."""
+    if IS_WINDOWS:
+        return f'"{word}"' if " " in word else word
+    is_plain = word.replace("~", "").translate(str.maketrans("", "", "/.-_")).isalnum()
+    return word if is_plain else shlex.quote(word)
+
+
+def command_of(line: str) -> list[str]:
+    """A program and its arguments. A bare path needs no quotes, even with spaces in it."""
+    words = [line] if shutil.which(line) else split_words(line)
+    return [shutil.which(words[0]) or words[0], *words[1:]]  # on Windows, `code` is code.cmd
 
 
 class GateCompleter(Completer):

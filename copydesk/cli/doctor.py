@@ -92,7 +92,7 @@ async def check_search(backend: str) -> str:
 
 
 async def check_sandbox(settings: Settings) -> str:
-    from copydesk.listings.sandbox import open_sandbox
+    from copydesk.code.sandbox import open_sandbox
 
     try:
         sandbox = await open_sandbox(settings.runtimes)

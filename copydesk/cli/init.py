@@ -9,7 +9,7 @@ from typing import Any
 
 import tomli_w
 
-from copydesk.cli.outputs import check_free
+from copydesk.cli.options import check_free
 from copydesk.cli.terminal import Terminal
 from copydesk.configs.addresses import keys_in, without_keys
 from copydesk.configs.endpoints import default_model, main_model, provider_named

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from copydesk.cli.check import check
+from copydesk.cli.check.command import check
+from copydesk.cli.export import export
 from copydesk.cli.options import Config, Force, Json, RunName, RunsDir, Sources, brief_options, taking, team_options
-from copydesk.cli.publish import export
 from copydesk.domain.errors import BadInput, CopydeskError
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ def adopt(
     no_links: Annotated[bool, Option("--no-links", help="Do not read what the post links to.")] = False,
 ) -> None:
     """Make a run of your own POST: checked, and not a word changed."""
-    from copydesk.cli.auditing.posts import refuse_url
+    from copydesk.cli.check.command import refuse_url
 
     refuse_url(post)
     session = _session(flags)
@@ -129,9 +129,9 @@ app.command()(export)
 @app.command()
 def runs(runs_dir: RunsDir = None, config: Config = None, as_json: Json = False) -> None:
     """List the runs."""
-    from copydesk.cli.reports import print_table, run_summary
+    from copydesk.cli.runs import print_table, run_summary
     from copydesk.cli.terminal import Terminal
-    from copydesk.store.listing import list_runs, runs_dir_of
+    from copydesk.store.runs import list_runs, runs_dir_of
 
     rows = [run_summary(path) for path in list_runs(runs_dir or runs_dir_of(config))]
     if as_json:
@@ -145,9 +145,9 @@ def runs(runs_dir: RunsDir = None, config: Config = None, as_json: Json = False)
 @app.command()
 def show(run: RunName = "latest", runs_dir: RunsDir = None, config: Config = None, as_json: Json = False) -> None:
     """Show a run's history, and time, tokens and cost per stage."""
-    from copydesk.cli.reports import print_table, run_summary, stage_costs
+    from copydesk.cli.runs import print_table, run_summary, stage_costs
     from copydesk.cli.terminal import Terminal
-    from copydesk.store.listing import find_run, read_state, runs_dir_of
+    from copydesk.store.runs import find_run, read_state, runs_dir_of
 
     path = find_run(run, runs_dir or runs_dir_of(config))
     state, stages = read_state(path / "state.json"), stage_costs(path)

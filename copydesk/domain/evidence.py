@@ -1,20 +1,76 @@
-"""Sources, the exact places in them, and the facts drawn from those places."""
+"""Sources, the exact places in them, and the findings drawn from those places."""
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import quote
 
 from pydantic import BaseModel, Field, computed_field
 
-from copydesk.domain.headings import Heading, heading_blocks, markdown_headings
-from copydesk.domain.spots import address_of
 from copydesk.domain.text import digest, one_line
+from copydesk.markdown import Block, parse_blocks, plain_text, walk
+
+OWN_ID = re.compile(r"\{: ?#([\w:.-]+) ?\}$|\{#([\w:.-]+)\}$")  # ## Title {#id}
+
+ARXIV = "https://arxiv.org/abs/"
+DOI = "https://doi.org/"
+# A file as GitHub, GitLab and Forgejo show it, and the query that makes each show a document's lines.
+CODE_HOSTS = [
+    (re.compile(r"https?://[^/]+/[^?]+/-/blob/"), "plain=1"),
+    (re.compile(r"https?://[^/]+/([^/]+/[^/]+/blob/|[^?]+/blob/[0-9a-f]{40})"), "plain=1"),
+    (re.compile(r"https?://[^/]+/[^/]+/[^/]+/src/(commit|branch|tag)/"), "display=source"),
+]
+RENDERED = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc", ".org", ".csv", ".tsv", ".rmd", ".qmd")
 
 # Link targets and markup cost tokens and say nothing.
 MARKUP = re.compile(r"(?<!\s)\s*+<https?://[^>]*>|(?<=\])\([^\s)]+\)| ?\[#\w+\]_|(?<=`)__?|:[a-z:]+:(?=`)|`")
 BOLD = re.compile(r"(?<![A-Za-z\d)\]])\*\*([^\s*][^*]*+(?:\*[^*]++)*+)(?<![\s(])\*\*")  # not 2**10, nor f(**options)
 HEADING = re.compile(r"^#+ (.*)|^(.+)\n[=\-~^'*]{4,}$", re.M)
+
+
+class Heading(NamedTuple):
+    """A heading, or a definition in code. One without a title only ends the section before it."""
+
+    start: int
+    title: str
+    anchor: str = ""  # its id on the published page
+
+
+def heading_blocks(markdown: str) -> list[Block]:
+    return [block for block in walk(parse_blocks(markdown, front_matter=False)) if block.kind == "heading"]
+
+
+def markdown_headings(blocks: Iterable[Block]) -> list[Heading]:
+    """With the anchors that GitHub, Hugo and Docusaurus give them."""
+    headings = []
+    seen: Counter[str] = Counter()
+    for block in blocks:
+        own_id = OWN_ID.search(block.content)
+        title = plain_text(block.content[: own_id.start()] if own_id else block.content)
+        slug = re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+        anchor = f"{slug}-{seen[slug]}" if seen[slug] else slug
+        seen[slug] += 1
+        if own_id:
+            anchor = own_id[1] or own_id[2]
+        headings.append(Heading(block.start, title, anchor))
+    return headings
+
+
+def address_of(url: str, page: int | None, line: int | None, anchor: str) -> str:
+    if "#" in url or url.startswith(DOI):  # a DOI leads to a page about the paper
+        return url
+    for pattern, as_lines in CODE_HOSTS:
+        if pattern.match(url) and line:
+            query = f"?{as_lines}" if url.lower().endswith(RENDERED) else ""
+            return f"{url}{query}#L{line}"
+    if page:
+        return f"{url.replace(ARXIV, 'https://arxiv.org/pdf/')}#page={page}"
+    if anchor:
+        return f"{url}#{quote(anchor, safe='%')}"
+    return url
 
 
 class Source(BaseModel):
@@ -136,3 +192,13 @@ class Fact(BaseModel):
     id: str = ""  # the key that the Writer cites, such as F3
     text: str
     receipts: list[Receipt] = []
+
+
+class Findings(BaseModel):
+    facts: list[Fact]
+    conflicts: list[str] = []  # what is outdated, or where sources disagree
+    risks: list[str] = []
+    open_questions: list[str] = []
+    disputed: list[str] = []  # the sub-questions of a report on which sources disagree
+    dropped: list[str] = []  # facts that the author struck out
+    share_read: float | None = None  # of the sources' text, from 0 to 1

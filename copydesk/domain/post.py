@@ -1,18 +1,361 @@
-"""A post as data."""
+"""A post as data: sections, made of spans. Joining the `lead` and `text` of the spans gives back its Markdown."""
 
+import re
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel
 
-from copydesk.domain.section import HeadingLayout, Marks, Section
-from copydesk.domain.span import Span, Verdict, text_of
+from copydesk.domain.evidence import Receipt
+from copydesk.domain.text import length_of, one_line
+from copydesk.markdown import Block, Inline, Splice, find_inlines, parse_blocks, plain_text, splice, walk
+from copydesk.markdown.block import BlockKind
 
-__all__ = ["Post", "Section", "Span", "Verdict"]
+Status = Literal["quoted", "ran", "failed", "unchecked"]
+EXPERIMENT = "experiment"  # the `location` of the source that an experiment makes
+
+Verdict = Literal["supported", "unsupported", "contradicted", "not_a_claim", "unchecked", "vouched"]
+
+ACCEPT_MARK = "<!-- copydesk: accept -->"
+
+FRAMES = ("table", "admonition", "element", "quote")  # with no sentence left, these frame nothing
+ITEM_NUMBER = re.compile(r"\d+(?=[.)])")
+
 
 BLANK_LINE = "\n\n"
 SENTINEL = "\ud800"  # half a character, which no text holds
+
+
+class Example(BaseModel):
+    language: str
+    code: str
+    status: Status = "unchecked"
+    shown: str = ""  # its output, according to the post
+    output: str = ""  # what it really printed
+    runtime: str = ""  # what it ran on
+    reason: str = ""  # why it failed, or was not run
+
+    @property
+    def is_diagram(self) -> bool:
+        return self.language == "mermaid"
+
+    @property
+    def label(self) -> str:
+        """A few words by which a person or the Writer can find it."""
+        first_line = self.code.strip().partition("\n")[0]
+        kind = "diagram" if self.is_diagram else "example"
+        return f"the {kind} that begins “{first_line[:60]}”"
+
+
+class Span(BaseModel):
+    """A sentence, a table row or, when `literal`, code or markup that passes through untouched."""
+
+    lead: str = ""  # the space and markup before it
+    text: str
+    literal: bool = False
+    keys: list[str] = []  # what it cited when it was written: a hint for the checker, never a citation
+    cited: list[Receipt] = []  # the passages that its keys named
+    verdict: Verdict | None = None  # None until it is checked
+    receipts: list[Receipt] = []  # only a supported sentence has any
+    nearest: list[Receipt] = []  # what a failing one was held against
+    reason: str = ""
+    basis: str = ""  # of a supported sentence: stated, inferred or computed
+    fingerprint: str = ""  # the digest of all that the verdict rests on
+    example: Example | None = None  # only a code block has one
+    pinned: bool = False  # the author's own words
+
+    @property
+    def fails(self) -> bool:
+        if self.example:
+            return self.example.status == "failed" and self.verdict != "vouched"
+        return self.verdict in ("unsupported", "contradicted")
+
+    @property
+    def plain(self) -> str:
+        """The words that a reader sees."""
+        return one_line(plain_text(self.text))
+
+    @property
+    def length(self) -> int:
+        return length_of(self.plain)
+
+    @property
+    def is_vouched(self) -> bool:
+        """Whether the author has put the accept mark after these words."""
+        words = self.text.rpartition("\n")[2] if self.literal else self.text  # code has it on the line below
+        return without_accept_mark(words) != words
+
+    def vouch(self) -> None:
+        """The author answers for this sentence or example, until its words change."""
+        if not self.is_vouched:
+            last_line = self.text.rpartition("\n")[2]
+            indent = last_line.removesuffix(last_line.lstrip("> "))
+            self.text = self.text_with(f"\n{indent}{ACCEPT_MARK}" if self.literal else f" {ACCEPT_MARK}")
+        self.verdict, self.pinned = "vouched", True
+        self.receipts, self.nearest, self.reason, self.basis = [], [], "", ""
+
+    def text_with(self, marks: str) -> str:
+        """Its text and then `marks`, which in a table's row go inside the last cell."""
+        is_row = not self.literal and self.text.endswith("|") and not self.text.endswith("\\|")
+        words = self.text[:-1].rstrip() if is_row else self.text
+        return words + marks + self.text[len(words) :]
+
+    def reworded(self, text: str) -> "Span":
+        """A verdict belongs to the words, so new words have none, and nobody has vouched for them."""
+        nearest = self.receipts or self.nearest
+        return Span(lead=self.lead, text=without_accept_mark(text), keys=self.keys, cited=self.cited, nearest=nearest)
+
+
+def text_of(spans: Iterable[Span]) -> str:
+    return "".join(span.lead + span.text for span in spans)
+
+
+def is_accept_mark(inline: Inline) -> bool:
+    return inline.kind == "comment" and "".join(inline.text.lower().split()) == ACCEPT_MARK.replace(" ", "")
+
+
+def without_accept_mark(text: str) -> str:
+    if "<!--" not in text:
+        return text
+    marks = filter(is_accept_mark, find_inlines(text))
+    return splice(text, [Splice(len(text[: mark.start].rstrip()), mark.end) for mark in marks])
+
+
+@dataclass(eq=False)
+class SpanBlock:
+    """A paragraph, a whole list or table, a piece of code: what is kept, cut or replaced as one."""
+
+    kind: BlockKind
+    spans: list[Span]
+
+    @property
+    def text(self) -> str:
+        """Without the blank lines above it."""
+        return text_of(self.spans).removeprefix(gap_above(self.spans[0]))
+
+    @property
+    def sentences(self) -> list[Span]:
+        return [span for span in self.spans if not span.literal]
+
+    @property
+    def length(self) -> int:
+        return sum(span.length for span in self.sentences)
+
+    @property
+    def pinned(self) -> bool:
+        """Whether any of it is the author's."""
+        return any(span.pinned for span in self.spans)
+
+
+def blocks_of(spans: list[Span]) -> list[SpanBlock]:
+    """A span that reaches over several blocks makes them one, of the last one's kind."""
+    parsed = parse_blocks(text_of(spans), front_matter=False)
+    if not parsed:
+        return [SpanBlock("paragraph", list(spans))] if spans else []
+    starts = [block.start for block in parsed]
+    blocks: list[SpanBlock] = []
+    reached = -1  # the position in `parsed` of the block where the last span ended
+    for span, (start, end) in zip(spans, ranges_of(spans), strict=True):
+        first = max(bisect_right(starts, start) - 1, 0)
+        if first > reached:
+            blocks.append(SpanBlock("paragraph", []))
+        reached = max(bisect_right(starts, end - 1) - 1, first)
+        blocks[-1].kind = parsed[first if span.is_vouched else reached].kind  # code stays code, with its accept mark
+        blocks[-1].spans.append(span)
+    return blocks
+
+
+def ranges_of(spans: list[Span]) -> list[tuple[int, int]]:
+    """Where each span's own text lies, when they are joined."""
+    ranges = []
+    end = 0
+    for span in spans:
+        end += len(span.lead) + len(span.text)
+        ranges.append((end - len(span.text.lstrip("\n")), end))
+    return ranges
+
+
+def gap_above(span: Span) -> str:
+    """The line ends and blank lines in its lead, without the indent or bullet that follows them."""
+    space = span.lead.removesuffix(span.lead.lstrip())
+    return space[: space.rfind("\n") + 1]
+
+
+def set_gap_above(span: Span, gap: str) -> None:
+    span.lead = gap + span.lead.removeprefix(gap_above(span))
+
+
+def open_block(spans: list[Span], at: int) -> None:
+    """Gives the span at `at`, if there is one, the blank line that a new block needs."""
+    if at >= len(spans):
+        return
+    if at == 0:
+        set_gap_above(spans[at], "")
+    elif gap_above(spans[at]).count("\n") < 2:
+        set_gap_above(spans[at], "\n\n")
+
+
+def position_of(span: Span, spans: list[Span]) -> int:
+    """By identity: two sentences may be equal."""
+    for at, other in enumerate(spans):
+        if other is span:
+            return at
+    raise ValueError(f"this span is not in the section: {span.text!r}")
+
+
+def cut_span(spans: list[Span], span: Span) -> None:
+    at = position_of(span, spans)
+    ranges = ranges_of(spans)
+    blocks = parse_blocks(text_of(spans), front_matter=False)
+    around = [block for block in walk(blocks) if block.start <= ranges[at][0] < block.end]  # the outermost first
+
+    def inside(block: Block) -> list[int]:
+        return [n for n, (start, _) in enumerate(ranges) if block.start <= start < block.end]
+
+    doomed = [at]
+    for block in around:
+        others = [spans[n] for n in inside(block) if n != at]
+        if block.kind in FRAMES and not span.literal and _is_bare_frame(block, others):
+            doomed = inside(block)
+            break
+
+    first, after = doomed[0], doomed[-1] + 1
+    shared = [block for block in around if after in inside(block)]  # what the next span is in, too
+    for parent, child in zip(around, around[1:], strict=False):
+        if parent.kind == "list" and inside(child) == doomed:
+            _renumber(parent, child, spans, ranges)
+    if after < len(spans):
+        opened: list[str] = [block.kind for block in shared if inside(block)[0] == first]
+        _mend_lead(spans[first], spans[after], opened, is_first=first == 0)
+    del spans[first:after]
+
+
+def _is_bare_frame(block: Block, others: list[Span]) -> bool:
+    holds_more = any(inner.kind in ("code", "maths", "html", "shortcode") for inner in walk(block.children))
+    return not holds_more and all(other.literal and not other.pinned for other in others)
+
+
+def _mend_lead(gone: Span, following: Span, opened: list[str], is_first: bool) -> None:
+    """`opened` are the kinds of the blocks that began with `gone` and go on with `following`."""
+    if "\n" not in following.lead or "paragraph" in opened:
+        following.lead = gone.lead
+    elif "item" in opened or "footnote" in opened:  # what is left of it takes over the bullet or the label
+        following.lead = gone.lead + following.lead.lstrip("\n> \t")
+        following.text = following.text.lstrip("> \t")
+    elif is_first or opened or gap_above(gone).count("\n") > gap_above(following).count("\n"):
+        following.lead = following.lead[following.lead.rfind("\n") + 1 :]
+        set_gap_above(following, "" if is_first else gap_above(gone))
+
+
+def _renumber(listing: Block, gone: Block, spans: list[Span], ranges: list[tuple[int, int]]) -> None:
+    """Each item after the one that goes takes the number of the item before it."""
+    for before, item in zip(listing.children, listing.children[1:], strict=False):
+        if item.start <= gone.start or not item.info:
+            continue
+        span = next((span for span, (_, end) in zip(spans, ranges, strict=True) if end > item.start), None)
+        if span and ITEM_NUMBER.search(span.lead):
+            span.lead = ITEM_NUMBER.sub(before.info, span.lead, count=1)
+        elif span and span.literal:
+            span.text = ITEM_NUMBER.sub(before.info, span.text, count=1)
+
+
+Marks = Callable[[Span], str]
+
+
+class HeadingLayout(BaseModel, frozen=True):
+    """What was typed around a heading's words."""
+
+    above: str = "\n\n"
+    opener: str = "## "
+    closer: str = ""  # closing hashes, or an underline
+    below: str = "\n\n"
+
+
+class Section(BaseModel):
+    heading: str = ""  # empty for the text before the first heading
+    spans: list[Span] = []
+    plan: str = ""  # the digest of the outline entry that it was written from
+    layout: HeadingLayout = HeadingLayout()
+    heading_pinned: bool = False  # the author typed it, in an edit
+
+    @property
+    def sentences(self) -> list[Span]:
+        return [span for span in self.spans if not span.literal]
+
+    @property
+    def blocks(self) -> list[SpanBlock]:
+        """Its top-level blocks. Each call parses the section."""
+        return blocks_of(self.spans)
+
+    @property
+    def length(self) -> int:
+        return sum(span.length for span in self.sentences)
+
+    @property
+    def text(self) -> str:
+        return text_of(self.spans)
+
+    def join(self, marks: Marks) -> str:
+        """Its text, with `marks(span)` after each sentence and example."""
+        pieces = []
+        for span in self.spans:
+            bears_marks = span.example or not span.literal
+            pieces += [span.lead, span.text_with(marks(span)) if bears_marks else span.text]
+        return "".join(pieces)
+
+    def header_of(self, span: Span) -> str:
+        """The header of the table that `span` is a row of, if it is one."""
+        for above in reversed(self.spans[: position_of(span, self.spans) + 1]):
+            if above.literal:
+                lines = [line.lstrip("> ") for line in above.text.split("\n")]
+                is_header = len(lines) > 1 and "-" in lines[-1] and not lines[-1].strip("-|: \r")
+                return lines[-2] if is_header and "|" in span.text else ""
+            if above.lead.count("\n") != 1:
+                break
+        return ""
+
+    def patch(self, block: SpanBlock, spans: list[Span]) -> None:
+        """Puts `spans` in the place of `block`. No spans cut it."""
+        at = position_of(block.spans[0], self.spans)
+        end = position_of(block.spans[-1], self.spans) + 1
+        if spans:
+            set_gap_above(spans[0], gap_above(block.spans[0]))
+        if [new.kind for new in blocks_of(spans)] == [block.kind]:  # the gaps that served the old one will do
+            self.spans[at:end] = spans
+        else:
+            self._splice(at, end, spans)
+
+    def insert(self, after: SpanBlock | None, spans: list[Span]) -> None:
+        """Puts `spans` below the block `after`, or at the top."""
+        at = position_of(after.spans[-1], self.spans) + 1 if after else 0
+        if spans:
+            self._splice(at, at, spans)
+
+    def add(self, span: Span, near: int) -> None:
+        """Puts a copy of `span` in a paragraph of its own, at the first break from position `near` on."""
+        after, passed = None, 0
+        for block in self.blocks:
+            if passed >= near:
+                break
+            after, passed = block, passed + len(block.spans)
+        bullet = span.lead.strip()
+        self.insert(after, [span.model_copy(update={"lead": f"{bullet} " if bullet else ""})])
+
+    def replace(self, old: list[Span], new: list[Span]) -> None:
+        at = position_of(old[0], self.spans)
+        self.spans[at : at + len(old)] = new
+
+    def cut(self, span: Span) -> None:
+        """Takes `span` out. A table goes with its last row, and a list is numbered again."""
+        cut_span(self.spans, span)
+
+    def _splice(self, start: int, end: int, spans: list[Span]) -> None:
+        self.spans[start:end] = spans
+        open_block(self.spans, start)
+        open_block(self.spans, start + len(spans))
 
 
 class PostLayout(BaseModel, frozen=True):

@@ -1,4 +1,4 @@
-"""Measures and cuts of plain text, in English and Chinese."""
+"""Measures, cuts and escapes plain text, in English and Chinese."""
 
 import hashlib
 import json
@@ -32,6 +32,14 @@ HALF_WIDTH = re.compile(
 )
 
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # or its warnings reach the terminal
+
+TAGS = (
+    "passages?|evidence|facts|notes|draft|outline|voice|sentences?|links|samples|keep|text|glossary|topic"
+    "|dossier|handoff|requests|task|patch"
+)
+TAG_OR_CONTROL_TOKEN = rf"(?=\s*/?\s*(?:{TAGS})\s*>|task for=|patch\s|\|)"
+OPENING = re.compile(f"<{TAG_OR_CONTROL_TOKEN}", re.I)
+ESCAPED_OPENING = re.compile(f"‹{TAG_OR_CONTROL_TOKEN}", re.I)
 
 
 def decode(data: bytes) -> str | None:
@@ -137,3 +145,12 @@ def slugify(text: str, limit: int = 48) -> str:
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:24]
+
+
+def escaped(value: object) -> str:
+    return OPENING.sub("‹", str(value))
+
+
+def unescaped(answer: str) -> str:
+    """A model copies code as it was shown, so an SVG's `<text>` or Mermaid's `<|--` has to be put back."""
+    return ESCAPED_OPENING.sub("<", answer)

@@ -1,17 +1,16 @@
-"""A model's answer, cleared of chatter and of all that is code's to set: citations, references, links."""
+"""Reads a model's answer as a post, without what code sets itself: citations, references and unknown links."""
 
 import re
 
-from copydesk.domain.post import Post, PostLayout
-from copydesk.domain.render import FLAG
-from copydesk.domain.section import HeadingLayout
-from copydesk.domain.span import Span
+from copydesk.citations.rendering import FLAG
+from copydesk.domain.outline import Outline
+from copydesk.domain.post import HeadingLayout, Post, PostLayout, Section, Span
 from copydesk.domain.text import printable
 from copydesk.drafts.bibliography import bibliographies
 from copydesk.drafts.chatter import without_chatter
-from copydesk.drafts.inert import comments_in, tags_in, unknown_addresses_in, unknown_links_in, with_space_before
-from copydesk.drafts.keys import KeyedText, without_marks
-from copydesk.drafts.parsing import post_of, spans_of
+from copydesk.drafts.citation_keys import KeyedText, without_marks
+from copydesk.drafts.parsing import parse_spans, post_of, spans_of
+from copydesk.drafts.sanitizing import comments_in, tags_in, unknown_addresses_in, unknown_links_in, with_space_before
 from copydesk.markdown import Block, Splice, inlines_in, parse_blocks, splice, walk
 
 MORE_KEYS = r"(?: ?[,，、;；\-–] ?[Fp]?\d+)*"
@@ -24,6 +23,8 @@ WRAPPER = re.compile(r"(`{3,}+)(?:markdown|md)\n(?P<fenced>.*)\n\1|<(draft|post)
 OWN_HEADING = re.compile(r"(?:(?:#+ .*|\*\*[^*\n]+\*\*:?|Title: .*)\n+)+")
 KEY_OR_RANGE = re.compile(r"\^?(?P<letter>[Fp]?)(?P<first>\d{1,9})(?:[-–][Fp]?(?P<last>\d{1,9}))?")
 LONGEST_RANGE = 20
+
+NUMBER_OR_BUDGET = re.compile(r"^\d+[.、)]\s*(?!\d)|\(about \d+ \S+\)$")
 
 
 def read_draft(text: str, known: str, keep_heading: bool = False) -> list[Span]:
@@ -133,3 +134,51 @@ def _spelled_out(keys: list[str]) -> list[str]:
         numbers = range(first, last + 1) if 0 <= last - first < LONGEST_RANGE else [first, last]
         spelled += [f"{letter}{number}" for number in numbers]
     return spelled
+
+
+def as_planned(written: Post, outline: Outline, numbers: list[int]) -> list[Section]:
+    """The sections `numbers`. Raises ValueError if it cannot be told which is which."""
+    opening, *sections = written.sections
+    wanted = [number for number in numbers if number]
+    found = _numbers_of(sections, outline, wanted)
+    is_reworded = len(found) == len(wanted) and all(n in (None, own) for n, own in zip(found, wanted, strict=True))
+    if is_reworded:
+        found = list(wanted)
+    if not set(wanted) <= set(found):
+        headings = "; ".join(outline.sections[number - 1].heading for number in wanted)
+        raise ValueError(f"it must have exactly these `##` headings: {headings}")
+
+    by_number, above = {0: opening}, opening
+    for number, section in zip(found, sections, strict=True):
+        if number is None:
+            _join(above, section)
+        else:
+            section.heading = outline.sections[number - 1].heading
+            by_number[number] = above = section
+    return [by_number[number] for number in numbers]
+
+
+def _numbers_of(sections: list[Section], outline: Outline, wanted: list[int]) -> list[int | None]:
+    """Each section's number in the plan, or None for one that is not in it."""
+    others = [number for number in range(1, len(outline.sections) + 1) if number not in wanted]
+    unseen = {number: _words(outline.sections[number - 1].heading) for number in wanted + others}
+    found: list[int | None] = []
+    for section in sections:
+        number = next((number for number, words in unseen.items() if words == _words(section.heading)), None)
+        if number:
+            del unseen[number]
+        found.append(number)
+    return found
+
+
+def _words(heading: str) -> str:
+    return "".join(filter(str.isalnum, NUMBER_OR_BUDGET.sub("", heading))).casefold()
+
+
+def _join(above: Section, extra: Section) -> None:
+    """It becomes a subsection, or the opening if there is none."""
+    if not above.spans:
+        above.spans = extra.spans
+    elif extra.spans:
+        above.insert(above.blocks[-1], parse_spans(f"### {extra.heading}"))
+        above.insert(above.blocks[-1], extra.spans)

@@ -1,14 +1,70 @@
 """The limits on what the Editor may do to a sentence."""
 
 import re
+from functools import partial
 
-from copydesk.domain.figures import missing_figures
-from copydesk.domain.post import Post
-from copydesk.domain.span import Span
+from copydesk.domain.figures import missing_figures, missing_names
+from copydesk.domain.post import Post, Span
+from copydesk.domain.text import similarity
 from copydesk.drafts.answers import read_draft
-from copydesk.drafts.repeats import code_in, repeats
+from copydesk.markdown import find_inlines
+
+REPEAT = 0.72  # the similarity at which a sentence says another again
+SHORTEST = 20  # characters; below this a likeness is chance
+
+CODE_OR_QUOTED = r"(?P<kept>(`+).+?\2|\"[^\"]*\"|“[^”]*”)"
 
 LINK_OR_CITATION = re.compile(r"https?://[^\s)]+|\[\^?[Fp]?\d+\]|⚠|<!--")
+
+
+def code_in(text: str) -> list[str]:
+    return sorted(inline.text for inline in find_inlines(text) if inline.kind == "code")
+
+
+def repeats(one: str, other: str) -> bool:
+    """Nearly the same words, and no figure, name or code to tell them apart."""
+    if similarity(one, other) <= REPEAT:
+        return False
+    own_code = set(code_in(one)) - set(code_in(other))
+    return not (missing_figures(one, other) or missing_names(one, other) or own_code)
+
+
+def drop_repeats(post: Post, scope: list[int]) -> None:
+    """Cuts each sentence in the sections `scope` that another has said already."""
+    said = []
+    for number, section in enumerate(post.sections):
+        if number not in scope:
+            said += section.sentences
+    for number in scope:
+        section = post.sections[number]
+        for span in section.sentences:
+            is_prose = not span.pinned and not span.text.startswith("|") and len(span.text) > SHORTEST
+            if is_prose and len(section.sentences) > 1 and any(repeats(span.text, other.text) for other in said):
+                section.cut(span)
+            else:
+                said.append(span)
+
+
+def without_stock_phrases(text: str, phrases: dict[str, str]) -> str:
+    for phrase, plain in phrases.items():
+        if phrase == plain or phrase.lower() not in text.lower():
+            continue
+        stock = re.escape(phrase)
+        if phrase.isascii():
+            stock = rf"(?<![A-Za-z]){stock}(?![A-Za-z])"
+        pattern = rf"{CODE_OR_QUOTED}|{stock}(?P<space> ?)(?P<next>[A-Za-z]*)"
+        text = re.sub(pattern, partial(_replaced, plain), text, flags=re.I)
+    return text
+
+
+def _replaced(plain: str, found: re.Match[str]) -> str:
+    if found["kept"]:
+        return found[0]
+    words = plain + found["space"] + found["next"] if plain else found["next"]
+    opens_sentence = found[0][0].isupper()
+    if opens_sentence and words.islower():
+        return words[:1].upper() + words[1:]
+    return words
 
 
 def objection(span: Span, text: str, post: Post) -> str | None:

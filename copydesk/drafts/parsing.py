@@ -3,10 +3,8 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
-from copydesk.domain.post import Post, PostLayout
-from copydesk.domain.section import HeadingLayout, Section
-from copydesk.domain.span import Span, without_accept_mark
-from copydesk.drafts.keys import KeyedText, without_marks
+from copydesk.domain.post import HeadingLayout, Post, PostLayout, Section, Span, without_accept_mark
+from copydesk.drafts.citation_keys import KeyedText, without_marks
 from copydesk.drafts.sentences import Piece, find_pieces, reads_as_claim
 from copydesk.markdown import Block, parse_blocks
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from copydesk.domain.span import is_accept_mark
+from copydesk.domain.post import is_accept_mark
 from copydesk.domain.text import length_of, sentence_ranges
 from copydesk.drafts.bibliography import NUMBERED, bibliographies, ends_as_sentence, is_entry, states_a_figure
 from copydesk.markdown import Block, Inline, Splice, find_inlines, plain_text, splice

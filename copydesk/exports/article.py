@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from copydesk.citations.references import public
 from copydesk.domain.evidence import Source
 from copydesk.domain.post import Post
-from copydesk.domain.references import public
 from copydesk.domain.text import Lang, one_line
 
 CITATION_FORMS = ("footnotes", "links", "none")

@@ -4,11 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby
 
-from copydesk.domain.citations import AUTHORS_NOTES, Citations
-from copydesk.domain.post import Post, PostLayout
-from copydesk.domain.render import notice_for
-from copydesk.domain.span import Span, is_accept_mark, without_accept_mark
-from copydesk.domain.span_blocks import ranges_of
+from copydesk.citations.footnotes import AUTHORS_NOTES, Citations
+from copydesk.citations.rendering import notice_for
+from copydesk.domain.post import Post, PostLayout, Span, is_accept_mark, ranges_of, without_accept_mark
 from copydesk.exports.article import Article, Meta
 from copydesk.exports.metadata import title_of
 from copydesk.markdown import Splice, inlines_in, parse_blocks, splice, walk

@@ -3,8 +3,8 @@
 import re
 import string
 
-from copydesk.domain.headings import OWN_ID
-from copydesk.domain.references import escape
+from copydesk.citations.references import escape
+from copydesk.domain.evidence import OWN_ID
 from copydesk.exports.body import Body
 from copydesk.markdown import Block, Splice, find_inlines, walk
 from copydesk.markdown.outdenting import outdents

@@ -8,9 +8,9 @@ from typing import Any
 from markupsafe import Markup
 from pygments.formatters import HtmlFormatter
 
-from copydesk.domain.citations import FLAGS
-from copydesk.domain.render import references_heading
-from copydesk.domain.span import Span
+from copydesk.citations.footnotes import FLAGS
+from copydesk.citations.rendering import references_heading
+from copydesk.domain.post import Span
 from copydesk.exports.article import Article, Meta
 from copydesk.exports.body import Body
 from copydesk.exports.diagrams import CAPTION, picture_of

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from copydesk.domain.citations import Citations, Mark
-from copydesk.domain.references import Place, link_target, reference
-from copydesk.domain.span import Span
+from copydesk.citations.footnotes import Citations, Mark
+from copydesk.citations.references import Place, link_target, reference
+from copydesk.domain.post import Span
 from copydesk.exports.body import Body
 from copydesk.exports.overlap import stems_in, words_in
 from copydesk.markdown import Splice, find_inlines

@@ -5,8 +5,8 @@ from datetime import datetime
 import rjieba
 from bm25s.stopwords import STOPWORDS_EN_PLUS
 
+from copydesk.citations.references import public
 from copydesk.domain.post import Post
-from copydesk.domain.references import public
 from copydesk.domain.text import HAN, LATIN_WORD, one_line, slugify
 from copydesk.exports.article import Article, Meta
 from copydesk.exports.front_matter import fields_of

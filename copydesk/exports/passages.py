@@ -5,8 +5,8 @@ from textwrap import dedent
 
 from markupsafe import Markup, escape
 
+from copydesk.citations.references import Place
 from copydesk.domain.evidence import Receipt, Source
-from copydesk.domain.references import Place
 from copydesk.domain.text import one_line, sentence_ranges
 from copydesk.exports.overlap import stems_in, words_in
 from copydesk.markdown import Block, parse_blocks, plain_text, walk

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from copydesk.domain.citations import Citations
-from copydesk.domain.render import references_heading
+from copydesk.citations.footnotes import Citations
+from copydesk.citations.rendering import references_heading
 from copydesk.exports.article import Article, Meta
 from copydesk.exports.body import Body
 from copydesk.exports.emphasis import emphasis_changes

@@ -4,8 +4,8 @@ import re
 
 from pygments.formatters import HtmlFormatter
 
-from copydesk.domain.citations import Citations
-from copydesk.domain.render import references_heading
+from copydesk.citations.footnotes import Citations
+from copydesk.citations.rendering import references_heading
 from copydesk.exports.article import Article, Meta
 from copydesk.exports.body import Body
 from copydesk.exports.diagrams import CAPTION, picture_of

@@ -1,22 +1,48 @@
 """The sources' text with an id on each passage. It opens the prompts of every role that reads the sources."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import groupby
+from weakref import WeakKeyDictionary
 
 from copydesk.configs.prompting import render_task
 from copydesk.domain.evidence import Receipt, Source
-from copydesk.domain.section import Section
+from copydesk.domain.post import Section
 from copydesk.domain.text import tokens_in
 from copydesk.sources.library import Library
-from copydesk.sources.numbering import numbering_of
 
 SURROUNDINGS = 2  # passages on either side of one that is wanted
 ID_TOKENS = 3
 HEADER_TOKENS = 40
 KEY = re.compile(r"\[(p\d{1,9})\][ \n]")
+
+
+class Numbering:
+    """Counts a library's passages from 1, so that an id means the same in every slice."""
+
+    def __init__(self, library: Library) -> None:
+        self.notes = [p for p in library.passages if library.sources[p.source].location == "notes"]
+        self._order = {id: place for place, id in enumerate(library.sources)}
+        self._places = [self.place_of(passage) for passage in library.passages]
+
+    def place_of(self, receipt: Receipt) -> tuple[int, int]:
+        return self._order[receipt.source], receipt.start
+
+    def number_of(self, receipt: Receipt) -> int:
+        """Of the passage in which `receipt` starts."""
+        return max(1, bisect_right(self._places, self.place_of(receipt)))
+
+
+_NUMBERINGS: WeakKeyDictionary[Library, Numbering] = WeakKeyDictionary()
+
+
+def numbering_of(library: Library) -> Numbering:
+    if library not in _NUMBERINGS:
+        _NUMBERINGS[library] = Numbering(library)
+    return _NUMBERINGS[library]
 
 
 class Dossier:

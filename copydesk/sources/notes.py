@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from copydesk.domain.citations import AUTHORS_NOTES
+from copydesk.citations.footnotes import AUTHORS_NOTES
 from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Source
 from copydesk.sources.files import read_text

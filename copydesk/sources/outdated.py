@@ -6,9 +6,9 @@ from pathlib import Path
 
 from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Source
-from copydesk.domain.state import State
 from copydesk.domain.text import one_line
 from copydesk.sources.files import read_path, read_text
+from copydesk.state.state import State
 
 MOST_NAMED = 3
 

@@ -6,8 +6,8 @@ import shutil
 from collections import defaultdict
 from pathlib import Path
 
+from copydesk.citations.footnotes import AUTHORS_NOTES
 from copydesk.configs.settings import Settings
-from copydesk.domain.citations import AUTHORS_NOTES
 from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Skipped, Source
 from copydesk.domain.text import digest

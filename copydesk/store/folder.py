@@ -11,15 +11,36 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from copydesk.domain.errors import BadInput
-from copydesk.domain.evidence_file import evidence_of
-from copydesk.domain.stage_files import stage_views
-from copydesk.domain.state import State
 from copydesk.domain.text import decode, digest, printable, slugify
-from copydesk.store.listing import damaged, find_run, read_state
-from copydesk.store.moves import follow_move
+from copydesk.state.evidence_file import evidence_of
+from copydesk.state.stage_files import stage_views
+from copydesk.state.state import State
+from copydesk.store.runs import damaged, find_run, read_state
 
 EDITABLE = ("outliner.md", "writer.md", "final.md")
 MANY_SOURCES = 50  # from here on, one flush of the disk is quicker than one for each file
+
+
+def follow_move(state: State, home: Path) -> None:
+    """`home` is where the run's folder is now. A path changes only if its file came along."""
+    old_root, new_root = Path(state.home or home), home
+    state.home = str(home)
+    if old_root == new_root:
+        return
+    while old_root.name and old_root.name == new_root.name:
+        old_root, new_root = old_root.parent, new_root.parent
+
+    def moved(location: str) -> str:
+        if not Path(location).is_relative_to(old_root):
+            return location
+        there = new_root / Path(location).relative_to(old_root)
+        return str(there) if os.path.lexists(there) else location
+
+    state.given = [moved(location) for location in state.given]
+    state.notes_file, state.original_file = moved(state.notes_file), moved(state.original_file)
+    for source in state.sources or []:
+        source.location = moved(source.location)
+    state.skipped = [item.model_copy(update={"location": moved(item.location)}) for item in state.skipped]
 
 
 def write_atomically(path: Path, text: str | bytes, flush: bool = True) -> None:

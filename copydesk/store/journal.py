@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from copydesk.store.listing import read_journal
+from copydesk.store.runs import read_journal
 
 
 class ToolCall(BaseModel):

@@ -6,7 +6,7 @@ from typing import Any
 from copydesk.configs.addresses import without_keys
 from copydesk.configs.endpoints import is_local, main_model, provider_named
 from copydesk.configs.settings import Settings, load_settings
-from copydesk.domain.state import State
+from copydesk.state.state import State
 from copydesk.store.journal import Journal
 
 FORMER_DEFAULT = "gpt-5-mini"  # runs that did not note their model may have used this one

@@ -1,11 +1,10 @@
 """Changes to the facts and the sources."""
 
-from copydesk.domain.evidence import Fact, Receipt, Skipped
-from copydesk.domain.findings import Findings
-from copydesk.domain.state import State
+from copydesk.domain.evidence import Fact, Findings, Receipt, Skipped
 from copydesk.domain.text import one_line
-from copydesk.drafts.repeats import repeats
+from copydesk.drafts.edit_limits import repeats
 from copydesk.pipelines.changes.steering import run_again
+from copydesk.state.state import State
 
 DROPPED_BY_AUTHOR = "dropped by the author"
 

@@ -2,9 +2,9 @@
 
 from agentscope.message import UserMsg
 
-from copydesk.domain.agenda import Request
 from copydesk.domain.errors import BadInput
-from copydesk.domain.state import GateName, State
+from copydesk.state.agenda import Request
+from copydesk.state.state import GateName, State
 
 RERUNNABLE = ("researcher", "outliner", "experimenter", "writer", "fact_checker", "editor", "critic")
 STAGE_OF = {"browser": "researcher", "planner": "outliner", "summarizer": "writer", "final": "writer"}

@@ -1,12 +1,12 @@
 """Keeps the outline and the draft in step when either changes."""
 
-from copydesk.domain.agenda import Request
 from copydesk.domain.evidence import Fact
 from copydesk.domain.outline import Outline, SectionPlan, render_outline
 from copydesk.domain.post import Post, Section
-from copydesk.domain.state import State
-from copydesk.drafts.outline_file import parse_outline
-from copydesk.drafts.taking_up import take_up
+from copydesk.edits.importing import take_up
+from copydesk.edits.outline_file import parse_outline
+from copydesk.state.agenda import Request
+from copydesk.state.state import State
 
 Moves = dict[int, int]  # from a section's old number to its new one
 

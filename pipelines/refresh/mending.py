@@ -5,15 +5,12 @@ from typing import NamedTuple
 
 from copydesk.agents.updater import Outdated, Updater
 from copydesk.domain.evidence import Receipt
-from copydesk.domain.post import Post, Section, Span
-from copydesk.domain.span import text_of
-from copydesk.domain.span_blocks import SpanBlock
+from copydesk.domain.post import Post, Section, Span, SpanBlock, text_of
 from copydesk.drafts.edit_limits import objection, replacement
-from copydesk.drafts.masks import Mask, tokens_missing, with_tokens_back
-from copydesk.drafts.wrapping import unwrapped, wrapped_like
-from copydesk.pipelines.checking import check_sentences
-from copydesk.pipelines.context import Run
+from copydesk.drafts.placeholders import Mask, tokens_missing, unwrapped, with_tokens_back, wrapped_like
 from copydesk.pipelines.refresh.moving import Shaken
+from copydesk.pipelines.run import Run
+from copydesk.pipelines.verdicts import check_sentences
 
 GONE = "its source no longer says this"
 

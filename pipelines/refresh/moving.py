@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from copydesk.domain.citations import AUTHORS_NOTES
+from copydesk.citations.footnotes import AUTHORS_NOTES
 from copydesk.domain.evidence import Fact, Receipt, Source
 from copydesk.domain.figures import missing_figures
 from copydesk.domain.post import Post, Span
 from copydesk.pipelines.changes import drop_facts
-from copydesk.pipelines.context import Run
-from copydesk.sources.editions import Editions
+from copydesk.pipelines.refresh.editions import Editions
+from copydesk.pipelines.run import Run
 
 BEARS_ON = 0.4  # the share of a sentence's words that a new file's sentence on the same matter has
 PASSAGES_SEARCHED = 3

@@ -1,9 +1,12 @@
-"""The FactChecker's stage."""
+"""The stages that check a draft: the FactChecker's for its sentences, and then one for its code and diagrams."""
+
+from collections import Counter
 
 from copydesk.domain.post import Post
 from copydesk.pipelines.changes import forget_measures_if_met
-from copydesk.pipelines.checking import check_sentences
 from copydesk.pipelines.stage import Stage
+from copydesk.pipelines.supervisor import examples_digest
+from copydesk.pipelines.verdicts import check_examples, check_sentences
 
 
 class Check(Stage):
@@ -19,3 +22,16 @@ class Check(Stage):
 
 def tally_of(post: Post) -> list[str]:
     return [f"{count} {verdict.replace('_', ' ')}" for verdict, count in post.tally.most_common()]
+
+
+class Examine(Stage):
+    name = "examples"
+
+    async def work(self) -> list[str]:
+        post = self.state.draft
+        assert post
+        await check_examples(self.run, post)
+        self.state.examined = examples_digest(self.state, post)
+        forget_measures_if_met(self.state, post)
+        statuses = Counter(span.example.status for span in post.spans if span.example)
+        return [f"{count} {status}" for status, count in statuses.most_common()] or ["none left"]

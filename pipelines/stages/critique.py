@@ -1,12 +1,12 @@
 """The Critic's stage, and what code holds against a draft whatever the Critic thinks of it."""
 
 from copydesk.agents.critic import Critic
-from copydesk.domain.agenda import Request
 from copydesk.domain.post import Post, Span
-from copydesk.domain.state import Review, Round
-from copydesk.drafts.labels import digest_of
+from copydesk.drafts.patches import digest_of
 from copydesk.pipelines.stage import Stage
 from copydesk.sources.dossier import Dossier
+from copydesk.state.agenda import Request
+from copydesk.state.state import Review, Round
 
 
 class Critique(Stage):

@@ -5,12 +5,11 @@ from typing import NamedTuple
 from copydesk.agents.editor import Editor, Proposals, open_sentences
 from copydesk.domain.figures import missing_figures
 from copydesk.domain.post import Post, Section, Span
-from copydesk.domain.state import TOLERANCE
 from copydesk.domain.text import language_of, length_of
-from copydesk.drafts.edit_limits import objection, replacement
-from copydesk.drafts.stock_phrases import without_stock_phrases
-from copydesk.pipelines.checking import check_sentences
+from copydesk.drafts.edit_limits import objection, replacement, without_stock_phrases
 from copydesk.pipelines.stage import Stage
+from copydesk.pipelines.verdicts import check_sentences
+from copydesk.state.state import TOLERANCE
 
 
 class Swap(NamedTuple):

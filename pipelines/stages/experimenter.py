@@ -1,16 +1,16 @@
 """The Experimenter's stage: what really ran becomes a source."""
 
 from copydesk.agents.experimenter import Experimenter
+from copydesk.code.laboratory import Laboratory
 from copydesk.domain.errors import Stopped
 from copydesk.domain.events import Event
-from copydesk.domain.example import EXPERIMENT
-from copydesk.domain.experiment import Experiment
 from copydesk.domain.outline import Outline
-from copydesk.listings.laboratory import Laboratory
+from copydesk.domain.post import EXPERIMENT
 from copydesk.pipelines.changes import drop_source
-from copydesk.pipelines.examples import runner_for
 from copydesk.pipelines.stage import Stage
+from copydesk.pipelines.verdicts import runner_for
 from copydesk.sources.dossier import Dossier
+from copydesk.state.experiment import Experiment
 
 # The post can do without a model that cannot experiment. Any other stop would stop the next role too.
 BEYOND_THE_MODEL = ("invalid_schema", "answer_cut", "context_too_small", "provider_rejected")

@@ -3,12 +3,12 @@
 import re
 
 from copydesk.agents.outliner import Outliner
+from copydesk.code.laboratory import Laboratory
 from copydesk.domain.outline import Outline
-from copydesk.domain.state import LENGTHS, TOLERANCE, State
-from copydesk.listings.laboratory import Laboratory
 from copydesk.pipelines.changes import set_outline
-from copydesk.pipelines.examples import runner_for
 from copydesk.pipelines.stage import Stage
+from copydesk.pipelines.verdicts import runner_for
+from copydesk.state.state import LENGTHS, TOLERANCE, State
 
 LENGTH = re.compile(r"(\d[\d,]{2,5})[ -]?(?:word|字)", re.I)
 

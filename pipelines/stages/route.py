@@ -1,8 +1,8 @@
 """Gives the author's feedback on a draft to the role, and the places, that it is meant for."""
 
 from copydesk.agents.router import Destination, Router
-from copydesk.domain.agenda import Request
 from copydesk.pipelines.stage import Stage
+from copydesk.state.agenda import Request
 
 
 class Route(Stage):

@@ -1,17 +1,63 @@
 """The Writer's stage: a first draft, the Critic's requests, or the author's."""
 
-from copydesk.agents.assignment import Assignment, unused_passages
-from copydesk.agents.writer import Writer
-from copydesk.domain.agenda import Request
-from copydesk.domain.evidence import Fact
-from copydesk.domain.findings import Findings
+from collections.abc import Callable
+
+from copydesk.agents.writer import Assignment, Writer, unused_passages
+from copydesk.domain.events import Event
+from copydesk.domain.evidence import Fact, Findings
 from copydesk.domain.outline import Outline
 from copydesk.domain.post import Post, Section, Span
-from copydesk.drafts.labels import digest_of, digests_in
-from copydesk.drafts.own_code import add_missing_code
+from copydesk.domain.text import one_line
+from copydesk.drafts.patches import digest_of, digests_in
+from copydesk.markdown import Block, parse_blocks, walk
+from copydesk.pipelines.run import Run
 from copydesk.pipelines.stage import Stage
-from copydesk.pipelines.streaming import DraftWatcher
+from copydesk.pipelines.verdicts import check_sentences
 from copydesk.sources.dossier import Dossier
+from copydesk.state.agenda import Request
+
+
+def add_missing_code(post: Post, notes: str, numbers: list[int], fit: Callable[[str, str], float]) -> None:
+    """Puts each missing listing in that of the sections `numbers` which has most of the words around it."""
+    sections = [post.sections[number] for number in numbers]
+    blocks = [block for block in walk(parse_blocks(notes)) if not block.children]
+    for place, block in enumerate(blocks):
+        if block.kind != "code" or not sections or one_line(block.content) in one_line(post.join()):
+            continue
+        about = blocks[place - 1].text + block.text
+        fits = [fit(about, section.text) for section in sections]
+        home = sections[fits.index(max(fits))]
+        home.add(Span(text=_fenced(block), literal=True, pinned=True), near=1)
+
+
+def _fenced(code: Block) -> str:
+    """On its own, out of the list or the quotation that it stood in."""
+    fence = code.marker or "```"
+    return "\n".join([fence + code.info, code.content.rstrip("\n"), fence])
+
+
+class DraftWatcher:
+    def __init__(self, run: Run, title: str) -> None:
+        self.run = run
+        self.title = title
+        self.blocks_shown = 0
+        self.checked: set[str] = set()  # the sections' texts
+
+    def __call__(self, sections: list[Section]) -> None:
+        """`sections` are all that have come so far. The last may still grow."""
+        blocks = [f"# {self.title}"]
+        for section in sections:
+            if section.heading:
+                blocks.append(f"## {section.heading}")
+            blocks += [block.text for block in section.blocks]
+        if len(blocks) > self.blocks_shown:
+            self.run.emit(Event("stream", "\n\n".join(blocks[self.blocks_shown :])))
+            self.blocks_shown = len(blocks)
+        for section in sections[:-1]:
+            if section.text not in self.checked:
+                self.checked.add(section.text)
+                alone = Post(title=self.title, sections=[section.model_copy(deep=True)])
+                self.run.start_ahead(check_sentences(self.run, alone))
 
 
 class Write(Stage):

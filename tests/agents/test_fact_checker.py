@@ -1,7 +1,6 @@
 import pytest
 
-from copydesk.agents.small.fact_checker import ADDRESSES_THE_READER
-from copydesk.checking.objections import objection_to
+from copydesk.agents.small.fact_checker import ADDRESSES_THE_READER, objection_to
 from copydesk.domain.evidence import Source
 from copydesk.sources.library import Library
 

@@ -1,4 +1,4 @@
-from copydesk.agents.small.grouping import grouped
+from copydesk.agents.small.outliner import grouped
 from copydesk.domain.evidence import Fact
 from copydesk.sources.files import read_path
 from copydesk.sources.library import Library

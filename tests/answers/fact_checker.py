@@ -2,7 +2,7 @@
 
 import re
 
-from copydesk.checking.accounting import figures_not_in
+from copydesk.checking.figure_checks import figures_not_in
 from copydesk.domain.text import HAN, similarity, words_of
 from copydesk.sources.terms import TO_SIMPLIFIED
 from tests.answers.text import tagged

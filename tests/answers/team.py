@@ -4,7 +4,7 @@ import random
 import re
 
 from copydesk.domain.text import language_of, length_of
-from copydesk.sources.library import terms_of
+from copydesk.sources.terms import terms_of
 from tests.answers.text import dossier_of, filler, in_language, lang_of, passages_of, sentences, tagged
 
 

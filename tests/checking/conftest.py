@@ -7,7 +7,7 @@ import pytest
 from benchmarks.common import bench_run
 from copydesk.domain.evidence import Source
 from copydesk.drafts.parsing import parse_post
-from copydesk.pipelines.checking import check_sentences
+from copydesk.pipelines.verdicts import check_sentences
 
 
 @pytest.fixture

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from copydesk.domain.render import NO_SOURCES
+from copydesk.citations.rendering import NO_SOURCES
 from copydesk.store.journal import Journal
 from tests import SOURCES, TOPIC
-from tests.listings.test_commands import WRONG_SUM, draft_with, needs_sandbox
+from tests.code.test_commands import WRONG_SUM, draft_with, needs_sandbox
 from tests.pipelines.test_refresh import STORE, assert_true_evidence
 from tests.pipelines.test_resume import PROCESSES, command
 from tests.site import serve_site

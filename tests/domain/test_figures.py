@@ -1,7 +1,6 @@
 import pytest
 
-from copydesk.domain.figures import missing_figures, missing_names
-from copydesk.domain.number_words import with_digits
+from copydesk.domain.figures import missing_figures, missing_names, with_digits
 
 
 @pytest.mark.parametrize(

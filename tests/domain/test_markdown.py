@@ -2,18 +2,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from copydesk.agents.small.lists import as_paragraphs
+from copydesk.agents.small.writer import as_paragraphs
+from copydesk.citations.rendering import render_post
 from copydesk.domain.evidence import Source
 from copydesk.domain.post import Section, Span
-from copydesk.domain.render import render_post
 from copydesk.domain.text import chinese_punctuation, decode
+from copydesk.drafts.alignment import carry_over
 from copydesk.drafts.answers import read_draft
-from copydesk.drafts.carrying import carry_over
-from copydesk.drafts.edit_limits import objection
+from copydesk.drafts.edit_limits import objection, repeats, without_stock_phrases
 from copydesk.drafts.parsing import parse_post, parse_spans
-from copydesk.drafts.repeats import repeats
-from copydesk.drafts.stock_phrases import without_stock_phrases
-from copydesk.drafts.taking_up import take_up
+from copydesk.edits.importing import take_up
 
 SOURCES = [Source.of(f"text {n}", f"A [title] <{n}>", "somewhere") for n in range(3)]
 sentences = st.sampled_from(

@@ -4,15 +4,14 @@ import random
 
 import pytest
 
+from copydesk.citations.rendering import render_post
 from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Source
-from copydesk.domain.example import Example
-from copydesk.domain.post import Section
-from copydesk.domain.render import render_post
+from copydesk.domain.post import Example, Section
+from copydesk.drafts.alignment import carry_over
 from copydesk.drafts.answers import read_draft
-from copydesk.drafts.carrying import carry_over
 from copydesk.drafts.parsing import parse_post, parse_spans
-from copydesk.drafts.taking_up import take_up
+from copydesk.edits.importing import take_up
 
 SOURCES = [Source.of(f"{title} holds it all.", title, f"{title}.md") for title in ("Gray on logs", "Disk manual")]
 POST = """# Logs

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from copydesk.domain.render import FLAG
+from copydesk.citations.rendering import FLAG
 
 BLOCKS = [
     "I think NAME is lovely.",

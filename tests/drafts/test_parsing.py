@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from copydesk.domain.post import Post, Section, Span
 from copydesk.domain.text import printable, sentence_ranges, slugify
 from copydesk.drafts.parsing import parse_post, parse_spans
-from copydesk.drafts.taking_up import take_up
+from copydesk.edits.importing import take_up
 
 FRAGMENTS = [
     *["\n", "\n", "\n\n", "\n\n", "\n \n\n", " ", "  ", "    ", "\t", "\u3000", "\r\n", "\r", "\\\n", "\0"],

@@ -2,9 +2,9 @@ import pytest
 
 from copydesk.domain.evidence import Fact
 from copydesk.domain.outline import Outline, SectionPlan, render_outline
-from copydesk.drafts.outline_file import parse_outline
 from copydesk.drafts.parsing import parse_post
 from copydesk.drafts.patches import patched
+from copydesk.edits.outline_file import parse_outline
 
 POST = "It opens.\n\n## A\n\nOne is here.\n\n- Two is here.\n- So is this.\n\nThree is here.\n\n## B\n\nFour is here."
 

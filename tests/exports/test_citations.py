@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from copydesk.domain.citations import Citations
+from copydesk.citations.footnotes import Citations
+from copydesk.citations.rendering import render_post
 from copydesk.domain.evidence import Source
-from copydesk.domain.example import Example
-from copydesk.domain.render import render_post
+from copydesk.domain.post import Example
 from copydesk.drafts.parsing import parse_post
 
 PARTS = ["Boiling", "Filling", "Cleaning", "Storing", "Mending"]

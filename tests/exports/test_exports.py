@@ -5,8 +5,8 @@ from datetime import datetime
 
 import pytest
 
+from copydesk.citations.rendering import NO_SOURCES
 from copydesk.domain.errors import BadInput
-from copydesk.domain.render import NO_SOURCES
 from copydesk.exports import FORMATS, export
 from copydesk.exports.front_matter import fields_of
 from tests.exports.articles import AWKWARD, CODE, MANUAL, POST, SOUND, article, awkward, head, soup

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from copydesk.domain.evidence import Source
-from copydesk.domain.example import Example
+from copydesk.domain.post import Example
 from copydesk.exports import export
 from copydesk.exports.passages import passages_for
 from tests.exports.articles import AWKWARD, CODE, POST, SOUND, adopted, article, awkward, soup

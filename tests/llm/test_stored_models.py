@@ -7,7 +7,7 @@ import pytest
 
 from copydesk.configs.settings import load_settings
 from copydesk.domain.errors import Stopped
-from copydesk.domain.state import State
+from copydesk.state.state import State
 from copydesk.store.journal import Answer, Journal
 from copydesk.store.run_flags import resumed_flags, storable_flags
 from tests.llm.asking import ask, call

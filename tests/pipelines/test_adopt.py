@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from copydesk.drafts.arranging import Part, rearranged
+from copydesk.agents.arranger import Part, rearranged
 from copydesk.drafts.parsing import parse_post
 from copydesk.markdown import parse_blocks
 from tests.site import serve_site

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from copydesk.domain.evidence import Source
-from copydesk.sources.editions import Editions
+from copydesk.pipelines.refresh.editions import Editions
 from tests.site import Reply, html, serve_site
 
 KEEPS = "Larkstore keeps every snapshot for 45 days."

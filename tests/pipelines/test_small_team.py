@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from copydesk.agents.small.length import shorten
+from copydesk.agents.small.writer import shorten
 from copydesk.domain.post import Section
 from copydesk.drafts.parsing import parse_spans
 from tests.answers import answer, filler

@@ -3,11 +3,11 @@ import asyncio
 import pytest
 
 from copydesk import State, decide_next_agent, fanoutpipeline, sequentialpipeline, whilelooppipeline
-from copydesk.domain.findings import Findings
+from copydesk.domain.evidence import Findings
 from copydesk.domain.outline import Outline
 from copydesk.domain.post import Post, Section, Span
-from copydesk.domain.state import Review
 from copydesk.pipelines.supervisor import status_of
+from copydesk.state.state import Review
 
 
 def draft(verdict):

@@ -1,5 +1,5 @@
+from copydesk.agents.small.researcher import extracts
 from copydesk.domain.evidence import Source
-from copydesk.sources.extracts import extracts
 from copydesk.sources.library import Library
 
 TEXT = """The queue stores messages for devices. It was built for bad networks. Brokers come in many kinds and sizes.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from copydesk.domain.headings import Heading
+from copydesk.domain.evidence import Heading
 from copydesk.markdown import Splice
 from copydesk.sources.formats.cuts import gap, spliced
 from copydesk.sources.formats.document import Document, text_of

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from itertools import accumulate
 
-from copydesk.domain.headings import Heading
+from copydesk.domain.evidence import Heading
 from copydesk.sources.formats.document import WHOLE_FILE, Document, text_of
 
 LARGEST_PARSED = 500_000  # characters; a syntax tree takes a hundred times the memory of its text

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from copydesk.domain.headings import Heading
+from copydesk.domain.evidence import Heading
 from copydesk.domain.text import decode
 
 WHOLE_FILE = ((0, 1),)  # the `lines` of a text that has lost none

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from typing import Any
 
-from copydesk.domain.headings import Heading
+from copydesk.domain.evidence import Heading
 from copydesk.domain.text import length_of
 from copydesk.sources.formats.article import HEADING_TAGS, article_of, letters_of
 from copydesk.sources.formats.document import Document, text_of

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from copydesk.domain.headings import heading_blocks, markdown_headings
+from copydesk.domain.evidence import heading_blocks, markdown_headings
 from copydesk.markdown import Block, Inline, Splice, find_inlines, parse_blocks, splice, walk
 from copydesk.markdown.plain import is_markup
 from copydesk.sources.formats.cuts import gap, spliced

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from email.parser import HeaderParser
 
-from copydesk.domain.headings import Heading
+from copydesk.domain.evidence import Heading
 from copydesk.sources.formats.document import WHOLE_FILE, Document, text_of
 
 UNDERLINED = re.compile(

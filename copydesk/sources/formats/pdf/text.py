@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from copydesk.domain.headings import Heading
+from copydesk.domain.evidence import Heading
 from copydesk.sources.formats.document import Document
 from copydesk.sources.formats.pdf.lines import Line
 from copydesk.sources.formats.pdf.paragraphs import Paragraph

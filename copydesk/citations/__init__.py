@@ -1,0 +1,1 @@
+"""Turns a post's receipts into marks, footnotes and references. Code alone numbers them."""

@@ -1,0 +1,1 @@
+"""`copydesk check`: the command, its report and its baseline."""

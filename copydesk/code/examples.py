@@ -1,0 +1,187 @@
+"""Finds a post's code examples, and splits each into what a reader types and what the post says that it prints."""
+
+import doctest
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from textwrap import dedent
+
+from copydesk.code.languages import NAMES, language_named, tree_of
+from copydesk.domain.post import Post, Section, Span, ranges_of, without_accept_mark
+from copydesk.markdown import Block, parse_blocks, plain_text, walk
+
+FILE_IN_COMMENT = re.compile(r"(?:#|//)\s*(?:file(?:name)?:\s*)?(\w[\w-]*\.\w+)(?![\w.(])", re.I)
+
+LONG_PROMPT = re.compile(r"^(?:\([\w.-]+\) )?(?:\[?[\w.-]+@[\w.-]+(?:[: ][^\s$#]*)?[$#]|\$) ")  # (venv) ann@box:~$
+OPENS_MORE = re.compile(r"""<<|\b(?:for|while|until|if|case)\b|["'({]|[|&] *$""")
+LONGEST_COMMAND = 100  # lines
+
+PLAIN_TAGS = ("text", "txt", "plaintext", "plain")
+TAGS_OF_ANNOUNCED_OUTPUT = ("", "console", "shell", "bash", "sh", "log")
+TAG = re.compile(r"[\w+#-]*")  # `python` in `python title="a.py"` and in `{.python}`
+ANNOUNCES_OUTPUT = re.compile(
+    r"(?:\b(?:prints?|outputs?|output is|you(?: should| will|'ll) see)(?: out| this| the following(?: output)?)?"
+    r"|(?:输出|打印|运行|执行)结果|输出|打印)(?:如下|为|是)?\W*[:：]\W*$",
+    re.I,
+)
+# "Run it and check the output:" may stand above a command as well.
+MAY_ANNOUNCE_A_COMMAND = re.compile(
+    r"\b(?:the|its|your) (?:\w+ )?output\W*$|(?:查看|检查|重定向|命令).*[:：]\W*$", re.I
+)
+OUTPUT_LABELS = ("output", "expected output", "result", "输出", "输出结果", "运行结果", "结果")
+FILE_IN_TITLE = re.compile(r"""\b(?:title|file(?:name)?)=["']?(\w[\w-]*\.\w+)(?![\w./-])""")
+
+
+@dataclass
+class Listing:
+    language: str
+    code: str  # all that is in the fence
+    steps: list[str] = field(default_factory=list)  # in a session, what is typed at each prompt
+    shown: str = ""  # the output, according to the post
+    title: str = ""  # the file's name, if the fence gives one
+
+    @classmethod
+    def of(cls, tag: str, code: str) -> "Listing":
+        listing = cls(language_named(tag).name, code)
+        lines = [LONG_PROMPT.sub("$ ", line) for line in dedent(code).strip("\n").split("\n")]
+        if listing.language in ("python", "") and _has_prompt(lines, ">>> "):
+            listing.language = "python"
+            listing._read_doctest()
+        elif listing.language == "shell" and _has_prompt(lines, "$ "):
+            listing._read_console(lines)
+        elif tag.lower() in ("console", "shell-session"):
+            listing.language = "console"  # with no prompt that we know, nothing tells a command from its output
+        return listing
+
+    @property
+    def program(self) -> str:
+        """The code without prompts or output."""
+        return "\n".join(self.steps) if self.steps else dedent(self.code)
+
+    @property
+    def file(self) -> str:
+        """The name that its title or its first comment gives it, by which later examples can use it."""
+        if self.steps:
+            return ""
+        lines = [line for line in self.program.split("\n") if line.strip() and not line.startswith("#!")]
+        named = FILE_IN_COMMENT.match(lines[0]) if lines else None
+        return named[1] if named else self.title
+
+    def _read_doctest(self) -> None:
+        try:
+            examples = doctest.DocTestParser().get_examples(self.code)
+        except ValueError:  # unevenly indented
+            self.language = "console"
+            return
+        self.steps = [example.source.rstrip("\n") for example in examples]
+        answers = [example.exc_msg or example.want for example in examples]
+        self.shown = "".join(answers).replace(doctest.BLANKLINE_MARKER, "").strip()
+
+    def _read_console(self, lines: list[str]) -> None:
+        printed: list[str] = []
+        last_typed = 0  # the line on which the latest command ends
+        for at, line in enumerate(lines):
+            if self.steps and (at <= last_typed or self.steps[-1].endswith("\\")):
+                self.steps[-1] += "\n" + line.removeprefix("> ")
+            elif line.startswith("$ "):
+                self.steps.append(line.removeprefix("$ "))
+                last_typed = at + _lines_to_finish(self.steps[-1], lines[at + 1 : at + LONGEST_COMMAND])
+            elif self.steps and line.startswith("> ") and not printed:
+                self.steps[-1] += "\n" + line.removeprefix("> ")
+            elif line.strip() != "$" and not line.startswith("# "):
+                printed.append(line)
+        self.shown = "\n".join(printed).strip()
+
+
+def _lines_to_finish(command: str, following: list[str]) -> int:
+    """How many of the lines below belong to a command that is not whole without them, as a loop or a here-document."""
+    if not OPENS_MORE.search(command):
+        return 0
+    for count, line in enumerate([*following, "$ "]):
+        if not tree_of("shell", command + "\n").has_error:
+            return count
+        if line.startswith("$ "):
+            break
+        command += "\n" + line.removeprefix("> ")
+    return 0
+
+
+def _has_prompt(lines: list[str], prompt: str) -> bool:
+    """Whether the first line that is no comment starts with it."""
+    typed = [line for line in lines if line.strip() and not line.startswith("#")]
+    return bool(typed) and typed[0].startswith(prompt)
+
+
+@dataclass
+class Placed:
+    """A listing in its place in a post."""
+
+    listing: Listing
+    span: Span
+    output_span: Span | None = None  # the fence that shows its output, if that has one of its own
+    is_vouched: bool = False
+
+
+def find_listings(post: Post, added: Collection[str] = ()) -> list[Placed]:
+    """In order. Only a language that can be run, such as one `added` by a setting, can have output."""
+    runnable = {*added, *NAMES}
+    return [placed for section in post.all_sections for placed in _listings_in(section, runnable)]
+
+
+def _listings_in(section: Section, runnable: Collection[str]) -> Iterator[Placed]:
+    if not any(span.literal for span in section.spans):
+        return
+    leaves = [block for block in walk(parse_blocks(section.text, front_matter=False)) if not block.children]
+    outputs: list[Block] = []
+    for at, block in enumerate(leaves):
+        if not block.is_listing or block in outputs or _tag(block) in PLAIN_TAGS:
+            continue
+        span = _span_of(block, section)
+        placed = Placed(Listing.of(_tag(block), block.content), span)
+        titled = FILE_IN_TITLE.search(block.info)
+        placed.listing.title = titled[1] if titled else ""
+        following = [later for later in leaves[at + 1 : at + 5] if not _is_accept_mark(later)]
+        last = block
+        output = _output_among(following)
+        if output and placed.listing.language in runnable and not placed.listing.shown:
+            placed.listing.shown = output.content.strip()
+            placed.output_span = _span_of(output, section)
+            outputs.append(output)
+            last = output
+        placed.is_vouched = any(map(_is_accept_mark, leaves[at + 1 : leaves.index(last) + 2]))
+        if span.literal and block.content.strip():
+            yield placed
+
+
+def _output_among(following: list[Block]) -> Block | None:
+    """A fence directly after the example, or after one paragraph that ends as "It prints:" does."""
+    tags = [*PLAIN_TAGS, "output"]
+    if following and following[0].kind == "paragraph":
+        words = plain_text(following[0].content)
+        if not _announces_output(words):
+            tags = ["output"]
+        elif not MAY_ANNOUNCE_A_COMMAND.search(words[-80:]):
+            tags += TAGS_OF_ANNOUNCED_OUTPUT
+        following = following[1:]
+    if not following or not following[0].is_listing or _tag(following[0]) not in tags:
+        return None
+    fence = following[0]
+    return None if Listing.of(_tag(fence), fence.content).steps else fence  # a session is an example of its own
+
+
+def _announces_output(words: str) -> bool:
+    return words.rstrip(":： ").lower() in OUTPUT_LABELS or bool(ANNOUNCES_OUTPUT.search(words[-80:]))
+
+
+def _tag(block: Block) -> str:
+    tag = TAG.match(block.info.lstrip("{. "))
+    return tag[0].lower() if tag else ""
+
+
+def _is_accept_mark(block: Block) -> bool:
+    return block.kind == "comment" and not without_accept_mark(block.text).strip()
+
+
+def _span_of(block: Block, section: Section) -> Span:
+    ends = [end for _, end in ranges_of(section.spans)]
+    return next(span for span, end in zip(section.spans, ends, strict=True) if end >= block.end)

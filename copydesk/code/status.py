@@ -1,0 +1,205 @@
+"""Gives every example in a post its status."""
+
+import re
+
+from copydesk.code.diagrams import read_diagram
+from copydesk.code.examples import Listing, Placed, find_listings
+from copydesk.code.languages import NAMES
+from copydesk.code.names import Subject
+from copydesk.code.outcomes import Outcome, outcome_of
+from copydesk.code.runner import Runner
+from copydesk.code.sandbox import Execution
+from copydesk.code.syntax import read_syntax
+from copydesk.domain.evidence import Receipt, Source
+from copydesk.domain.post import EXPERIMENT, Example, Post, Status
+
+GAP = re.compile(r"^\s*(?:#|//)?\s*(?:\.\.\.|…)\s*$", re.M)  # a line that stands for lines left out
+TELLING = 20  # characters. Shorter text is in most sources by chance, unless it stands on lines of its own
+
+GO_DECLARATIONS = ("func ", "type ", "const ", "var ")
+
+MOST_CHARACTERS = 20_000
+MOST_RUNS = 40  # examples of one post
+UNREAL_OUTPUT = "The output shown is in no source, and no run has printed it."
+
+
+def find_quote(text: str, sources: list[Source]) -> list[Receipt]:
+    """A receipt for each stretch between gaps, all from one source and in order. None if `text` is no quote."""
+    stretches = [stretch for stretch in GAP.split(text) if stretch.strip()]
+    is_telling = len("".join(stretches).strip()) >= TELLING
+    patterns = [_pattern(stretch, is_telling) for stretch in stretches]
+    for source in sources:
+        receipts = _find_in(source, patterns)
+        if receipts:
+            return receipts
+    return []
+
+
+def _pattern(stretch: str, is_telling: bool) -> re.Pattern[str]:
+    words = r"\s+".join(re.escape(word) for word in stretch.split())
+    if is_telling and stretch.rstrip()[-1].isalnum():
+        return re.compile(rf"(?<!\w)({words})(?![ \t]*\w|\.\d)")  # its last line is not cut short
+    if is_telling:
+        return re.compile(rf"(?<!\w)({words})")
+    return re.compile(rf"(?:^[ \t]*(?:\$ |>>> )?|`)({words})(?:[ \t]*$|`)", re.M)
+
+
+def _find_in(source: Source, patterns: list[re.Pattern[str]]) -> list[Receipt]:
+    receipts = []
+    position = 0
+    for pattern in patterns:
+        found = pattern.search(source.text, position)
+        if not found:
+            return []
+        receipts.append(source.receipt(*found.span(1)))
+        position = found.end()
+    return receipts
+
+
+class Trials:
+    def __init__(self, runner: Runner) -> None:
+        self.runner = runner
+        self.files: dict[str, str] = {}  # the examples so far that have a file name
+        self.earlier: list[Listing] = []  # those that a later one can follow
+        self.count = 0
+
+    async def attempt(self, listing: Listing) -> Outcome:
+        """Alone, as a reader would first try it. If that goes wrong, after the examples above it."""
+        self.count += 1
+        outcome = self._outcome(listing, await self.runner.run_alone(listing, self.files), [])
+        earlier = [other for other in self.earlier if other.language == listing.language]
+        if outcome.status != "ran" and earlier and not outcome.execution.cap:
+            execution = await self.runner.run_after(earlier, listing, self.files)
+            if execution:
+                outcome = _likelier(outcome, self._outcome(listing, execution, earlier))
+        if outcome.execution.succeeded and listing.language != "go":
+            self.earlier.append(listing)
+        return outcome
+
+    def remember(self, listing: Listing) -> None:
+        """Keeps what later examples may need of this one, whether or not it was run."""
+        if listing.file and not GAP.search(listing.code):  # an excerpt is not the file
+            self.files[listing.file] = listing.program
+        lines = [line for line in listing.program.split("\n") if line.strip() and not line.startswith("//")]
+        is_declaration = bool(lines) and lines[0].startswith(GO_DECLARATIONS)
+        if listing.language == "go" and is_declaration and "func main(" not in listing.program:
+            self.earlier.append(listing)
+
+    def _outcome(self, listing: Listing, execution: Execution, earlier: list[Listing]) -> Outcome:
+        used_files = [text for name, text in self.files.items() if name.split(".")[0] in listing.program]
+        involved = "\n".join([listing.program, *used_files, *(other.program for other in earlier)])
+        return outcome_of(listing, execution, involved, self.runner.sandbox.limits)
+
+
+def _likelier(alone: Outcome, after_others: Outcome) -> Outcome:
+    """The second run counts if it does better than the first, or if that only lacked something."""
+    is_as_shown = after_others.status == "ran" and not after_others.reason
+    needs_them = not alone.execution.succeeded or after_others.execution.stdout != alone.execution.stdout
+    if is_as_shown or (after_others.status == "ran" and needs_them) or alone.status == "unchecked":
+        return after_others
+    return alone
+
+
+async def examine(post: Post, sources: list[Source], runner: Runner | None = None) -> None:
+    """Sets `example` on the span of each. Without a runner, nothing is run."""
+    for section in post.all_sections:
+        for span in section.spans:
+            span.example = None
+    all_placed = find_listings(post, added=runner.sandbox.runtimes if runner else ())
+    listings = [placed.listing for placed in all_placed if len(placed.listing.code) <= MOST_CHARACTERS]
+    examiner = Examiner(sources, Subject(sources, post.title, listings), runner)
+    for placed in all_placed:
+        await examiner.examine(placed)
+
+
+class Examiner:
+    def __init__(self, sources: list[Source], subject: Subject, runner: Runner | None) -> None:
+        self.sources = sources
+        self.subject = subject
+        self.trials = Trials(runner) if runner else None
+
+    async def examine(self, placed: Placed) -> None:
+        listing, span = placed.listing, placed.span
+        example = Example(language=listing.language, code=listing.code.rstrip("\n"), shown=listing.shown)
+        receipts: list[Receipt] = []
+        if placed.is_vouched:
+            example.reason = "The author vouches for it."
+        elif len(listing.code + listing.shown) > MOST_CHARACTERS:
+            example.reason = f"It is longer than {MOST_CHARACTERS:,} characters."
+        else:
+            receipts = find_quote(listing.code, self.sources)
+            example.status, example.reason = await self._status(placed, example, receipts)
+        if self.trials:
+            self.trials.remember(listing)
+        if span.example and span.example.status == "failed":
+            return  # a span of an old run can hold several fences
+        span.example, span.receipts, span.reason = example, receipts, example.reason
+        span.verdict = "vouched" if placed.is_vouched else None
+
+    async def _status(self, placed: Placed, example: Example, receipts: list[Receipt]) -> tuple[Status, str]:
+        listing = placed.listing
+        is_output_quoted = not listing.shown or bool(self._quoted_output(placed, receipts))
+        if receipts and is_output_quoted:
+            return await self._status_of_quote(listing, example, receipts)
+        fault = self._fault_in(listing)
+        if fault and not receipts:
+            return "failed", fault
+
+        status, reason = await self._try(listing, example)
+        # A runtime that lacks what the sources document is only older than they are.
+        if status != "unchecked" and not self.subject.has_what_was_missing(reason):
+            return status, reason
+        unknown = self.subject.unknown_in(listing)
+        if unknown:
+            names = ", ".join(f"`{name}`" for name in unknown)
+            return "failed", f"No source has {names}."
+        if self.sources and not is_output_quoted:
+            return "failed", f"{UNREAL_OUTPUT} {reason}"
+        return "unchecked", reason
+
+    async def _status_of_quote(self, listing: Listing, example: Example, receipts: list[Receipt]) -> tuple[Status, str]:
+        """A quote never fails: it may need the version or the set-up that its source had."""
+        if not self.trials or self._is_from_experiment(receipts):
+            return "quoted", ""
+        status, reason = await self._try(listing, example)
+        return ("ran" if status == "ran" else "quoted"), reason
+
+    def _fault_in(self, listing: Listing) -> str:
+        """What reading alone shows to be wrong."""
+        if listing.language == "output":
+            return UNREAL_OUTPUT if self.sources else ""
+        reading = read_diagram(listing.code) if listing.language == "mermaid" else read_syntax(listing)
+        return f"It does not parse: {reading.fault}." if reading.fault else ""
+
+    async def _try(self, listing: Listing, example: Example) -> tuple[Status, str]:
+        """Runs it if that is allowed and possible, and notes on `example` what it printed."""
+        is_built_in = listing.language in NAMES
+        if read_syntax(listing).is_fragment:
+            return "unchecked", "It is a fragment."
+        if not self.trials:
+            return "unchecked", "It is run only with --run-code." if is_built_in else ""
+        runtime = await self.trials.runner.sandbox.version(listing.language)
+        if not runtime:
+            return "unchecked", f"The sandbox has no runtime for {listing.language}." if is_built_in else ""
+        if self.trials.count >= MOST_RUNS:
+            return "unchecked", f"Only the first {MOST_RUNS} examples of a post are run."
+        outcome = await self.trials.attempt(listing)
+        example.output, example.runtime = outcome.execution.output, runtime
+        return outcome.status, outcome.reason
+
+    def _quoted_output(self, placed: Placed, code_receipts: list[Receipt]) -> list[Receipt]:
+        """A short output, such as `3`, counts only in the source that has the code too."""
+        shown = placed.listing.shown
+        if code_receipts and not placed.output_span:
+            return code_receipts
+        quoted = {receipt.source for receipt in code_receipts}
+        sources = [source for source in self.sources if source.id in quoted or len(shown) >= TELLING]
+        receipts = find_quote(shown, sources)
+        if placed.output_span:
+            placed.output_span.receipts = receipts
+        return receipts
+
+    def _is_from_experiment(self, receipts: list[Receipt]) -> bool:
+        """Then it has been run already."""
+        experiments = {source.id for source in self.sources if source.location == EXPERIMENT}
+        return any(receipt.source in experiments for receipt in receipts)

@@ -1,0 +1,1 @@
+"""What a run knows and still has to do, and the files that show it."""

@@ -1,0 +1,36 @@
+"""The content of evidence.json."""
+
+from typing import Any
+
+from copydesk.domain.evidence import Receipt
+from copydesk.domain.post import Example, Post, Span
+from copydesk.state.state import State
+
+SOURCE_FIELDS = {"id", "title", "location", "url", "author", "date", "is_code", "text_file"}
+
+
+def evidence_of(state: State) -> dict[str, Any]:
+    post = state.draft or Post(title="", sections=[])
+    return {
+        "sources": [source.model_dump(include=SOURCE_FIELDS) for source in state.sources or []],
+        "skipped": [skipped.model_dump() for skipped in state.skipped],
+        "sentences": [_sentence(span) for span in post.sentences],
+        "blocks": [_block(span.example, span.receipts) for span in post.spans if span.example],
+    }
+
+
+def _sentence(span: Span) -> dict[str, Any]:
+    entry = {"text": span.text, "verdict": span.verdict or "unchecked", "receipts": _dumped(span.receipts)}
+    if span.verdict == "supported":
+        entry["basis"] = span.basis or "stated"
+    if span.fails:
+        entry |= {"reason": span.reason, "nearest": _dumped(span.nearest)}
+    return entry
+
+
+def _block(example: Example, receipts: list[Receipt]) -> dict[str, Any]:
+    return example.model_dump() | {"receipts": _dumped(receipts)}
+
+
+def _dumped(receipts: list[Receipt]) -> list[dict[str, Any]]:
+    return [receipt.model_dump(exclude_none=True) for receipt in receipts]

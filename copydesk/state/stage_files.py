@@ -1,0 +1,101 @@
+"""Each stage's result as Markdown for people. All are functions of the state."""
+
+from collections.abc import Callable, Iterable
+
+from copydesk.citations.references import escape
+from copydesk.domain.evidence import Fact, Receipt, Source
+from copydesk.domain.outline import render_outline
+from copydesk.domain.post import Span
+from copydesk.state.experiment import render_experiment
+from copydesk.state.state import State
+
+Quoting = Callable[[Receipt, Source], str]
+
+
+def stage_views(state: State) -> dict[str, str]:
+    """By stage name; empty for a stage that has no result yet."""
+    return {
+        "source_finder": _sources(state),
+        "researcher": _research(state),
+        "outliner": render_outline(state.outline, state.facts) if state.outline else "",
+        "experimenter": render_experiment(state.experiment) if state.experiment else "",
+        "writer": state.markdown,
+        "fact_checker": _verdicts(state),
+        "editor": _listed("# Edits", state.edits),
+        "critic": _review(state),
+    }
+
+
+def explained(claim: str, receipts: Iterable[Receipt], state: State, quoting: Quoting | None = None) -> str:
+    """A claim above the words of its sources: as a model read them, unless `quoting` gives them another way."""
+    sources = {source.id: source for source in state.sources or []}
+    blocks = [claim]
+    for receipt in receipts:
+        page = f", p. {receipt.page}" if receipt.page else ""
+        source = sources[receipt.source]
+        words = quoting(receipt, source) if quoting else receipt.prose
+        blocks.append(f"> {escape(words)}\n> — *{escape(source.title)}*{page}")
+    return "\n\n".join(blocks)
+
+
+def explained_sentence(span: Span, state: State, quoting: Quoting | None = None) -> str:
+    verdict: str = span.verdict or "unchecked"
+    words = span.plain
+    if span.example:
+        verdict, words = span.verdict or span.example.status, span.example.label
+    remarks = ", ".join(filter(None, [span.basis, span.reason]))
+    if remarks:
+        verdict += f" ({remarks})"
+    return explained(f"**{escape(verdict)}**: {escape(words)}", span.receipts or span.nearest, state, quoting)
+
+
+def _listed(heading: str, items: Iterable[str]) -> str:
+    lines = "".join(f"- {item}\n" for item in items)
+    return f"{heading}\n\n{lines}\n" if lines else ""
+
+
+def _sources(state: State, most: int | None = None) -> str:
+    read = [f"s{n}: {escape(source.title)}" for n, source in enumerate(state.sources or [], 1)]
+    if most and len(read) > most:
+        read[most:] = [f"and {len(read) - most:,} more, listed in source_finder.md"]
+    unread = [escape(f"{item.location}: {item.reason}") for item in state.skipped]
+    return _listed("## Sources", read) + _listed("## Unread", unread)
+
+
+def _research(state: State) -> str:
+    research = state.research
+    if not research:
+        return ""
+    labels = {source.id: f"s{n}" for n, source in enumerate(state.sources or [], 1)}
+    parts = [
+        _listed("## Findings", (_finding(fact, labels) for fact in research.facts)) or "No facts were found.\n\n",
+        _listed("## Outdated or in conflict", research.conflicts),
+        _listed("## Risks", research.risks),
+        _listed("## Gaps", research.open_questions),
+        _sources(state, most=30),
+    ]
+    if research.share_read is not None:
+        parts.append(f"The Researchers read {research.share_read:.0%} of the sources' text.\n")
+    return "".join(parts)
+
+
+def _finding(fact: Fact, labels: dict[str, str]) -> str:
+    sources = sorted({labels[receipt.source] for receipt in fact.receipts})
+    return f"**{fact.id}** {fact.text} ({', '.join(sources) or 'no source'})"
+
+
+def _verdicts(state: State) -> str:
+    if not state.draft:
+        return ""
+    checked = [span for span in state.draft.spans if span.verdict or span.example]
+    failing_first = sorted(checked, key=lambda span: not span.fails)
+    return "".join(f"{explained_sentence(span, state)}\n\n" for span in failing_first)
+
+
+def _review(state: State) -> str:
+    review = state.review
+    if not review:
+        return ""
+    outcome = "Pass" if review.passed else "Revise"
+    requests = _listed("## Requests", (f"Section {r.section}: {r.change}" for r in review.requests))
+    return f"# {outcome}: {review.score}/10\n\n{requests}{_listed('## Risks', review.risks)}"

@@ -1,0 +1,208 @@
+"""Everything that a run knows. The next step is a function of this alone."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+from uuid import uuid4
+
+from pydantic import BaseModel, Field, computed_field
+
+from copydesk.citations.rendering import render_post
+from copydesk.domain import FORMAT_VERSION
+from copydesk.domain.evidence import Fact, Findings, Skipped, Source
+from copydesk.domain.outline import Outline
+from copydesk.domain.post import Post, Section
+from copydesk.domain.text import Lang
+from copydesk.state.agenda import HasAgenda, Request
+from copydesk.state.experiment import Experiment
+
+LENGTHS = range(100, 10_001)
+TOLERANCE = 0.1  # how far a post may land from its length, and the Editor from the draft's
+
+Status = Literal["researching", "outlining", "writing", "reviewing", "paused", "stopped", "needs_human_review", "done"]
+GateName = Literal["research", "outline", "post"]
+
+
+class Brief(BaseModel):
+    """What the author asked for."""
+
+    topic: str
+    kind: Literal["post", "report", "translation", "check", "adopted"] = "post"
+    lang: Lang = "en"
+    length: int = 800
+    notes: str = ""
+    voice: str = ""  # the style sheet
+
+    @property
+    def unit(self) -> str:
+        return "字" if self.lang == "zh" else "words"
+
+
+class Review(BaseModel):
+    score: int
+    passed: bool
+    requests: list[Request] = []
+    risks: list[str] = []
+
+    def keep_only(self, requests: list[Request]) -> None:
+        """With nothing left to ask for, it passes."""
+        self.requests = requests
+        self.passed = self.passed or not requests
+
+
+class Round(BaseModel):
+    """A draft as the Critic saw it."""
+
+    draft: Post
+    review: Review
+
+
+class State(Brief, HasAgenda):
+    # The run
+    format_version: int = FORMAT_VERSION
+    trace_id: str = Field(default_factory=lambda: uuid4().hex)
+    created: datetime = Field(default_factory=lambda: datetime.now().astimezone())
+    run_dir: str = Field("", exclude=True)  # set on opening, so that the folder can move
+    home: str = ""  # where its folder was when its paths were last right
+    options: dict[str, Any] = {}  # the flags that it was started with, for `resume`; never a key
+    max_revisions: int = 2
+    batch_key: str = ""  # by which a batch knows a run that it began
+
+    # What the author gave
+    given: list[str] = []  # the paths and URLs that have been read, so that `refresh` can look in them again
+    samples: list[str] = []  # the paths given as --voice
+    voice_file: str = ""  # their style sheet, relative to the runs folder
+    notes_file: str = ""  # where the notes were read
+    original: str = ""  # an adopted post, as they wrote it
+    original_file: str = ""  # where it was read
+    reads_links: bool = True  # whether what it links to are sources
+    feedback: list[dict[str, Any]] = []  # AgentScope messages, dumped
+    approvals: dict[GateName, Literal["author", "auto"]] = {}
+
+    # What the team has made
+    sources: list[Source] | None = None
+    skipped: list[Skipped] = []
+    replaced: list[str] = []  # the ids of the sources whose new text `refresh` has taken
+    browsed: list[str] = []  # the ids of the sources that a report found for itself
+    research: Findings | None = None
+    research_key: str = ""  # all that determined the research, so that a later run can reuse it
+    outline: Outline | None = None
+    experiment: Experiment | None = None
+    draft: Post | None = None
+    examined: str = ""  # the digest of all that the statuses of its examples rest on
+    edits: list[str] = []  # what the Editor last did, and what code would not let it do
+    review: Review | None = None
+    rounds: list[Round] = []  # since the author last steered
+    handoff: dict[str, Any] = {}  # the last stage's, so that a resumed run hands on the same
+
+    # How it stands
+    status: Status = "researching"
+    revision_count: int = 0
+    history: list[str] = []  # the path from first draft to final, a line a step
+    errors: list[str] = []  # names, for programs
+    stop_reason: str = ""  # the last error, for people
+    written: dict[str, list[str]] = {}  # the last texts that we wrote to each editable file, newest first
+    shown: dict[str, list[str]] = {}  # likewise for the other stage files, as digests
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def verdicts(self) -> list[dict[str, Any]]:
+        if not self.draft:
+            return []
+        return [{"text": span.text, "verdict": span.verdict} for span in self.draft.sentences]
+
+    @property
+    def brief(self) -> Brief:
+        return Brief(**{name: getattr(self, name) for name in Brief.model_fields})
+
+    @property
+    def facts(self) -> list[Fact]:
+        return self.research.facts if self.research else []
+
+    @property
+    def stale(self) -> list[int]:
+        """The sections that have not been written from their entry in the outline."""
+        if not (self.draft and self.outline):
+            return []
+        stale = []
+        for number, section in enumerate(self.draft.sections):
+            plan = self.outline.plan_of(number)
+            if plan and section.plan != plan.digest:
+                stale.append(number)
+        return stale
+
+    @property
+    def target(self) -> int | None:
+        """The length that the post is held to, while that is ours to hold."""
+        if self.kind == "post" and not self.agenda.steered:
+            return self.length
+        return None
+
+    @property
+    def is_on_length(self) -> bool:
+        if not (self.target and self.draft):
+            return True
+        return abs(self.draft.length - self.target) <= TOLERANCE * self.target
+
+    @property
+    def length_in_words(self) -> str:
+        return f"{self.draft.length if self.draft else 0:,} {self.unit}"
+
+    @property
+    def open_sections(self) -> list[int]:
+        """Those that this round may touch, and that have something to read or to mend."""
+        sections = self.draft.sections if self.draft else []
+        scope = self.agenda.scope or range(len(sections))
+        return [number for number in scope if number < len(sections) and _needs_reading(sections[number])]
+
+    @property
+    def is_adopted(self) -> bool:
+        """Whether the post is the author's own, or a translation of their own."""
+        return self.kind == "adopted" or bool(self.draft and self.draft.adopted)
+
+    @property
+    def may_be_revised(self) -> bool:
+        """At the Critic's request. An adopted post changes only at the author's."""
+        return not self.is_adopted and self.revision_count < self.max_revisions
+
+    @property
+    def markdown(self) -> str:
+        return render_post(self.draft, self.sources or [], self.lang) if self.draft else ""
+
+    @property
+    def open_points(self) -> list[str]:
+        """What a person still has to look at, each once. Failing sentences come first, as `/accept` counts them."""
+        if not self.draft:
+            return []
+        points = []
+        for span in self.draft.failing:
+            what = f"failed: {span.example.label}" if span.example else f"{span.verdict}: {span.plain}"
+            points.append(f"{what} ({span.reason})")
+        if not self.review or self.review.passed:
+            return points
+        points += [f"section {r.section}: {r.change}" for r in self.review.requests if r.by != "code"]
+        if not self.is_on_length:
+            points.append(f"it has {self.length_in_words}, not {self.length:,}")
+        return points or ["the Critic rejects it"]
+
+    def become(self, other: "State") -> None:
+        """In place, since the stages of a run all hold this one object."""
+        vars(self).update(vars(other))
+
+    def note_sources_read(self) -> None:
+        self.given = list(dict.fromkeys(self.given + self.agenda.unread))
+        self.agenda.sources_are_read()
+
+    def reopen(self, gate: GateName) -> None:
+        self.approvals.pop(gate, None)
+
+    def flags_with(self, given: dict[str, Any]) -> dict[str, Any]:
+        """A run keeps the flags that it had, unless new ones replace them or its config file has gone."""
+        kept = dict(self.options)
+        if "config" in kept and not Path(kept["config"]).exists():
+            del kept["config"]
+        return kept | given
+
+
+def _needs_reading(section: Section) -> bool:
+    return bool(section.sentences) or any(span.fails for span in section.spans)

@@ -1,0 +1,211 @@
+"""What the author can type at a gate after a slash."""
+
+import re
+
+from copydesk.citations.footnotes import Citations, Note
+from copydesk.domain.errors import BadInput
+from copydesk.domain.events import Event
+from copydesk.domain.outline import SectionPlan
+from copydesk.domain.post import Post
+from copydesk.edits.diff import diff_of
+from copydesk.pipelines import changes
+from copydesk.pipelines.quoting import as_seen
+from copydesk.pipelines.run import Run
+from copydesk.pipelines.stage import Stage
+from copydesk.sources.reader import located
+from copydesk.sources.search import check_backend
+from copydesk.state.stage_files import explained, explained_sentence, stage_views
+from copydesk.state.state import GateName, State
+
+HELP = """\
+| Type | To |
+|---|---|
+| Enter, `ok` | approve |
+| anything else | give feedback, in your own words |
+| `/why N` | see the passages behind fact, section or citation N; or behind a sentence, by a few of its words |
+| `/edit`, `/show` | edit this in $VISUAL or $EDITOR; see it whole |
+| `/diff`, `/undo`, `/redo` | see the last change; take it back; make it again |
+| `/add SOURCE`, `/search QUERY` | read one more file, folder or URL; search for more |
+| `/drop N` | remove fact, section or cited source N; `/drop s2` removes source s2 |
+| `/accept N` | vouch for the sentence in open point N, until its words change |
+| `/unpin` | let the team rewrite your own sentences |
+| `/auto` | approve this and every later gate |
+| `exit` | save and leave |
+"""
+
+
+class Commands(Stage):
+    """The part of a gate that takes commands: `/name argument` calls `do_name(argument)`."""
+
+    def __init__(self, run: Run, gate: GateName) -> None:
+        super().__init__(run)
+        self.gate = gate
+        self.stage = changes.STAGE_AT[gate]
+
+    def view(self, state: State) -> str:
+        return stage_views(state)[self.stage]
+
+    def say(self, markdown: str) -> None:
+        self.run.emit(Event("show", markdown))
+
+    def obey_command(self, line: str, was_edited: bool) -> None:
+        name, _, argument = line.partition(" ")
+        command = getattr(self, f"do_{name.lower()}", None)
+        if not command:
+            raise BadInput(f"There is no command /{name}, and it was not sent as feedback. /help lists them.")
+        if was_edited and name.lower() in ("accept", "drop"):  # their edits may have changed what N counts
+            self.run.emit(Event("warning", f"Your edits come first. Look at the numbers again, then repeat /{name}."))
+            return
+        command(argument.strip())
+
+    def do_help(self, _: str) -> None:
+        self.say(HELP)
+
+    def do_show(self, _: str) -> None:
+        self.say(self.view(self.state))
+
+    def do_auto(self, _: str) -> None:
+        self.run.author = None
+
+    def do_edit(self, _: str) -> None:
+        if self.gate == "research":
+            raise BadInput("Facts are tied to passages, so they are not edited. Use /drop N, /add SOURCE or feedback.")
+        assert self.run.author
+        self.run.author.edit(self.run.folder.path / ("final.md" if self.gate == "post" else "outliner.md"))
+        if not self.run.take_up_edits():
+            self.run.emit(Event("note", "Nothing was changed."))
+
+    def do_diff(self, _: str) -> None:
+        folder = self.run.folder
+        now = self.view(self.state)
+        snapshots = folder.snapshots()
+        before = self.view(folder.load(snapshots[-1])) if snapshots else ""
+        first_round = folder.path / f"{self.stage}.1.md"
+        if not before and first_round.exists():
+            before = first_round.read_text(encoding="utf-8")
+        self.run.emit(Event("diff", diff_of(before or now, now)))
+
+    def do_undo(self, _: str) -> None:
+        self.travel(back="undo", forth="redo")
+
+    def do_redo(self, _: str) -> None:
+        self.travel(back="redo", forth="undo")
+
+    def travel(self, back: str, forth: str) -> None:
+        """Goes to the last state on the pile `back`, and puts the present one on the pile `forth`."""
+        folder, state = self.run.folder, self.state
+        snapshots = folder.snapshots(back)
+        if not snapshots:
+            raise BadInput(f"There is nothing to {back}.")
+        restored = folder.load(snapshots[-1])
+        restored.written, restored.shown, restored.options = state.written, state.shown, state.options
+        restored.reopen("post")
+        if _authors_words(state.draft) - _authors_words(restored.draft):
+            kept = folder.keep("writer.md")
+            self.run.emit(Event("note", f"That takes words of yours out of the post. They are kept in {kept}."))
+        folder.put_on(forth, state)
+        state.become(restored)
+        self.run.save()
+        (folder.path / snapshots[-1]).unlink()
+
+    def do_unpin(self, _: str) -> None:
+        with self.run.undoable():
+            changes.unpin(self.state)
+        self.run.emit(Event("note", "Your sentences may now be rewritten."))
+
+    def do_add(self, source: str) -> None:
+        if not source:
+            raise BadInput("Say what to read: /add PATH_OR_URL")
+        with self.run.undoable():
+            self.state.agenda.read(located(source.strip("'\"")))
+
+    def do_search(self, query: str) -> None:
+        if not query:
+            raise BadInput("Say what to search for: /search QUERY")
+        check_backend(self.run.settings.search or "ddgs")
+        with self.run.undoable():
+            self.state.agenda.search(query)
+
+    def do_accept(self, argument: str) -> None:
+        post = self.state.draft
+        failing = post.failing if post and self.gate == "post" else []
+        if not (post and argument.isdecimal() and 1 <= int(argument) <= len(failing)):
+            raise BadInput(f"No failing sentence is numbered {argument!r}. Give its number under Open points.")
+        span = failing[int(argument) - 1]
+        with self.run.undoable():
+            post.vouch(span)
+            self.state.history.append(f"Author vouched for: {span.plain}")
+            changes.forget_measures(self.state)
+
+    def do_why(self, argument: str) -> None:
+        key = argument.strip("[^]").upper()
+        if self.gate == "post" and not re.fullmatch(r"F\d+", key):
+            found = self.why_sentences(key)
+        else:
+            found = self.why_facts(key)
+        if not found:
+            raise BadInput(f"Nothing here is numbered {argument!r}. Try /why 1.")
+        self.say("\n\n".join(found))
+
+    def why_sentences(self, key: str) -> list[str]:
+        post = self.state.draft
+        assert post
+        if not key:
+            spans = post.failing
+        elif key.isdecimal():
+            note = self.citation(key)
+            spans = note.sentences if note else []
+        else:
+            spans = [span for span in post.sentences if key in span.plain.upper()]
+        return [explained_sentence(span, self.state, as_seen) for span in spans]
+
+    def why_facts(self, key: str) -> list[str]:
+        plan = self.plan(key)
+        keys = plan.facts if plan else [f"F{key.lstrip('F')}"]
+        facts = [fact for fact in self.state.facts if fact.id in keys]
+        return [explained(f"**{fact.id}** {fact.text}", fact.receipts, self.state, as_seen) for fact in facts]
+
+    def do_drop(self, argument: str) -> None:
+        state, key = self.state, argument.strip("[^]").upper()
+        fact = f"F{key}" if self.gate == "research" and key.isdecimal() else key
+        source, plan = self.source(key), self.plan(key)
+        with self.run.undoable():
+            if source:
+                changes.drop_source(state, source, changes.DROPPED_BY_AUTHOR)
+            elif any(fact == other.id for other in state.facts):
+                changes.drop_facts(state, {fact}, by_author=True)
+            elif plan and state.outline and len(state.outline.sections) > 1:
+                changes.drop_section(state, plan)
+            else:
+                raise BadInput(f"Nothing here can be dropped as {argument!r}. Give its number, as in /drop 2.")
+
+    def plan(self, key: str) -> SectionPlan | None:
+        """At the outline's gate, the section with this number."""
+        outline = self.state.outline
+        if self.gate == "outline" and outline and key.isdecimal() and 1 <= int(key) <= len(outline.sections):
+            return outline.sections[int(key) - 1]
+        return None
+
+    def citation(self, key: str) -> Note | None:
+        state = self.state
+        if self.gate == "post" and state.draft:
+            return Citations(state.draft, state.sources or [], state.lang).note(key)
+        return None
+
+    def source(self, key: str) -> str | None:
+        """The id of source sN, or of the one source behind citation N."""
+        ids = {f"S{number}": source.id for number, source in enumerate(self.state.sources or [], 1)}
+        note = self.citation(key)
+        if not note:
+            return ids.get(key)
+        if len(note.sources) > 1:
+            choices = " or ".join(f"/drop {label.lower()}" for label, id in ids.items() if id in note.sources)
+            raise BadInput(f"Citation {key} names several sources. Say which: {choices}.")
+        return note.sources[0]
+
+
+def _authors_words(post: Post | None) -> set[str]:
+    if not post:
+        return set()
+    pinned = {span.plain or span.text for section in post.all_sections for span in section.spans if span.pinned}
+    return (pinned | {post.front_matter}) - {""}

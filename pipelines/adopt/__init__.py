@@ -1,0 +1,1 @@
+"""`copydesk adopt`: a run made of the author's own post."""

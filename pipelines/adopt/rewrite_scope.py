@@ -1,0 +1,123 @@
+"""Lends the Writer the blocks of an adopted post that the author named, and takes them back."""
+
+from copydesk.domain.post import Post, Section, Span, SpanBlock
+from copydesk.domain.text import one_line, similarity
+from copydesk.drafts.alignment import closest, wording
+from copydesk.drafts.parsing import parse_spans
+from copydesk.drafts.patches import digest_of
+from copydesk.drafts.placeholders import Mask, tokens_missing, with_tokens_back
+from copydesk.markdown import parse_blocks
+from copydesk.state.agenda import Request
+
+VERBATIM = ("code", "maths")
+RELATED = 0.3  # the similarity above which a block is a rewrite of another
+
+
+class Loan:
+    """In `post` the blocks that are meant are the team's to change, with their markup hidden."""
+
+    def __init__(self, original: Post, requests: list[Request]) -> None:
+        self.original = original
+        self.post = original.model_copy(deep=True)
+        self.mask = Mask()
+        self.settled: set[str] = set()  # the digests of the other blocks
+        self._lent: dict[int, list[str]] = {}  # by section, as the Writer sees them
+        for number in sorted({request.section for request in requests}):
+            self._lend(number, [request for request in requests if request.section == number])
+
+    def take_back(self, post: Post) -> None:
+        """Shows the markup in the Writer's `post` again. What stayed of the author's is theirs, byte for byte."""
+        for number, lent in self._lent.items():
+            section = post.sections[number]
+            blocks = [block for block in section.blocks if digest_of(block) not in self.settled]
+            texts = _with_lost_tokens(lent, [block.text for block in blocks])
+            for block, text in zip(blocks, texts, strict=True):
+                shown = text if block.kind in VERBATIM else self.mask.show(text)
+                spans = _spans_of(shown, block, self.original.sections[number])
+                for span in spans:
+                    span.pinned = span.pinned or self._bears_live_markup(span)
+                section.patch(block, spans)
+
+    def _bears_live_markup(self, span: Span) -> bool:
+        """Such a sentence stays the author's, since an export makes the HTML in the team's inert."""
+        return any(markup in span.text for markup in self.mask.hidden.values() if not markup.startswith("["))
+
+    def _lend(self, number: int, requests: list[Request]) -> None:
+        section = self.post.sections[number]
+        self._lent[number] = []
+        for block in section.blocks:
+            if not any(_is_meant(block, request) for request in requests):
+                self.settled.add(digest_of(block))
+                continue
+            text = self._as_lent(block)
+            self._lent[number].append(text)
+            section.patch(block, parse_spans(text))
+
+    def _as_lent(self, block: SpanBlock) -> str:
+        """In a form that an answer can give back: it loses its first indent, and its `#` headings are lowered."""
+        if block.kind in VERBATIM:
+            return _fenced(block)
+        if block.kind == "heading" and block.text.startswith("# "):
+            return self.mask.token_for("# ") + self.mask.hide(block.text.removeprefix("# "))
+        return self.mask.hide(block.text)
+
+
+def _fenced(block: SpanBlock) -> str:
+    """Indented code in a fence. Any other block as it is."""
+    parsed = parse_blocks(block.text, front_matter=False)[0]
+    if parsed.kind != "code" or parsed.marker:
+        return block.text
+    return f"````\n{parsed.content.rstrip()}\n````"
+
+
+def _is_meant(block: SpanBlock, request: Request) -> bool:
+    """Bare markup never is, since a model may not write any. A footnote or an image is only if it is named."""
+    has_content = bool(block.sentences) or block.kind in (*VERBATIM, "heading")
+    if request.blocks:
+        return digest_of(block) in request.blocks and (has_content or block.kind == "paragraph")
+    return has_content and block.kind != "footnote"
+
+
+def _with_lost_tokens(lent: list[str], returned: list[str]) -> list[str]:
+    """Markup that the Writer dropped goes at the end of its block. It is gone only with a block that was cut."""
+    texts = list(returned)
+    rewritten = [at for at, text in enumerate(returned) if text not in lent]
+    is_any_cut = len(returned) < len(lent)
+    for old in lent:
+        lost = tokens_missing(old, "".join(returned))
+        likeness = {at: similarity(old, returned[at]) for at in rewritten}
+        if not (lost and likeness):
+            continue
+        heir = max(likeness, key=likeness.__getitem__)
+        if is_any_cut and likeness[heir] < RELATED:
+            continue
+        texts[heir] = with_tokens_back(old, texts[heir], lost)
+    return texts
+
+
+def _spans_of(text: str, drafted: SpanBlock, old: Section) -> list[Span]:
+    for block in old.blocks:
+        is_rewrapped = block.sentences and one_line(block.text) == one_line(text)
+        if is_rewrapped or _fenced(block) == text:
+            return [span.model_copy() for span in block.spans]
+    known = {wording(span): span for span in old.spans}
+    spans = []
+    for span in parse_spans(text):
+        if wording(span) in known:
+            spans.append(known[wording(span)].model_copy(update={"lead": span.lead}))
+        else:
+            spans.append(_with_hints(span, drafted, old))
+    return spans
+
+
+def _with_hints(span: Span, drafted: SpanBlock, old: Section) -> Span:
+    """For the checker: what the Writer cited, and what the sentence rested on before."""
+    if span.is_vouched:  # the mark was on other words
+        span.text = span.reworded(span.text).text
+    parent = closest(span, old.sentences)
+    if parent:
+        span.keys, span.nearest = parent.keys, parent.receipts or parent.nearest
+    draft = closest(span, drafted.spans)
+    if draft:
+        span.cited = draft.cited
+    return span

@@ -1,0 +1,143 @@
+"""One run in progress: its state, its folder, and what its stages share."""
+
+import asyncio
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from agentscope.message import Msg, UserMsg
+from loguru import logger
+
+from copydesk.agents.role import Role
+from copydesk.agents.team import Team
+from copydesk.code.sandbox import Sandbox
+from copydesk.domain.errors import BadInput
+from copydesk.domain.events import Author, Emit, Event
+from copydesk.domain.evidence import Skipped, Source
+from copydesk.llm.door import Door, Models
+from copydesk.pipelines.changes import STAGE_OF, take_up_edit
+from copydesk.pipelines.supervisor import decide_next_agent, open_gate, status_of
+from copydesk.sources.library import Library, library_of
+from copydesk.sources.reader import Reader
+from copydesk.state.state import State
+from copydesk.store.folder import EDITABLE, Folder
+from copydesk.store.journal import Journal
+
+R = TypeVar("R", bound=Role)
+IMPARTIAL = {"fact_checker", "translator", "stylist", "router"}  # these hear only the feedback that is meant for them
+
+
+class Run:
+    def __init__(
+        self,
+        state: State,
+        folder: Folder,
+        models: Models,
+        emit: Emit,
+        author: Author | None,
+        team: Team | None = None,
+        sandbox: Sandbox | None = None,
+    ) -> None:
+        self.state = state
+        self.folder = folder
+        self.author = author
+        self.team = team or Team()
+        self.sandbox = sandbox  # with --run-code. The stages share it, and so ask each runtime its version once
+        self.settings = models.settings
+        self.door = Door(models, Journal(folder.path, state.trace_id), self.emit)
+        self.reader = Reader(self.settings, folder.path)
+        self._emit = emit
+        self._library = Library([])
+        self._agents: dict[tuple, Any] = {}
+        self._head_starts: list[asyncio.Task] = []
+
+    @property
+    def library(self) -> Library:
+        sources = self.state.sources or []
+        if list(self._library.sources) != [source.id for source in sources]:
+            self._library = library_of(sources)
+        return self._library
+
+    def emit(self, event: Event) -> None:
+        if event.kind not in ("progress", "show", "diff", "stream"):
+            # Below loguru's default level, so that a host program's own sinks stay quiet.
+            logger.trace("{}: {}", event.kind, event.text)
+        self._emit(event)
+
+    async def hire(self, role: type[R]) -> R:
+        """An agent with the author's feedback in its memory."""
+        take = self.state.agenda.takes.get(STAGE_OF.get(role.role, role.role), 0)
+        key = role, self.state.brief.model_dump_json(), take
+        if key not in self._agents:  # an Agent is slow to build, and quick to copy
+            self._agents[key] = self.team.hire(role, self.door, self.state.brief, take)
+        agent = self._agents[key].afresh()
+        for message in map(Msg.model_validate, self.state.feedback):
+            sections = message.metadata["sections"]
+            if role.role in IMPARTIAL and message.metadata["stage"] != role.role:
+                continue
+            about = f" about section {', '.join(map(str, sections))}" if sections else ""
+            said = f"The author asked{about}: {message.get_text_content()}"
+            await agent.observe(UserMsg(name="author", content=said, metadata=message.metadata))
+        return agent
+
+    def start_ahead(self, work: Coroutine[Any, Any, None]) -> None:
+        """Makes a later stage's calls now. That stage finds them in the journal, or meets their error itself."""
+        self._head_starts.append(asyncio.create_task(work))
+
+    async def aclose(self, wait: bool = True) -> None:
+        if not wait:
+            for task in self._head_starts:
+                task.cancel()
+        await asyncio.gather(*self._head_starts, return_exceptions=True)
+        await self.reader.aclose()
+
+    def add_sources(self, found: list[Source], skipped: list[Skipped]) -> int:
+        """Returns how many are new."""
+        known = {source.id: source for source in self.state.sources or []}
+        before = len(known)
+        for source in found:
+            first = known.setdefault(source.id, source)
+            first.url = first.url or source.url
+        for item in skipped:
+            if item not in self.state.skipped:
+                self.state.skipped.append(item)
+                self.emit(Event("warning", f"Skipped {item.location}: {item.reason}"))
+        self.state.sources = list(known.values())
+        return len(known) - before
+
+    @contextmanager
+    def undoable(self) -> Iterator[None]:
+        """Around a change that the author makes. One that is refused leaves no trace."""
+        before = self.state.model_copy(deep=True)
+        try:
+            yield
+        except BadInput:
+            self.state.become(before)
+            raise
+        self.folder.snapshot(before)
+
+    def take_up_edits(self) -> bool:
+        """All of the author's edits or, if one cannot be taken up, none."""
+        edits = {name: self.folder.edited(self.state, name) for name in EDITABLE}
+        if not any(edits.values()):
+            return False
+        edited = self.state.model_copy(deep=True)
+        for name, text in reversed(edits.items()):  # the outline last, since a changed draft reshapes it
+            if text:
+                take_up_edit(edited, name, text)
+                edited.written[name] = [text]
+        self.folder.snapshot(self.state)
+        self.state.become(edited)
+        for name in filter(edits.get, EDITABLE):
+            self.emit(Event("note", f"Took up your edits to {name}. Your file is kept as {self.folder.keep(name)}."))
+        return True
+
+    def save(self) -> None:
+        """Edits made meanwhile are taken up first, so that none is overwritten."""
+        self.take_up_edits()
+        state = self.state
+        for name in self.folder.changed_views(state):
+            kept = self.folder.keep(name)
+            self.emit(Event("warning", f"{name} is written afresh, and edits to it are not read. Yours is in {kept}."))
+        state.status = status_of(state)
+        self.folder.save(state, is_final=decide_next_agent(state) is None or open_gate(state) == "post")

@@ -1,0 +1,283 @@
+import asyncio
+import shutil
+
+import pytest
+
+from benchmarks.examples import reasons_in
+from copydesk.code.runner import Runner
+from copydesk.code.sandbox import Limits, open_sandbox
+from copydesk.code.status import examine
+from copydesk.domain.evidence import Source
+from copydesk.drafts.parsing import parse_post
+from copydesk.store.journal import Journal
+
+HANDBOOK = """The client has `queue.Pull` and `queue.Peek`. Set `TERN_PORT`.
+
+    for message in queue.Pull():
+        log(message)
+        message.ack()
+
+    $ tern stats
+    waiting: 12 messages in 3 queues
+"""
+SOURCE = Source.of(HANDBOOK, "Tern handbook", "tern.md")
+
+
+def fence(tag, code):
+    return f"```{tag}\n{code}\n```\n\n"
+
+
+def examined(markdown, runner=None, sources=(SOURCE,)):
+    post = parse_post(f"# Tern\n\n{markdown}")
+    asyncio.run(examine(post, list(sources), runner))
+    return post
+
+
+def statuses(markdown, runner=None, **options):
+    return [span.example.status for span in examined(markdown, runner, **options).examples]
+
+
+@pytest.fixture
+def runner(tmp_path):
+    if not shutil.which("bwrap"):
+        pytest.skip("bubblewrap is not installed")
+    return Runner(asyncio.run(open_sandbox({"awk": "awk -f {file}"}, Limits(seconds=20))), Journal(tmp_path, "trace"))
+
+
+def test_a_quote_is_found_whatever_its_indentation():
+    [span] = examined("1. Read:\n\n   ```python\n   for message in queue.Pull():\n     log(message)\n   ```").examples
+    assert span.example.status == "quoted"
+    assert [receipt.quote for receipt in span.receipts] == ["for message in queue.Pull():\n        log(message)"]
+
+
+def test_a_quote_may_have_gaps_but_not_changes():
+    assert statuses(fence("python", "for message in queue.Pull():\n    ...\n    message.ack()")) == ["quoted"]
+    assert statuses(fence("console", "$ tern stats\nwaiting: 12 messages in 3 queues")) == ["quoted"]
+    assert statuses(fence("console", "$ tern stats\nwaiting: 12 messages in 3")) == ["failed"]
+
+
+@pytest.mark.parametrize(
+    "tag, code, name",
+    [
+        ("go", "messages := queue.PullAll()", "queue.PullAll"),
+        ("Bash", "TERN_DEBUG=1 tern stats", "TERN_DEBUG"),
+        ("sh", "tern stats --all", "tern --all"),
+    ],
+)
+def test_what_no_source_has_is_named(tag, code, name):
+    [span] = examined(fence(tag, code)).failing
+    assert f"`{name}`" in span.reason
+
+
+@pytest.mark.parametrize(
+    "tag, code",
+    [
+        ("python", "import queue\nqueue.SimpleQueue().put_nowait(1)"),
+        ("go", "queue := NewLocal()\nqueue.Drain()"),
+        ("go", "func (q *Q) Drain() {}\nfunc f() { queue.Drain() }"),
+        ("js", "function drain(queue) { return queue.takeAll(); }"),
+        ("python", "%timeit f()"),
+        ("python", "def pull(count: int) -> list"),
+        ("sh", "git log --oneline"),
+        ("rust", "fn main( {"),
+    ],
+)
+def test_standard_own_and_partial_code_raises_no_alarm(tag, code):
+    assert statuses(fence(tag, code)) == ["unchecked"]
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        "<Tabs>\n  <TabItem value='a'>\n    Run:\n\n    ```go\n    queue.PullAll()\n    ```\n  </TabItem>\n</Tabs>",
+        '{{< highlight go "linenos=table" >}}\nqueue.PullAll()\n{{< /highlight >}}',
+        "- Run:\n\n  {% highlight go %}\n  queue.PullAll()\n  {% endhighlight %}",
+    ],
+)
+def test_code_in_a_tab_or_a_shortcode_is_an_example(markdown):
+    [span] = examined(markdown).failing
+    assert (span.example.language, span.example.code) == ("go", "queue.PullAll()")
+
+
+def test_output_needs_a_source_or_a_run():
+    code = fence("python", "print(12)")
+    assert statuses(code + fence("text", "12")) == ["failed"]
+    assert statuses(code + "It prints:\n\n" + fence("text", "12")) == ["failed"]
+    assert statuses(code + "Give the model this prompt:\n\n" + fence("text", "Count to 12")) == ["unchecked"]
+    assert statuses(code + fence("text", "12"), sources=[]) == ["unchecked"]
+    assert statuses(fence("output", "waiting: 99 messages")) == ["failed"]
+    assert statuses(fence("text", "A made-up input")) == []
+
+
+def test_the_author_can_vouch_for_an_example():
+    post = examined(fence("python", "print(12)") + fence("text", "12") + "<!-- copydesk: accept -->")
+    assert [span.verdict for span in post.examples] == ["vouched"] and not post.failing
+
+
+def test_without_a_runner_no_process_is_started(monkeypatch):
+    monkeypatch.setattr("subprocess.Popen.__init__", lambda *args, **options: pytest.fail("a process was started"))
+    reasons = asyncio.run(reasons_in("faulty", None))
+    assert "does not parse" in reasons["An open brace"]
+
+
+def test_a_run_is_recorded_and_never_repeated(runner, tmp_path):
+    markdown = fence("python", "import os; print(os.urandom(8).hex())")
+    [first] = examined(markdown, runner).examples
+    [second] = examined(markdown, Runner(runner.sandbox, Journal(tmp_path, "trace"))).examples
+    assert (first.example.status, len(first.example.output)) == ("ran", 16)
+    assert first.example.runtime.startswith("Python 3")
+    assert second.example == first.example
+
+
+def test_a_setting_adds_a_language(runner):
+    assert statuses(fence("awk", "BEGIN { print 6 * 7 }") + fence("output", "42"), runner) == ["ran"]
+
+
+def test_a_wrong_line_is_shown_beside_the_real_one(runner):
+    [span] = examined(fence("python", "print(1)\nprint(2)") + fence("text", "1\n3"), runner).failing
+    assert span.reason == "When run, it prints `2` where the post shows `3`."
+
+
+def test_shell_examples_build_on_each_other(runner):
+    assert statuses(fence("sh", "echo kept > note") + fence("console", "$ cat note\nkept"), runner) == ["ran", "ran"]
+
+
+def test_the_post_goes_on_after_an_example_that_reaches_a_cap(runner):
+    assert statuses(fence("sh", "seq 1000000") + fence("python", "print(1)"), runner) == ["failed", "ran"]
+
+
+@pytest.mark.skipif(not (shutil.which("go") and shutil.which("node")), reason="needs Go and Node")
+def test_planted_faults_are_caught_and_sound_examples_pass(runner):
+    assert all(asyncio.run(reasons_in("faulty", runner)).values())
+    assert not any(asyncio.run(reasons_in("sound", runner)).values())
+
+
+def test_a_call_that_the_sources_have_and_this_runtime_lacks_is_no_fault(runner):
+    code = fence("python", "import sys\nprint(sys.from_next_year())")
+    newer = Source.of("The next version adds `sys.from_next_year`.", "News", "news.md")
+    assert statuses(code, runner) == ["failed"]
+    assert statuses(code, runner, sources=[newer]) == ["unchecked"]
+
+
+def test_an_example_that_never_ends_fails_unless_it_is_a_server(runner):
+    runner.sandbox.limits = Limits(seconds=0.7)
+    waits = "import time\ntime.sleep(20)"
+    assert statuses(fence("python", waits) + fence("python", f"{waits}\nserver.serve_forever()"), runner) == [
+        "failed",
+        "unchecked",
+    ]
+
+
+def test_an_excerpt_is_not_run_in_place_of_its_file(runner):
+    excerpt = fence("python", "# count.py\n...\n    total += 1")
+    assert statuses(excerpt + fence("sh", "python count.py"), runner) == ["unchecked", "unchecked"]
+
+
+@pytest.mark.parametrize(
+    "line", ["This prints the following:", "**Output**", "Result:", "You should see:", "执行结果如下：", "**输出：**"]
+)
+def test_output_is_known_by_the_line_above_it(line):
+    [span] = examined(f"{fence('python', 'print(12)')}{line}\n\n{fence('text', '13')}").failing
+    assert span.example.shown == "13"
+
+
+def test_a_fences_title_names_its_file(runner):
+    module = fence('python title="util.py"', "def double(x): return 2 * x")
+    use = fence("python", "from util import double\nprint(double(2))") + fence("text", "4")
+    assert statuses(module + use, runner) == ["ran", "ran"]
+
+
+def test_a_set_may_come_in_any_order(runner):
+    code = fence("python", "print(set('abcdef'))")
+    assert statuses(code + fence("text", "{'f', 'a', 'b', 'c', 'd', 'e'}"), runner) == ["ran"]
+    assert statuses(code + fence("text", "{'g', 'a', 'b', 'c', 'd', 'e'}"), runner) == ["failed"]
+
+
+@pytest.mark.parametrize(
+    "above, code, shown",
+    [
+        ("", "df = {'a': [1, 2, 3]}\nprint(sum(df['a']))", "7"),
+        ("", "from datetime import date\nprint((date(2024, 3, 1) - date(2024, 2, 1)).days)", "28"),
+        ("", "import time\ntime.sleep(0)\nprint(1 / 4)", "0.75"),
+        (fence("python", "import random\nrandom.random()"), "print(2 + 2)", "5"),
+    ],
+)
+def test_wrong_output_is_not_excused_by_a_word_nearby(runner, above, code, shown):
+    assert statuses(above + fence("python", code) + fence("text", shown), runner)[-1] == "failed"
+
+
+@pytest.mark.parametrize("tag", ["", "console", "shell"])
+def test_announced_output_is_compared_whatever_its_tag(runner, tag):
+    example = fence("python", "print({'a': (1, 2)})") + "Output:\n\n"
+    assert statuses(example + fence(tag, "{'a': (1, 2)}"), runner) == ["ran"]
+    assert statuses(example + fence(tag, "{'a': (1, 3)}"), runner) == ["failed"]
+
+
+@pytest.mark.parametrize(
+    "tag, code, shown",
+    [
+        ("python", "import logging\nprint('a')\nlogging.warning('b')\nprint('c')", "a\nWARNING:root:b\nc"),
+        (
+            "python",
+            ">>> import json\n>>> json.loads('x')\nTraceback (most recent call last):\n  ...\n"
+            "json.decoder.JSONDecodeError: Expecting value: line 1 column 1 (char 0)",
+            "",
+        ),
+        ("python", "import time\nstart = time.time()\nprint(time.time() - start + 0.5)", "0.25"),
+        ("bash", "count=0\nfor f in a b c; do ((count++)); done\necho $count", "3"),
+        ("bash", 'false\necho "exit code: $?"', "exit code: 1"),
+        ("bash", "echo a > a\necho b > b\ndiff a b", ""),
+        ("bash", "date", "Monday"),
+        ("python", "from datetime import *\nprint(datetime.now(timezone.utc).year)", "1999"),
+        ("python", "import os\nprint(os.uname().release)", "2.6"),
+        ("console", "$ cat > a.txt <<EOF\nhello\nEOF\n$ cat a.txt\nhello", ""),
+        ("console", "$ for i in 1 2; do\n    echo $i\n  done\n1\n2", ""),
+        ("console", "$ echo 0\n0\n$ for i in 1 2; do\n> echo $i\n> done\n1\n2", ""),
+        ("bash", "root@box:~# echo hi\nhi", ""),
+        ("bash", "(venv) [ann@box src]$ echo hi\nhi", ""),
+    ],
+)
+def test_an_example_runs_as_it_would_for_a_reader(runner, tag, code, shown):
+    assert statuses(fence(tag, code) + (fence("text", shown) if shown else ""), runner) == ["ran"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "seq --nonsense\necho done",
+        "n=0\n((n++))\nseq --nonsense\necho done",
+        "seq --nonsense 2>&1",
+        "if test 2 != 3; then echo mismatch; exit 1; fi",
+    ],
+)
+def test_a_shell_error_fails_though_it_is_quiet_or_the_script_could_go_on(runner, code):
+    assert statuses(fence("bash", code), runner) == ["failed"]
+
+
+@pytest.mark.parametrize("line", ["Run it and check the output:", "用下面的命令查看输出："])
+def test_a_command_is_not_taken_for_output(runner, line):
+    post = fence("python", "# demo.py\nprint(1)") + f"{line}\n\n" + fence("bash", "cat demo.py")
+    assert statuses(post, runner) == ["ran", "ran"]
+
+
+def test_output_may_vary_with_what_an_earlier_example_set(runner):
+    post = fence("bash", "day=$(date +%F)") + fence("bash", 'echo "copy-$day"') + fence("text", "copy-2020-01-01")
+    assert statuses(post, runner) == ["ran", "ran"]
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
+def test_javascript_may_call_ahead_and_bad_json_is_no_jsx(runner):
+    post = fence("js", "const run = () => twice(2)") + fence("js", "const twice = x => x * 2\nconsole.log(run())")
+    assert statuses(post + fence("text", "4") + fence("js", 'JSON.parse("<a>")'), runner) == ["ran", "ran", "failed"]
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
+def test_javascript_may_declare_a_name_again_and_jsx_is_not_run(runner):
+    first = fence("js", "const xs = [1, 2, 3]\nconst total = xs.length")
+    second = fence("js", "const total = xs.reduce((a, b) => a + b)\nconsole.log(total)") + fence("text", "6")
+    jsx = fence("js", "const Box = () => <div className='a'>{1}</div>")
+    assert statuses(first + second + jsx, runner) == ["ran", "ran", "unchecked"]
+
+
+def test_a_variable_that_a_script_sets_for_itself_needs_no_source():
+    assert statuses(fence("bash", 'TERN_VERSION=1.2\necho "tern-${TERN_VERSION}.tar.gz"')) == ["unchecked"]
