@@ -5,12 +5,12 @@ import threading
 from pathlib import Path
 
 import pytest
-from copydesk.pipelines.planning import Research
-from copydesk.pipelines.writing import Write
 
 from copydesk import Stage, run_blog_team
 from copydesk.domain.evidence import Fact, Source
 from copydesk.domain.text import tokens_in
+from copydesk.pipelines.stages.research import Research
+from copydesk.pipelines.stages.write import Write
 from copydesk.sources.dossier import Dossier
 from copydesk.sources.library import Library
 from tests import SOURCES, TOPIC
