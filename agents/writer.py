@@ -8,7 +8,7 @@ from typing import Any
 from copydesk.agents.role import OnText, Role
 from copydesk.domain.evidence import Fact, Findings
 from copydesk.domain.outline import Outline, render_outline
-from copydesk.domain.post import EXPERIMENT, Post, Section
+from copydesk.domain.post import Post, Section
 from copydesk.domain.text import language_of, tokens_in, unescaped
 from copydesk.drafts.alignment import carry_over
 from copydesk.drafts.answers import as_planned, read_post
@@ -211,7 +211,7 @@ class Writer(Role):
             "plan": render_outline(job.outline, []).strip(),
             "facts": [(fact.text, job.dossier.keys_of(fact.receipts)) for fact in facts],
             "facts_only": job.facts_only or not job.dossier.passages,
-            "experiment": any(source.location == EXPERIMENT for source in job.dossier.library.sources.values()),
+            "experiment": any(source.kind == "run" for source in job.dossier.library.sources.values()),
             "dropped": job.research.dropped,
             "kept": [span for number in numbers for span in job.post.sections[number].spans if span.pinned],
             "requests": requests,

@@ -15,7 +15,6 @@ from benchmarks.common import arguments, bench_run, flags_of, print_rows, writte
 from benchmarks.jobs import JOBS, MAIN_JOBS, Job
 from benchmarks.judging import Verdict, verdict
 from copydesk.api import Desk
-from copydesk.domain.post import EXPERIMENT
 from copydesk.llm.wire import Call
 from copydesk.store.folder import Folder
 
@@ -48,7 +47,7 @@ async def write_as_rival(args: argparse.Namespace, job: Job, rival: str) -> None
 async def judge(args: argparse.Namespace, job: Job, rival: str) -> list[dict]:
     ours, theirs = (post_file(args, job, name).read_text(encoding="utf-8") for name in ("team", rival))
     state = Folder(args.runs_dir / post_file(args, job, "team").with_suffix(".run").read_text(encoding="utf-8")).load()
-    sources = job.read(args.data) + [source for source in state.sources or [] if source.location == EXPERIMENT]
+    sources = job.read(args.data) + [source for source in state.sources or [] if source.kind == "run"]
     points = job.key_points(args.data)
     judges = argparse.Namespace(**vars(args))
     judges.model, judges.base_url = args.judge_model or args.model, args.judge_base_url or args.base_url

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from copydesk.citations.footnotes import AUTHORS_NOTES
 from copydesk.citations.rendering import FLAG, NO_SOURCES
 from copydesk.domain.concurrency import together
 from copydesk.domain.errors import BadInput
-from copydesk.domain.post import EXPERIMENT, Post
+from copydesk.domain.post import Post
 from copydesk.drafts.parsing import parse_post
 from copydesk.pipelines.cited_sources import read_cited
 from copydesk.pipelines.run import Run
@@ -69,7 +68,7 @@ async def _read_given(run: Run, drafts: list[Path], its_run: State | None) -> No
         return
     stored = its_run.sources or []
     if given:  # these may be newer
-        stored = [source for source in stored if source.location in (AUTHORS_NOTES, EXPERIMENT)]
+        stored = [source for source in stored if source.kind != "document"]
     run.add_sources(stored, [])
 
 

@@ -85,7 +85,7 @@ def select(cases: list[Case], library: Library, room: int) -> Selection:
     """The evidence for a first reading of the cases, in at most `room` tokens."""
     selection = Selection(library, room)
     for source in library.sources.values():
-        if source.location == "notes":
+        if source.kind == "author":
             selection.add_source(source.id, limit=room * 2 // 3)
         elif is_short(library):
             selection.add_source(source.id, limit=room)
@@ -200,7 +200,7 @@ def with_setting(sentences: list[Receipt], library: Library) -> str:
 
 def _label(source_id: str, library: Library) -> str:
     source = library.sources[source_id]
-    if source.location == "notes":
+    if source.kind == "author":
         return "the author's own notes"
     byline = "; ".join(filter(None, [source.author, source.date]))
     return f"“{source.title}” ({byline})" if byline else f"“{source.title}”"

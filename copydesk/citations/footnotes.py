@@ -11,7 +11,6 @@ from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.post import Post, Span
 from copydesk.domain.text import Lang, tokens_in
 
-AUTHORS_NOTES = "notes"  # the location of that source
 SHORT_SOURCE = 20_000  # tokens: an article, in which a reader finds the spot unaided
 FLAGS = {
     "en": {"unsupported": "unsupported", "contradicted": "contradicted", "failed": "example failed"},
@@ -172,7 +171,7 @@ class Citations:
             source = self._sources.get(receipt.source)
             given = figures.intersection(FIGURE.findall(receipt.quote))
             figures -= given
-            if source and source.location != AUTHORS_NOTES and (given or not places):
+            if source and source.kind != "author" and (given or not places):
                 places.append(Place.of(receipt, source))
         return list(dict.fromkeys(places))
 

@@ -11,7 +11,7 @@ from copydesk.code.runner import Runner
 from copydesk.code.sandbox import Execution
 from copydesk.code.syntax import read_syntax
 from copydesk.domain.evidence import Receipt, Source
-from copydesk.domain.post import EXPERIMENT, Example, Post, Status
+from copydesk.domain.post import Example, Post, Status
 
 GAP = re.compile(r"^\s*(?:#|//)?\s*(?:\.\.\.|…)\s*$", re.M)  # a line that stands for lines left out
 TELLING = 20  # characters. Shorter text is in most sources by chance, unless it stands on lines of its own
@@ -201,5 +201,5 @@ class Examiner:
 
     def _is_from_experiment(self, receipts: list[Receipt]) -> bool:
         """Then it has been run already."""
-        experiments = {source.id for source in self.sources if source.location == EXPERIMENT}
+        experiments = {source.id for source in self.sources if source.kind == "run"}
         return any(receipt.source in experiments for receipt in receipts)

@@ -5,13 +5,15 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from urllib.parse import quote
 
 from pydantic import BaseModel, Field, computed_field
 
 from copydesk.domain.text import digest, one_line
 from copydesk.markdown import Block, parse_blocks, plain_text, walk
+
+SourceKind = Literal["document", "run", "author"]  # something read, the result of a program, or the author's own word
 
 OWN_ID = re.compile(r"\{: ?#([\w:.-]+) ?\}$|\{#([\w:.-]+)\}$")  # ## Title {#id}
 
@@ -75,6 +77,7 @@ def address_of(url: str, page: int | None, line: int | None, anchor: str) -> str
 
 class Source(BaseModel):
     id: str
+    kind: SourceKind = "document"
     title: str
     location: str  # where it was read: may be a local path, so it is never published
     url: str | None = None  # where readers can find it
@@ -96,6 +99,7 @@ class Source(BaseModel):
         url: str | None = None,
         pages: list[int] | None = None,
         headings: Sequence[Heading] | None = None,
+        kind: SourceKind = "document",
     ) -> "Source":
         """The id comes from the words, so the same document given twice is one source.
 
@@ -105,6 +109,7 @@ class Source(BaseModel):
             headings = markdown_headings(heading_blocks(text))
         return cls(
             id=digest(one_line(text))[:8],
+            kind=kind,
             title=one_line(title)[:200],
             location=location,
             url=url,

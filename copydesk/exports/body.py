@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby
 
-from copydesk.citations.footnotes import AUTHORS_NOTES, Citations
+from copydesk.citations.footnotes import Citations
 from copydesk.citations.rendering import notice_for
 from copydesk.domain.post import Post, PostLayout, Span, is_accept_mark, ranges_of, without_accept_mark
 from copydesk.exports.article import Article, Meta
@@ -59,7 +59,7 @@ class Body:
     def citations(self, for_readers: bool = True) -> Citations:
         """For readers, nothing cites the author's notes, and an adopted post's own words are cited only if asked."""
         own_words_stay = for_readers and self.post.adopted and not self.article.citations
-        notes = [source.id for source in self.article.sources if source.location == AUTHORS_NOTES]
+        notes = [source.id for source in self.article.sources if source.kind == "author"]
         for span in self.post.spans:
             if self.article.citations == "none" or (own_words_stay and span.pinned):
                 span.receipts = []

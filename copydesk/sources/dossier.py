@@ -24,7 +24,7 @@ class Numbering:
     """Counts a library's passages from 1, so that an id means the same in every slice."""
 
     def __init__(self, library: Library) -> None:
-        self.notes = [p for p in library.passages if library.sources[p.source].location == "notes"]
+        self.notes = [p for p in library.passages if library.sources[p.source].kind == "author"]
         self._order = {id: place for place, id in enumerate(library.sources)}
         self._places = [self.place_of(passage) for passage in library.passages]
 

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from copydesk.citations.footnotes import AUTHORS_NOTES
 from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Source
 from copydesk.sources.files import read_text
@@ -19,6 +18,6 @@ def read_notes(path: str | Path) -> str:
 
 
 def notes_as_source(text: str, title: str) -> Source:
-    source = Source.of(text, title, AUTHORS_NOTES)
+    source = Source.of(text, title, "notes", kind="author")
     source.lines = list(WHOLE_FILE)
     return source

@@ -6,7 +6,6 @@ import shutil
 from collections import defaultdict
 from pathlib import Path
 
-from copydesk.citations.footnotes import AUTHORS_NOTES
 from copydesk.configs.settings import Settings
 from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Skipped, Source
@@ -60,7 +59,7 @@ class Reader:
 
         If it can no longer be read there is no source, and the first of the skipped says why.
         """
-        if source.location == AUTHORS_NOTES:  # the run itself holds them
+        if source.kind == "author":  # the run itself holds them
             return source, []
         sources, skipped = await self._now(source)
         fresh = next((found for found in sources if found.location == source.location), None)

@@ -6,7 +6,7 @@ from copydesk.domain.evidence import Receipt
 from copydesk.domain.post import Example, Post, Span
 from copydesk.state.state import State
 
-SOURCE_FIELDS = {"id", "title", "location", "url", "author", "date", "is_code", "text_file"}
+SOURCE_FIELDS = {"id", "kind", "title", "location", "url", "author", "date", "is_code", "text_file"}
 
 
 def evidence_of(state: State) -> dict[str, Any]:

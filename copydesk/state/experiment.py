@@ -64,7 +64,7 @@ class Experiment(BaseModel):
         ]
         runtime = re.split(r" [|(]", self.runtimes[0])[0]  # without the details of its build
         title = f"{TITLES[lang]}: {last.file}, {runtime}, {self.machine}"
-        return Source.of("\n\n".join(blocks) + "\n", title, EXPERIMENT)
+        return Source.of("\n\n".join(blocks) + "\n", title, EXPERIMENT, kind="run")
 
 
 def render_experiment(experiment: Experiment) -> str:

@@ -22,6 +22,18 @@ def _from_format_1(saved: Saved) -> None:
                 span["fingerprint"] = span.pop("basis", "")
 
 
+def _from_format_2(saved: Saved) -> None:
+    """Each change of format 3 is a function of its own, called from here."""
+    _add_source_kinds(saved)
+
+
+def _add_source_kinds(saved: Saved) -> None:
+    """The author's notes and the experiment used to be told from documents by their `location`."""
+    kinds = {"notes": "author", "experiment": "run"}
+    for source in saved.get("sources") or []:
+        source["kind"] = kinds.get(source["location"], "document")
+
+
 def _posts(saved: Saved) -> Iterator[Saved]:
     if saved.get("draft"):
         yield saved["draft"]
@@ -29,4 +41,4 @@ def _posts(saved: Saved) -> Iterator[Saved]:
         yield earlier["draft"]
 
 
-MIGRATIONS = [_from_format_1]
+MIGRATIONS = [_from_format_1, _from_format_2]

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from copydesk.citations.footnotes import AUTHORS_NOTES
 from copydesk.domain.evidence import Fact, Receipt, Source
 from copydesk.domain.figures import missing_figures
 from copydesk.domain.post import Post, Span
@@ -53,7 +52,7 @@ class Move:
         state.browsed = [self._renamed(source_id) for source_id in state.browsed]
         state.rounds = []
         for editions in self.changed.values():
-            if editions.new.location == AUTHORS_NOTES:
+            if editions.new.kind == "author":
                 state.notes = editions.new.text
 
     def _shaken(self, span: Span) -> list[Shaken]:

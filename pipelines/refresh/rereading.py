@@ -2,12 +2,10 @@
 
 from typing import NamedTuple
 
-from copydesk.citations.footnotes import AUTHORS_NOTES
 from copydesk.domain.concurrency import together
 from copydesk.domain.errors import BadInput
 from copydesk.domain.events import Event
 from copydesk.domain.evidence import Skipped, Source
-from copydesk.domain.post import EXPERIMENT
 from copydesk.domain.text import digest
 from copydesk.markdown import plain_text
 from copydesk.pipelines.changes import DROPPED_BY_AUTHOR
@@ -74,7 +72,7 @@ async def read_news(run: Run) -> News:
     state = run.state
     files, skipped = await files_now(run)
     just_read = {file.location: file for file in files}
-    stored = [source for source in state.sources or [] if source.location != EXPERIMENT]
+    stored = [source for source in state.sources or [] if source.kind != "run"]
     fresh = await together(_read_again(run, source, just_read) for source in stored)
     changed = _changed_sources(run, stored, fresh)
     known_ids = {source.id for source in state.sources or []} | set(state.replaced)
@@ -99,7 +97,7 @@ async def _read_again(run: Run, source: Source, just_read: dict[str, Source]) ->
     """None if it cannot be reached."""
     if source.location in just_read:
         return just_read[source.location]
-    if source.location == AUTHORS_NOTES:
+    if source.kind == "author":
         return _notes_again(run, source)
     fresh, skipped = await run.reader.again(source)
     if not fresh:

@@ -46,7 +46,7 @@ def deal(library: Library, topic: str, angles: dict[str, str], each: int) -> dic
 
 def _usable(library: Library) -> list[list[Receipt]]:
     """Each source's prose. The author's notes need no research."""
-    prose = [p for p in library.passages if library.sources[p.source].location != "notes" and is_prose(p)]
+    prose = [p for p in library.passages if library.sources[p.source].kind != "author" and is_prose(p)]
     by_source: dict[str, list[Receipt]] = {}
     for passage in prose or library.passages:
         by_source.setdefault(passage.source, []).append(passage)
@@ -96,7 +96,7 @@ class Research(Stage):
         library, angles = self.run.library, self.run.settings.angles
         if not library.sources:
             return {name: [] for name in angles}
-        if all(source.location == "notes" for source in library.sources.values()):
+        if all(source.kind == "author" for source in library.sources.values()):
             return {}
         researcher = await self.hire(Researcher)
         everything = await researcher.everything(library)

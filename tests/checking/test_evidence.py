@@ -50,7 +50,7 @@ def test_a_cited_row_comes_with_its_heading_and_header_and_needs_no_translation(
 
 
 def test_the_notes_are_read_whole_beside_a_long_source(check, model):
-    notes = Source.of(padding("my own laptop", 60), "Notes", "notes")
+    notes = Source.of(padding("my own laptop", 60), "Notes", "notes", kind="author")
     check(RETENTION, long_source(RETENTION), notes)
     assert model.requests[0].prompt.count("my own laptop") == 60
 
@@ -83,7 +83,7 @@ def test_receipts_are_whole_sentences_and_the_closest_comes_first(check):
 
 def test_every_prompt_fits_a_small_window(check, model):
     Path("small.toml").write_text("[roles.fact_checker]\ncontext = 12000\n")
-    source, notes = long_source(RETENTION), Source.of(padding("my laptop", 900), "Notes", "notes")
+    source, notes = long_source(RETENTION), Source.of(padding("my laptop", 900), "Notes", "notes", kind="author")
     passages = Library([source]).passages
     post = parse_post(" ".join(f"Remark {n} on gardens is not here to stay." for n in range(60)))
     for at, span in enumerate(post.sentences):

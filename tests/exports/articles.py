@@ -11,7 +11,7 @@ from copydesk.exports import Article
 
 MANUAL = Source.of("Cover.\n\nThe kettle boils\n  in 90 seconds.", "Kettle manual", "/private/manual.pdf", pages=[0, 8])
 REVIEW = Source.of("It holds two litres. It is loud.", "A review", "/private/review.md", "https://example.org/review")
-NOTES = Source.of("Mine leaks.", "The author's notes", "notes")
+NOTES = Source.of("Mine leaks.", "The author's notes", "notes", kind="author")
 RECEIPTS = {
     "90": MANUAL.receipt(8, 41),
     "two": REVIEW.receipt(0, 20),

@@ -18,7 +18,7 @@ STUDY = Source.of(
     "Cover. Results. More.", "Noise in kitchens", "/my/study.pdf", "https://example.org/s.pdf", [0, 7, 16]
 )
 STUDY.author = "Li Wei, Tom Hart and Ana Ruiz"
-NOTES = Source.of("Mine took a minute.", "The author's notes", "notes")
+NOTES = Source.of("Mine took a minute.", "The author's notes", "notes", kind="author")
 SOURCES = [MANUAL, STUDY, NOTES]
 RECEIPTS = {part.lower(): MANUAL.receipt(at := MANUAL.text.index(f"About {part}"), at + 8) for part in PARTS}
 RECEIPTS |= {"results": STUDY.receipt(7, 15), "appendix": STUDY.receipt(16, 21), "mine": NOTES.receipt(0, 19)}

@@ -90,7 +90,7 @@ def test_a_peps_sections():
 
 def test_a_comment_in_code_is_no_heading():
     text = "## The `lark` tool\n\n```sh\n# install it\n```\n\n    # indented\n\nRun it."
-    for source in (source_of("a.md", text), Source.of(text, "Notes", "notes")):
+    for source in (source_of("a.md", text), Source.of(text, "Notes", "notes", kind="author")):
         assert source.heading_at(text.index("Run it.")) == "The lark tool"
     for name in ("a.sh", "Makefile"):
         assert source_of(name, "# install it\n############\nrun").headings == []
