@@ -171,6 +171,18 @@ class Terminal:
             return None
         return printable(line)
 
+    async def answer(self, question: str) -> str | None:
+        """Piped lines are meant for the gates, so a question is put only to a person at a terminal."""
+        if not (sys.stdin and sys.stdin.isatty() and self.console.file.isatty()):
+            return None
+        was_spinning = self._live is not None
+        self.stop()
+        self.say(question)
+        line = await self.ask("> ")
+        if was_spinning:
+            self.start(self._stage, quietly=True)
+        return None if line is None else line.strip()
+
     def _read_line(self, prompt: str) -> str | None:
         self.console.print(Text(prompt), end="")
         with _interruptible():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 
 class Event(NamedTuple):
@@ -20,6 +20,23 @@ class Author(Protocol):
 
     def edit(self, path: Path) -> None:
         """Lets the author change a file, and returns when they have."""
+
+
+@runtime_checkable
+class TakesQuestions(Protocol):
+    """An author who can also be asked the questions that copydesk starts, outside the gates."""
+
+    async def answer(self, question: str) -> str | None:
+        """The author's line, or None if no person is there to read the question."""
+
+
+async def ask_author(author: Author | None, question: str) -> str | None:
+    """The author's answer, "" for Enter, or None if nobody could be asked. Word it so that Enter is the safe answer."""
+    return await author.answer(question) if isinstance(author, TakesQuestions) else None
+
+
+def is_yes(answer: str | None) -> bool:
+    return (answer or "").strip().lower() in ("y", "yes", "是", "好", "可以")
 
 
 def ignore(event: Event) -> None:
