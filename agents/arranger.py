@@ -124,7 +124,7 @@ class Arranger(Role):
 
 
 def _fields_of(post: Post) -> dict:
-    from copydesk.exports.front_matter import fields_of  # slow to import, and seldom needed
+    from copydesk.exports.metadata import fields_of  # slow to import, and seldom needed
 
     return fields_of(post.front_matter) or {}
 
@@ -135,7 +135,7 @@ def _title_of(post: Post) -> str:
 
 def _retitle(post: Post, title: str) -> None:
     """Wherever the author keeps it: in a heading, in the front matter, or in both."""
-    from copydesk.exports.front_matter import front_matter
+    from copydesk.exports.metadata import front_matter
 
     fields = _fields_of(post)
     if "title" in fields and post.title in ("", fields["title"]):  # one that differs is there on purpose

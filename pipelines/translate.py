@@ -68,7 +68,7 @@ class Translate(Stage):
         """An adopted post keeps its address on the author's site. Any other gets a new one on export."""
         if not post.front_matter:
             return ""
-        from copydesk.exports.front_matter import fields_of, front_matter  # slow to import, and seldom needed
+        from copydesk.exports.metadata import fields_of, front_matter  # slow to import, and seldom needed
 
         typed = fields_of(post.front_matter) or {}
         fields = {name: value for name, value in typed.items() if post.adopted or name not in ADDRESSES}

@@ -69,6 +69,7 @@ def publish(
 ) -> list[str]:
     from copydesk import exports
     from copydesk.cli.terminal import Terminal
+    from copydesk.exports.article import Article
 
     assert state.draft
     if state.is_adopted and to == "markdown":  # it goes back to the author's site, so it gains only what they ask for
@@ -79,7 +80,7 @@ def publish(
         post.adopted = True
         for span in post.spans:
             span.pinned = True
-    article = exports.Article(
+    article = Article(
         post=post,
         sources=state.sources or [],
         lang=state.lang,

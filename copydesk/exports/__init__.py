@@ -1,19 +1,17 @@
 """A finished post, in the form that a publishing platform wants."""
 
 from copydesk.domain.errors import BadInput
-from copydesk.exports import devto, html, hugo, plain, wechat
+from copydesk.exports import devto, hugo, markdown, receipts_page, wechat
 from copydesk.exports.article import CITATION_FORMS, Article, Exported
 from copydesk.exports.metadata import completed
 from copydesk.exports.original import encoded_like
-
-__all__ = ["FORMATS", "Article", "Exported", "encoded", "export"]
 
 TARGETS = {
     "hugo": hugo.render,
     "devto": devto.render,
     "wechat": wechat.render,
-    "html": html.render,
-    "markdown": plain.render,
+    "html": receipts_page.render,
+    "markdown": markdown.render,
 }
 FORMATS: tuple[str, ...] = tuple(TARGETS)
 

@@ -1,4 +1,4 @@
-"""What is exported."""
+"""What an export is made from: a post, its sources, and the author's choices for publishing it."""
 
 from datetime import datetime
 from typing import Any, NamedTuple

@@ -14,24 +14,26 @@ from copydesk.markdown import Splice, inlines_in, parse_blocks, splice, walk
 
 @dataclass(frozen=True)
 class Located:
+    """A span, and where it lies in the text to export."""
+
     span: Span
     start: int
     end: int
 
     @property
     def words_start(self) -> int:
-        """In a table's row, this is inside the first cell."""
+        """Where its words start, which in a table's row is inside the first cell."""
         return self.end - len(self.span.text.lstrip("\n| "))
 
     @property
     def words_end(self) -> int:
-        """Where a mark goes."""
+        """Where its words end, which in a table's row is inside the last cell."""
         _, _, after_mark = self.span.text_with("\0").rpartition("\0")
         return self.end - len(after_mark)
 
 
 class Body:
-    """Every change to `text` is a splice, so what no change touches stays as it was typed."""
+    """The text to export. Every change to it is a splice, so what no change touches stays as it was typed."""
 
     def __init__(self, article: Article, meta: Meta | None = None) -> None:
         """With `meta`, the platform shows the title and front matter itself."""

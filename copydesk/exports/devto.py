@@ -4,8 +4,8 @@ import re
 
 from copydesk.exports.article import Article, Meta
 from copydesk.exports.body import Body
-from copydesk.exports.front_matter import YAML, fields_of, front_matter
-from copydesk.exports.plain import published
+from copydesk.exports.markdown import published
+from copydesk.exports.metadata import YAML, fields_of, front_matter
 
 TITLE, TAGS, TAG_LENGTH = 128, 4, 30
 WORD_JOINER = "\u2060"

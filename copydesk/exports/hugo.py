@@ -5,8 +5,8 @@ import re
 from copydesk.exports.article import Article, Meta
 from copydesk.exports.body import Body
 from copydesk.exports.diagrams import CAPTION, is_diagram, picture_of
-from copydesk.exports.front_matter import front_matter
-from copydesk.exports.plain import published
+from copydesk.exports.markdown import published
+from copydesk.exports.metadata import front_matter
 from copydesk.markdown import Splice, walk
 
 # Hugo runs shortcodes in code blocks too. Its only escape, {{</* this */>}}, needs both ends.

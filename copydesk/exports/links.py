@@ -7,7 +7,7 @@ from copydesk.citations.footnotes import Citations, Mark
 from copydesk.citations.references import Place, link_target, reference
 from copydesk.domain.post import Span
 from copydesk.exports.body import Body
-from copydesk.exports.overlap import stems_in, words_in
+from copydesk.exports.passages import stems_in, words_in
 from copydesk.markdown import Splice, find_inlines
 
 LONGEST = 8  # words

@@ -1,17 +1,24 @@
-"""The passages behind a sentence, as a reader of the source saw them."""
+"""Shows the passages behind a sentence as a reader of the source saw them, with the shared words marked."""
 
+import re
 from dataclasses import dataclass
 from textwrap import dedent
+from typing import NamedTuple
 
+import rjieba
+from bm25s.stopwords import STOPWORDS_EN_PLUS
 from markupsafe import Markup, escape
 
 from copydesk.citations.references import Place
 from copydesk.domain.evidence import Receipt, Source
-from copydesk.domain.text import one_line, sentence_ranges
-from copydesk.exports.overlap import stems_in, words_in
+from copydesk.domain.text import HAN, LATIN_WORD, one_line, sentence_ranges
 from copydesk.markdown import Block, parse_blocks, plain_text, walk
 
 REACH = 400  # characters: how far a quote may grow, to finish a sentence
+
+WORD = re.compile(f"{HAN.pattern}+|{LATIN_WORD.pattern}")
+STEM = 6  # letters: enough to tell words apart, and to match "allocator" with "allocating"
+COMMON = {*STOPWORDS_EN_PLUS, "一个", "可以", "这个", "这些", "这种", "我们", "以及", "因此", "进行", "通过"}
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,7 @@ class Passage:
 
 
 def passages_for(claim: str, receipts: list[Receipt], sources: dict[str, Source]) -> list[Passage]:
-    """The closest first, with the words that they share with `claim` marked."""
+    """The quoted passages, closest first, with the words that they share with `claim` marked."""
     stems = stems_in(claim)
     passages = []
     for receipt in _whole_sentences([receipt for receipt in receipts if receipt.source in sources], sources):
@@ -99,7 +106,7 @@ def _row(row: str, receipt: Receipt) -> str:
 
 
 def _words(markup: str, receipt: Receipt) -> str:
-    """`prose` knows reStructuredText, and `plain_text` the rest."""
+    """The words without their markup, which may be reStructuredText or Markdown."""
     if markup.startswith(".. ") and "::" in markup:  # a directive, such as a note
         markup = markup.partition("::")[2]
     is_restructured = any(sign in markup for sign in (":`", "`_", "]_"))
@@ -122,3 +129,32 @@ def _marked(text: str, stems: set[str]) -> Markup:
         html += escape(text[done:start]) + Markup("<mark>{}</mark>").format(text[start:end])
         done = end
     return html + escape(text[done:])
+
+
+class Word(NamedTuple):
+    stem: str  # empty for a word too common to matter
+    start: int
+    end: int
+
+
+def words_in(text: str) -> list[Word]:
+    words = []
+    for found in WORD.finditer(text):
+        start = found.start()
+        for word in rjieba.cut(found[0]) if HAN.match(found[0]) else [found[0]]:
+            words.append(Word(_stem(word), start, start + len(word)))
+            start += len(word)
+    return words
+
+
+def stems_in(text: str) -> set[str]:
+    return {word.stem for word in words_in(text) if word.stem}
+
+
+def _stem(word: str) -> str:
+    word = word.lower()
+    if word[0].isdigit():
+        return word
+    if len(word) == 1 or word in COMMON:
+        return ""
+    return word.removesuffix("s")[:STEM]

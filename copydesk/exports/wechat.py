@@ -2,6 +2,8 @@
 
 import re
 
+from bs4 import BeautifulSoup
+from bs4.formatter import HTMLFormatter
 from pygments.formatters import HtmlFormatter
 
 from copydesk.citations.footnotes import Citations
@@ -9,8 +11,7 @@ from copydesk.citations.rendering import references_heading
 from copydesk.exports.article import Article, Meta
 from copydesk.exports.body import Body
 from copydesk.exports.diagrams import CAPTION, picture_of
-from copydesk.exports.inlining import with_styles_inline
-from copydesk.exports.markup import CLOSES, SLOT, TAG, TEMPLATES, coloured, html_of, inline_html_of
+from copydesk.exports.html import CLOSES, SLOT, TAG, TEMPLATES, coloured, html_of, inline_html_of
 
 TITLE, DIGEST, BODY = 32, 128, 19_999  # characters
 OUTSIDE_LINK = r'<a href="(?!https://mp\.weixin\.qq\.com/)(?P<address>[^"]*)"(?:"[^"]*"|[^">])*>(?P<words>.*?)</a>'
@@ -19,6 +20,8 @@ LINK_OR_SLOT = re.compile(f"{OUTSIDE_LINK}|{SLOT.pattern}", re.S)
 PICTURE_DATA = re.compile(r'src="data:[^"]*"')
 WORD_JOINER = "\u2060"  # keeps a mark on the line of the word before it
 CODE_SPACES = str.maketrans({" ": "&nbsp;", "\t": "&nbsp;" * 4, "\n": "<br>"})
+
+Style = dict[str, str]
 
 
 def render(article: Article, meta: Meta, warnings: list[str]) -> str:
@@ -90,7 +93,7 @@ def _spelled(link: re.Match[str]) -> str:
 
 
 def _code(code: str, language: str) -> str:
-    """With explicit breaks and spaces, since the editor drops the others."""
+    """Coloured code with explicit breaks and spaces, since the editor drops the others."""
     html = coloured(code, language, HtmlFormatter(nowrap=True, noclasses=True, style="xcode"))
     pieces = TAG.split(html.strip().replace("\n</code>", "</code>"))
     return "".join(piece if piece.startswith("<") else piece.translate(CODE_SPACES) for piece in pieces)
@@ -108,3 +111,32 @@ def _warn_of_limits(html: str, meta: Meta, warnings: list[str]) -> None:
             warnings.append(f"The {name} has {len(str(text)):,} characters; WeChat takes {limit:,}.")
     if "<img " in html:
         warnings.append("WeChat drops images from other hosts: check them, and upload any that are lost in its editor.")
+
+
+def with_styles_inline(html: str, sheet: str) -> str:
+    """Copies a sheet, which has a rule on each line, onto the elements. Later rules win, and an element's own last."""
+    rules = [_rule(line) for line in sheet.splitlines() if line.endswith("}")]
+    page = BeautifulSoup(html, "html.parser")
+    for element in page.find_all(True):
+        style: Style = {}
+        for selector, declared in rules:
+            if element.css.match(selector):
+                style |= declared
+        style |= _style(str(element.get("style", "")))
+        if style:
+            element["style"] = "".join(f"{name}: {value};" for name, value in style.items())
+    return page.decode(formatter=HTMLFormatter(_escaped, void_element_close_prefix=""))
+
+
+def _rule(line: str) -> tuple[str, Style]:
+    selector, _, declarations = line.removesuffix("}").partition("{")
+    return selector, _style(declarations.replace('"', "'"))
+
+
+def _style(declarations: str) -> Style:
+    parts = [declaration.partition(":") for declaration in declarations.split(";")]
+    return {name.strip(): value.strip() for name, _, value in parts if value}
+
+
+def _escaped(text: str) -> str:
+    return HTMLFormatter.substitute_xml(text).replace("\xa0", "&nbsp;")

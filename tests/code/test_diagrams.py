@@ -4,7 +4,7 @@ from importlib.util import find_spec
 import pytest
 
 from copydesk.code.diagrams import read_diagram
-from copydesk.exports.drawing import draw_png, draw_svg
+from copydesk.exports.diagrams import draw_png, draw_svg
 
 needs_merman = pytest.mark.skipif(not find_spec("merman"), reason="needs the extra `diagrams`")
 

@@ -7,7 +7,7 @@ from bs4 import BeautifulSoup
 
 from copydesk.domain.evidence import Source
 from copydesk.drafts.parsing import parse_post
-from copydesk.exports import Article
+from copydesk.exports.article import Article
 
 MANUAL = Source.of("Cover.\n\nThe kettle boils\n  in 90 seconds.", "Kettle manual", "/private/manual.pdf", pages=[0, 8])
 REVIEW = Source.of("It holds two litres. It is loud.", "A review", "/private/review.md", "https://example.org/review")

@@ -8,7 +8,7 @@ import pytest
 from copydesk.citations.rendering import NO_SOURCES
 from copydesk.domain.errors import BadInput
 from copydesk.exports import FORMATS, export
-from copydesk.exports.front_matter import fields_of
+from copydesk.exports.metadata import fields_of
 from tests.exports.articles import AWKWARD, CODE, MANUAL, POST, SOUND, article, awkward, head, soup
 
 DIAGRAM = "```mermaid\nflowchart LR\n  Fill --> Boil\n```\n"

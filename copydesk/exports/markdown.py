@@ -1,4 +1,4 @@
-"""Plain Markdown, which the exports for Hugo and dev.to build on."""
+"""The export as plain Markdown, which those for Hugo and dev.to build on."""
 
 from collections.abc import Callable
 
@@ -6,8 +6,7 @@ from copydesk.citations.footnotes import Citations
 from copydesk.citations.rendering import references_heading
 from copydesk.exports.article import Article, Meta
 from copydesk.exports.body import Body
-from copydesk.exports.emphasis import emphasis_changes
-from copydesk.exports.inert import inert_changes, made_inert
+from copydesk.exports.escaping import emphasis_changes, inert_changes, made_inert
 from copydesk.exports.links import link_changes, unlinked_sources
 from copydesk.exports.original import is_same
 from copydesk.markdown import Splice
