@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 async def together(work: Iterable[Awaitable[T]]) -> list[T]:
-    """If one fails, the others still finish: their calls are being paid for."""
+    """Runs all of `work` at once. If one part fails, the others still finish, since their calls are being paid for."""
     results = await asyncio.gather(*work, return_exceptions=True)
     for result in results:
         if isinstance(result, BaseException):

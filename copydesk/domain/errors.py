@@ -1,4 +1,4 @@
-"""The two ways a command ends early. Each message names the cause and the fix."""
+"""The ways in which a command ends early. Each message names the cause and the fix."""
 
 
 class CopydeskError(Exception):

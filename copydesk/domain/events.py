@@ -1,4 +1,4 @@
-"""What pipelines tell the outside, and what they ask of it."""
+"""The events that a run reports, and the questions that it asks the author."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 
 class Event(NamedTuple):
+    """Something for the terminal, or another listener, to show."""
+
     kind: Literal["started", "finished", "note", "warning", "progress", "wait", "show", "diff", "stream"]
     text: str
     seconds: float = 0  # how long a stage took, or a wait will take
@@ -40,4 +42,4 @@ def is_yes(answer: str | None) -> bool:
 
 
 def ignore(event: Event) -> None:
-    """For a run that nobody watches."""
+    """Drops the event, for a run that nobody watches."""

@@ -1,4 +1,4 @@
-"""Sources, the exact places in them, and the findings drawn from those places."""
+"""Sources, the receipts that quote them, and the findings that rest on those receipts."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -41,41 +41,9 @@ class Heading(NamedTuple):
     anchor: str = ""  # its id on the published page
 
 
-def heading_blocks(markdown: str) -> list[Block]:
-    return [block for block in walk(parse_blocks(markdown, front_matter=False)) if block.kind == "heading"]
-
-
-def markdown_headings(blocks: Iterable[Block]) -> list[Heading]:
-    """With the anchors that GitHub, Hugo and Docusaurus give them."""
-    headings = []
-    seen: Counter[str] = Counter()
-    for block in blocks:
-        own_id = OWN_ID.search(block.content)
-        title = plain_text(block.content[: own_id.start()] if own_id else block.content)
-        slug = re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
-        anchor = f"{slug}-{seen[slug]}" if seen[slug] else slug
-        seen[slug] += 1
-        if own_id:
-            anchor = own_id[1] or own_id[2]
-        headings.append(Heading(block.start, title, anchor))
-    return headings
-
-
-def address_of(url: str, page: int | None, line: int | None, anchor: str) -> str:
-    if "#" in url or url.startswith(DOI):  # a DOI leads to a page about the paper
-        return url
-    for pattern, as_lines in CODE_HOSTS:
-        if pattern.match(url) and line:
-            query = f"?{as_lines}" if url.lower().endswith(RENDERED) else ""
-            return f"{url}{query}#L{line}"
-    if page:
-        return f"{url.replace(ARXIV, 'https://arxiv.org/pdf/')}#page={page}"
-    if anchor:
-        return f"{url}#{quote(anchor, safe='%')}"
-    return url
-
-
 class Source(BaseModel):
+    """A text that a post can cite. Receipts point into it by offset."""
+
     id: str
     kind: SourceKind = "document"
     title: str
@@ -101,7 +69,7 @@ class Source(BaseModel):
         headings: Sequence[Heading] | None = None,
         kind: SourceKind = "document",
     ) -> "Source":
-        """The id comes from the words, so the same document given twice is one source.
+        """Makes a source whose id comes from its words, so the same document given twice is one source.
 
         Unless its `headings` are given, the text is taken for Markdown.
         """
@@ -160,17 +128,6 @@ class Source(BaseModel):
         return line + bisect_left(ends, offset) - bisect_left(ends, start)
 
 
-@lru_cache(32)
-def _line_ends(identity: int, text: str) -> list[int]:
-    """Without its `identity`, a text that was read twice would be compared with the first, whole, at each call."""
-    return [found.start() for found in re.finditer("\n", text)]
-
-
-class Skipped(BaseModel):
-    location: str
-    reason: str
-
-
 class Receipt(BaseModel, frozen=True):
     """Characters `start:end` of a source. Only `Source.receipt` makes one, so the quote is always verbatim."""
 
@@ -187,19 +144,24 @@ class Receipt(BaseModel, frozen=True):
         return _prose(self.quote)
 
 
-@lru_cache(20_000)
-def _prose(quote: str) -> str:
-    text = re.sub(r":(pep|rfc):`", lambda role: f"{role[1].upper()} `", quote)
-    return one_line(MARKUP.sub("", BOLD.sub(r"\1", HEADING.sub(r"\1\2:", text))))
+class Skipped(BaseModel):
+    """A path or URL that could not be read."""
+
+    location: str
+    reason: str
 
 
 class Fact(BaseModel):
+    """One finding of the research, with the receipts for it."""
+
     id: str = ""  # the key that the Writer cites, such as F3
     text: str
     receipts: list[Receipt] = []
 
 
 class Findings(BaseModel):
+    """All that the research found."""
+
     facts: list[Fact]
     conflicts: list[str] = []  # what is outdated, or where sources disagree
     risks: list[str] = []
@@ -207,3 +169,50 @@ class Findings(BaseModel):
     disputed: list[str] = []  # the sub-questions of a report on which sources disagree
     dropped: list[str] = []  # facts that the author struck out
     share_read: float | None = None  # of the sources' text, from 0 to 1
+
+
+def address_of(url: str, page: int | None, line: int | None, anchor: str) -> str:
+    """The link to a page, line or heading of the document at `url`, in the form that its host understands."""
+    if "#" in url or url.startswith(DOI):  # a DOI leads to a page about the paper
+        return url
+    for pattern, as_lines in CODE_HOSTS:
+        if pattern.match(url) and line:
+            query = f"?{as_lines}" if url.lower().endswith(RENDERED) else ""
+            return f"{url}{query}#L{line}"
+    if page:
+        return f"{url.replace(ARXIV, 'https://arxiv.org/pdf/')}#page={page}"
+    if anchor:
+        return f"{url}#{quote(anchor, safe='%')}"
+    return url
+
+
+def heading_blocks(markdown: str) -> list[Block]:
+    return [block for block in walk(parse_blocks(markdown, front_matter=False)) if block.kind == "heading"]
+
+
+def markdown_headings(blocks: Iterable[Block]) -> list[Heading]:
+    """The headings, with the anchors that GitHub, Hugo and Docusaurus give them."""
+    headings = []
+    seen: Counter[str] = Counter()
+    for block in blocks:
+        own_id = OWN_ID.search(block.content)
+        title = plain_text(block.content[: own_id.start()] if own_id else block.content)
+        slug = re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+        anchor = f"{slug}-{seen[slug]}" if seen[slug] else slug
+        seen[slug] += 1
+        if own_id:
+            anchor = own_id[1] or own_id[2]
+        headings.append(Heading(block.start, title, anchor))
+    return headings
+
+
+@lru_cache(32)
+def _line_ends(identity: int, text: str) -> list[int]:
+    """The offset of each line end. `identity` spares the cache from comparing two long, equal texts at each call."""
+    return [found.start() for found in re.finditer("\n", text)]
+
+
+@lru_cache(20_000)
+def _prose(quote: str) -> str:
+    text = re.sub(r":(pep|rfc):`", lambda role: f"{role[1].upper()} `", quote)
+    return one_line(MARKUP.sub("", BOLD.sub(r"\1", HEADING.sub(r"\1\2:", text))))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from copydesk.domain.text import language_of
 
+# Numbers in English words
 UNDER_TWENTY = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
     "eighteen nineteen"
@@ -27,6 +28,7 @@ ORDINALS = {
 OPENINGS = (*CARDINALS, *ORDINALS, "and", "point")
 WORD = re.compile(r"[^\W_](?:[^\W_]|['-])*")
 
+# Units, scales and dates: each standard spelling, and the pattern of its other spellings
 UNITS = {
     "%": "%|percent|per cent|个百分点",
     "x": "x|×|times|-?fold|倍",
@@ -77,36 +79,68 @@ STATISTICS = {"median": r"\bmedian\b|中位数", "average": r"\baverage\b|\b(the
 NAME = re.compile(r"[A-Za-z][A-Za-z\d_]*[A-Za-z\d]")
 
 
-@dataclass(frozen=True)
-class Numeral:
-    """A number as far as it has been read."""
+class Figure(NamedTuple):
+    """A number and its unit, each in one standard spelling."""
 
-    value: int = 0
-    decimals: str | None = None  # once "point" has been read
-    is_ordinal: bool = False
+    value: str
+    unit: str = ""
 
     def __str__(self) -> str:
-        if self.decimals:
-            return f"{self.value}.{self.decimals}"
-        return f"{self.value}th" if self.is_ordinal else str(self.value)
+        if self.unit == "month":
+            return calendar.month_name[int(self.value)]
+        if len(self.unit) > 1:
+            return f"{self.value} {self.unit}"
+        return self.value + self.unit
 
-    def followed_by(self, word: str) -> "Numeral | None":
-        """The longer number, or None if the word cannot go on from here."""
-        if self.is_ordinal:
-            return None
-        if word == "point" and self.decimals is None:
-            return replace(self, decimals="")
-        if word == "and" and self.decimals is None and self.value >= 10:
-            return self
-        value = _value_of(word)
-        if value is None:
-            return None
-        if self.decimals is not None:
-            return replace(self, decimals=f"{self.decimals}{value}") if value < 10 else None
-        total = _extended(self.value, value)
-        if total is None:
-            return None
-        return Numeral(total, is_ordinal=word.removesuffix("s") in ORDINALS)
+    @property
+    def kind(self) -> str:
+        """Its unit, "year" or "number". Only figures of one kind can stand in each other's place."""
+        if self.unit:
+            return self.unit
+        return "year" if YEAR.fullmatch(self.value) else "number"
+
+    def is_given_by(self, other: "Figure") -> bool:
+        """Whether evidence that states `other` also states this figure."""
+        if "month" in (self.unit, other.unit) or (self.unit and other.unit):
+            return self == other
+        is_release_of = "." in self.value and other.value.startswith(self.value + ".")  # 3.13.5 is 3.13
+        return self.value == other.value or is_release_of
+
+
+def figures_in(text: str, small_words: bool = True) -> set[Figure]:
+    """Every figure, however it is spelled. Without `small_words`, "one" and 两个 are prose, not figures."""
+    return set(_figures_in(text, small_words))
+
+
+def missing_figures(sentence: str, evidence: str) -> list[Figure]:
+    """The figures of `sentence` that `evidence` does not give."""
+    given = figures_in(evidence)
+    claimed = figures_in(sentence, small_words=False)
+    return sorted(figure for figure in claimed if not any(map(figure.is_given_by, given)))
+
+
+def statistics_in(text: str) -> set[str]:
+    """Which of "median" and "average" the text uses. Models tend to take the two for the same."""
+    return {name for name, spelled in STATISTICS.items() if re.search(spelled, text, re.I)}
+
+
+def names_in(sentence: str) -> list[str]:
+    """Words that their capitals or underscores show to be names."""
+    sentence = ADDRESS.sub(" ", sentence)
+    is_chinese = language_of(sentence) == "zh"
+    names = []
+    for found in NAME.finditer(sentence):
+        word, before = found[0], sentence[max(0, found.start() - 3) : found.start()]
+        is_mid_sentence = is_chinese or re.search(r"[\w,] $", before)
+        is_capitalised = word[0].isupper() and is_mid_sentence
+        if word not in MONTHS and (is_capitalised or re.search(r".[A-Z_]", word)):
+            names.append(word)
+    return names
+
+
+def missing_names(sentence: str, source: str) -> list[str]:
+    """Names that the source never uses, in any inflection. An acronym may be spelled out there."""
+    return [name for name in dict.fromkeys(names_in(sentence)) if not _is_used(name, source)]
 
 
 def with_digits(text: str) -> str:
@@ -120,84 +154,6 @@ def with_digits(text: str) -> str:
             done = words[last].end()
         at = last + 1
     return "".join(pieces) + text[done:]
-
-
-def _longest_numeral(words: list[re.Match[str]], first: int, text: str) -> tuple[Numeral | None, int]:
-    """The number that starts at the word `first`, if any does, and the word at which it ends."""
-    best, last = None, first
-    numeral = None
-    for at in range(first, len(words)):
-        if at > first and text[words[at - 1].end() : words[at].start()].strip():
-            break
-        word = words[at][0].lower()
-        numeral = _read(word, numeral)
-        if numeral is None:
-            break
-        if word not in ("and", "point"):
-            best, last = numeral, at
-    return best, last
-
-
-def _read(word: str, numeral: Numeral | None) -> Numeral | None:
-    """Goes on from `numeral`, or starts one. A word with hyphens counts only if all its parts do."""
-    for part in word.split("-"):
-        value = _value_of(part)
-        if numeral:
-            numeral = numeral.followed_by(part)
-        elif value is not None:
-            numeral = Numeral(value, is_ordinal=part.removesuffix("s") in ORDINALS)
-        if numeral is None:
-            return None
-    return numeral
-
-
-def _value_of(word: str) -> int | None:
-    singular = word if word == "seconds" else word.removesuffix("s")
-    return CARDINALS.get(singular, ORDINALS.get(singular))
-
-
-def _extended(total: int, value: int) -> int | None:
-    """A scale multiplies the smaller number before it. Any other word fills places that are still empty."""
-    if value >= 100:
-        smaller = total % (1000 * value if value > 100 else 1000)
-        if smaller == 0 or smaller >= min(value, 1000):
-            return None
-        return total - smaller + smaller * value
-    places = 10 if value < 10 else 100
-    is_ten = total % 100 == 10
-    if value == 0 or total % places or is_ten:
-        return None
-    return total + value
-
-
-class Figure(NamedTuple):
-    value: str
-    unit: str = ""
-
-    def __str__(self) -> str:
-        if self.unit == "month":
-            return calendar.month_name[int(self.value)]
-        if len(self.unit) > 1:
-            return f"{self.value} {self.unit}"
-        return self.value + self.unit
-
-    @property
-    def kind(self) -> str:
-        """Only figures of one kind can stand in each other's place."""
-        if self.unit:
-            return self.unit
-        return "year" if YEAR.fullmatch(self.value) else "number"
-
-    def is_given_by(self, other: "Figure") -> bool:
-        if "month" in (self.unit, other.unit) or (self.unit and other.unit):
-            return self == other
-        is_release_of = "." in self.value and other.value.startswith(self.value + ".")  # 3.13.5 is 3.13
-        return self.value == other.value or is_release_of
-
-
-def figures_in(text: str, small_words: bool = True) -> set[Figure]:
-    """Every figure, however it is spelled. Without `small_words`, "one" and 两个 are prose, not figures."""
-    return set(_figures_in(text, small_words))
 
 
 @lru_cache(64)  # many sentences are held against the same evidence
@@ -278,37 +234,88 @@ def _han_value(numeral: str) -> Decimal | None:
         return None
 
 
-def missing_figures(sentence: str, evidence: str) -> list[Figure]:
-    given = figures_in(evidence)
-    claimed = figures_in(sentence, small_words=False)
-    return sorted(figure for figure in claimed if not any(map(figure.is_given_by, given)))
+@dataclass(frozen=True)
+class Numeral:
+    """A number in English words, as far as it has been read."""
+
+    value: int = 0
+    decimals: str | None = None  # once "point" has been read
+    is_ordinal: bool = False
+
+    def __str__(self) -> str:
+        if self.decimals:
+            return f"{self.value}.{self.decimals}"
+        return f"{self.value}th" if self.is_ordinal else str(self.value)
+
+    def followed_by(self, word: str) -> "Numeral | None":
+        """The longer number, or None if the word cannot go on from here."""
+        if self.is_ordinal:
+            return None
+        if word == "point" and self.decimals is None:
+            return replace(self, decimals="")
+        if word == "and" and self.decimals is None and self.value >= 10:
+            return self
+        value = _value_of(word)
+        if value is None:
+            return None
+        if self.decimals is not None:
+            return replace(self, decimals=f"{self.decimals}{value}") if value < 10 else None
+        total = _extended(self.value, value)
+        if total is None:
+            return None
+        return Numeral(total, is_ordinal=word.removesuffix("s") in ORDINALS)
 
 
-def statistics_in(text: str) -> set[str]:
-    """Models call a median an average, and then judge the two to be the same."""
-    return {name for name, spelled in STATISTICS.items() if re.search(spelled, text, re.I)}
+def _longest_numeral(words: list[re.Match[str]], first: int, text: str) -> tuple[Numeral | None, int]:
+    """The number that starts at the word `first`, if any does, and the word at which it ends."""
+    best, last = None, first
+    numeral = None
+    for at in range(first, len(words)):
+        if at > first and text[words[at - 1].end() : words[at].start()].strip():
+            break
+        word = words[at][0].lower()
+        numeral = _read(word, numeral)
+        if numeral is None:
+            break
+        if word not in ("and", "point"):
+            best, last = numeral, at
+    return best, last
 
 
-def names_in(sentence: str) -> list[str]:
-    """Words that their capitals or underscores show to be names."""
-    sentence = ADDRESS.sub(" ", sentence)
-    is_chinese = language_of(sentence) == "zh"
-    names = []
-    for found in NAME.finditer(sentence):
-        word, before = found[0], sentence[max(0, found.start() - 3) : found.start()]
-        is_mid_sentence = is_chinese or re.search(r"[\w,] $", before)
-        is_capitalised = word[0].isupper() and is_mid_sentence
-        if word not in MONTHS and (is_capitalised or re.search(r".[A-Z_]", word)):
-            names.append(word)
-    return names
+def _read(word: str, numeral: Numeral | None) -> Numeral | None:
+    """Goes on from `numeral`, or starts one. A word with hyphens counts only if all its parts do."""
+    for part in word.split("-"):
+        value = _value_of(part)
+        if numeral:
+            numeral = numeral.followed_by(part)
+        elif value is not None:
+            numeral = Numeral(value, is_ordinal=part.removesuffix("s") in ORDINALS)
+        if numeral is None:
+            return None
+    return numeral
 
 
-def missing_names(sentence: str, source: str) -> list[str]:
-    """Names that the source never uses, in any inflection. An acronym may be spelled out there."""
-    return [name for name in dict.fromkeys(names_in(sentence)) if not _is_used(name, source)]
+def _value_of(word: str) -> int | None:
+    singular = word if word == "seconds" else word.removesuffix("s")
+    return CARDINALS.get(singular, ORDINALS.get(singular))
+
+
+def _extended(total: int, value: int) -> int | None:
+    """A scale multiplies the smaller number before it. Any other word fills places that are still empty."""
+    if value >= 100:
+        smaller = total % (1000 * value if value > 100 else 1000)
+        if smaller == 0 or smaller >= min(value, 1000):
+            return None
+        return total - smaller + smaller * value
+    places = 10 if value < 10 else 100
+    is_ten = total % 100 == 10
+    if value == 0 or total % places or is_ten:
+        return None
+    return total + value
 
 
 def _is_used(name: str, source: str) -> bool:
+    """Whether `source` has the name's stem or, for an acronym, words with those initials."""
     stem = re.sub(r"s$|(?<=[a-z]{3}a)n$", "", name) if len(name) < 7 else name[:-2]
     spelled_out = r"[a-z]+[\s-]+".join(stem) if stem.isupper() else stem
     return bool(re.search(rf"(?<![a-z])(?:{stem}|{spelled_out})", source, re.I))

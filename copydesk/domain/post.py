@@ -14,22 +14,20 @@ from copydesk.domain.text import length_of, one_line
 from copydesk.markdown import Block, Inline, Splice, find_inlines, parse_blocks, plain_text, splice, walk
 from copydesk.markdown.block import BlockKind
 
-Status = Literal["quoted", "ran", "failed", "unchecked"]
+Verdict = Literal["supported", "unsupported", "contradicted", "not_a_claim", "unchecked", "vouched"]
+Status = Literal["quoted", "ran", "failed", "unchecked"]  # of a code example
 EXPERIMENT = "experiment"  # the `location` of the source that an experiment makes
 
-Verdict = Literal["supported", "unsupported", "contradicted", "not_a_claim", "unchecked", "vouched"]
-
 ACCEPT_MARK = "<!-- copydesk: accept -->"
-
-FRAMES = ("table", "admonition", "element", "quote")  # with no sentence left, these frame nothing
+BLANK_LINE = "\n\n"
+SENTINEL = "\ud800"  # half of a character, so no text contains it
+CONTAINERS = ("table", "admonition", "element", "quote")  # blocks that are cut along with their last sentence
 ITEM_NUMBER = re.compile(r"\d+(?=[.)])")
 
 
-BLANK_LINE = "\n\n"
-SENTINEL = "\ud800"  # half a character, which no text holds
-
-
 class Example(BaseModel):
+    """A code example or diagram in a post, with the result of checking it."""
+
     language: str
     code: str
     status: Status = "unchecked"
@@ -60,10 +58,10 @@ class Span(BaseModel):
     cited: list[Receipt] = []  # the passages that its keys named
     verdict: Verdict | None = None  # None until it is checked
     receipts: list[Receipt] = []  # only a supported sentence has any
-    nearest: list[Receipt] = []  # what a failing one was held against
+    nearest: list[Receipt] = []  # the passages that a failing sentence was checked against
     reason: str = ""
     basis: str = ""  # of a supported sentence: stated, inferred or computed
-    fingerprint: str = ""  # the digest of all that the verdict rests on
+    fingerprint: str = ""  # a digest of what the verdict depends on; the sentence is checked again if it changes
     example: Example | None = None  # only a code block has one
     pinned: bool = False  # the author's own words
 
@@ -89,7 +87,7 @@ class Span(BaseModel):
         return without_accept_mark(words) != words
 
     def vouch(self) -> None:
-        """The author answers for this sentence or example, until its words change."""
+        """Records that the author answers for this sentence or example, until its words change."""
         if not self.is_vouched:
             last_line = self.text.rpartition("\n")[2]
             indent = last_line.removesuffix(last_line.lstrip("> "))
@@ -104,36 +102,24 @@ class Span(BaseModel):
         return words + marks + self.text[len(words) :]
 
     def reworded(self, text: str) -> "Span":
-        """A verdict belongs to the words, so new words have none, and nobody has vouched for them."""
+        """A span with new words in this one's place. It has no verdict, and nobody has vouched for it."""
         nearest = self.receipts or self.nearest
         return Span(lead=self.lead, text=without_accept_mark(text), keys=self.keys, cited=self.cited, nearest=nearest)
 
 
-def text_of(spans: Iterable[Span]) -> str:
-    return "".join(span.lead + span.text for span in spans)
-
-
-def is_accept_mark(inline: Inline) -> bool:
-    return inline.kind == "comment" and "".join(inline.text.lower().split()) == ACCEPT_MARK.replace(" ", "")
-
-
-def without_accept_mark(text: str) -> str:
-    if "<!--" not in text:
-        return text
-    marks = filter(is_accept_mark, find_inlines(text))
-    return splice(text, [Splice(len(text[: mark.start].rstrip()), mark.end) for mark in marks])
+Marks = Callable[[Span], str]  # gives the text to put after a span, such as its footnote mark
 
 
 @dataclass(eq=False)
 class SpanBlock:
-    """A paragraph, a whole list or table, a piece of code: what is kept, cut or replaced as one."""
+    """A paragraph, a whole list or table, or a piece of code, which is kept, cut or replaced as one."""
 
     kind: BlockKind
     spans: list[Span]
 
     @property
     def text(self) -> str:
-        """Without the blank lines above it."""
+        """The block's Markdown, without the blank lines above it."""
         return text_of(self.spans).removeprefix(gap_above(self.spans[0]))
 
     @property
@@ -150,121 +136,6 @@ class SpanBlock:
         return any(span.pinned for span in self.spans)
 
 
-def blocks_of(spans: list[Span]) -> list[SpanBlock]:
-    """A span that reaches over several blocks makes them one, of the last one's kind."""
-    parsed = parse_blocks(text_of(spans), front_matter=False)
-    if not parsed:
-        return [SpanBlock("paragraph", list(spans))] if spans else []
-    starts = [block.start for block in parsed]
-    blocks: list[SpanBlock] = []
-    reached = -1  # the position in `parsed` of the block where the last span ended
-    for span, (start, end) in zip(spans, ranges_of(spans), strict=True):
-        first = max(bisect_right(starts, start) - 1, 0)
-        if first > reached:
-            blocks.append(SpanBlock("paragraph", []))
-        reached = max(bisect_right(starts, end - 1) - 1, first)
-        blocks[-1].kind = parsed[first if span.is_vouched else reached].kind  # code stays code, with its accept mark
-        blocks[-1].spans.append(span)
-    return blocks
-
-
-def ranges_of(spans: list[Span]) -> list[tuple[int, int]]:
-    """Where each span's own text lies, when they are joined."""
-    ranges = []
-    end = 0
-    for span in spans:
-        end += len(span.lead) + len(span.text)
-        ranges.append((end - len(span.text.lstrip("\n")), end))
-    return ranges
-
-
-def gap_above(span: Span) -> str:
-    """The line ends and blank lines in its lead, without the indent or bullet that follows them."""
-    space = span.lead.removesuffix(span.lead.lstrip())
-    return space[: space.rfind("\n") + 1]
-
-
-def set_gap_above(span: Span, gap: str) -> None:
-    span.lead = gap + span.lead.removeprefix(gap_above(span))
-
-
-def open_block(spans: list[Span], at: int) -> None:
-    """Gives the span at `at`, if there is one, the blank line that a new block needs."""
-    if at >= len(spans):
-        return
-    if at == 0:
-        set_gap_above(spans[at], "")
-    elif gap_above(spans[at]).count("\n") < 2:
-        set_gap_above(spans[at], "\n\n")
-
-
-def position_of(span: Span, spans: list[Span]) -> int:
-    """By identity: two sentences may be equal."""
-    for at, other in enumerate(spans):
-        if other is span:
-            return at
-    raise ValueError(f"this span is not in the section: {span.text!r}")
-
-
-def cut_span(spans: list[Span], span: Span) -> None:
-    at = position_of(span, spans)
-    ranges = ranges_of(spans)
-    blocks = parse_blocks(text_of(spans), front_matter=False)
-    around = [block for block in walk(blocks) if block.start <= ranges[at][0] < block.end]  # the outermost first
-
-    def inside(block: Block) -> list[int]:
-        return [n for n, (start, _) in enumerate(ranges) if block.start <= start < block.end]
-
-    doomed = [at]
-    for block in around:
-        others = [spans[n] for n in inside(block) if n != at]
-        if block.kind in FRAMES and not span.literal and _is_bare_frame(block, others):
-            doomed = inside(block)
-            break
-
-    first, after = doomed[0], doomed[-1] + 1
-    shared = [block for block in around if after in inside(block)]  # what the next span is in, too
-    for parent, child in zip(around, around[1:], strict=False):
-        if parent.kind == "list" and inside(child) == doomed:
-            _renumber(parent, child, spans, ranges)
-    if after < len(spans):
-        opened: list[str] = [block.kind for block in shared if inside(block)[0] == first]
-        _mend_lead(spans[first], spans[after], opened, is_first=first == 0)
-    del spans[first:after]
-
-
-def _is_bare_frame(block: Block, others: list[Span]) -> bool:
-    holds_more = any(inner.kind in ("code", "maths", "html", "shortcode") for inner in walk(block.children))
-    return not holds_more and all(other.literal and not other.pinned for other in others)
-
-
-def _mend_lead(gone: Span, following: Span, opened: list[str], is_first: bool) -> None:
-    """`opened` are the kinds of the blocks that began with `gone` and go on with `following`."""
-    if "\n" not in following.lead or "paragraph" in opened:
-        following.lead = gone.lead
-    elif "item" in opened or "footnote" in opened:  # what is left of it takes over the bullet or the label
-        following.lead = gone.lead + following.lead.lstrip("\n> \t")
-        following.text = following.text.lstrip("> \t")
-    elif is_first or opened or gap_above(gone).count("\n") > gap_above(following).count("\n"):
-        following.lead = following.lead[following.lead.rfind("\n") + 1 :]
-        set_gap_above(following, "" if is_first else gap_above(gone))
-
-
-def _renumber(listing: Block, gone: Block, spans: list[Span], ranges: list[tuple[int, int]]) -> None:
-    """Each item after the one that goes takes the number of the item before it."""
-    for before, item in zip(listing.children, listing.children[1:], strict=False):
-        if item.start <= gone.start or not item.info:
-            continue
-        span = next((span for span, (_, end) in zip(spans, ranges, strict=True) if end > item.start), None)
-        if span and ITEM_NUMBER.search(span.lead):
-            span.lead = ITEM_NUMBER.sub(before.info, span.lead, count=1)
-        elif span and span.literal:
-            span.text = ITEM_NUMBER.sub(before.info, span.text, count=1)
-
-
-Marks = Callable[[Span], str]
-
-
 class HeadingLayout(BaseModel, frozen=True):
     """What was typed around a heading's words."""
 
@@ -275,6 +146,8 @@ class HeadingLayout(BaseModel, frozen=True):
 
 
 class Section(BaseModel):
+    """A heading and the spans below it."""
+
     heading: str = ""  # empty for the text before the first heading
     spans: list[Span] = []
     plan: str = ""  # the digest of the outline entry that it was written from
@@ -368,20 +241,22 @@ class PostLayout(BaseModel, frozen=True):
 
 
 class Post(BaseModel):
+    """A whole post. `join` turns it back into Markdown."""
+
     title: str
     sections: list[Section]  # [0] is the text before the first heading, so section N is sections[N]
     front_matter: str = ""
     title_pinned: bool = False
     references: dict[str, str] = {}  # the author's rewordings, by the key of each note, and "heading"
     afterword: str = ""  # what the author added below the references
-    citation_style: Literal["places", "sources"] = "places"  # "sources": a mark on each sentence, as in format 1
-    afterword_spans: list[Span] = []  # they count only while they join to `afterword`
+    citation_style: Literal["places", "sources"] = "places"  # "sources" cites whole sources, on every sentence
+    afterword_spans: list[Span] = []  # valid only while their joined text equals `afterword`
     adopted: bool = False  # it began as the author's own post
     layout: PostLayout = PostLayout()
 
     @property
     def afterword_section(self) -> Section:
-        """The afterword's own spans, for whatever goes through a post section by section."""
+        """The afterword as a section, for code that goes through a post section by section."""
         if text_of(self.afterword_spans) == self.afterword:
             return Section(spans=self.afterword_spans)
         return Section(spans=[Span(text=self.afterword, literal=True, pinned=True)] if self.afterword else [])
@@ -405,7 +280,7 @@ class Post(BaseModel):
 
     @property
     def failing(self) -> list[Span]:
-        """Sentences and examples."""
+        """The sentences and examples that failed their check."""
         return [span for span in self.spans if span.fails]
 
     @property
@@ -414,6 +289,7 @@ class Post(BaseModel):
 
     @property
     def tally(self) -> Counter[str]:
+        """How many sentences have each verdict."""
         return Counter(span.verdict or "unchecked" for span in self.sentences)
 
     @property
@@ -423,7 +299,7 @@ class Post(BaseModel):
         return {source: number for number, source in enumerate(cited, 1)}
 
     def vouch(self, span: Span) -> None:
-        """`Span.vouch`, for a sentence that may be in the afterword."""
+        """Vouches for `span`, and updates the afterword's text if the span is part of it."""
         is_in_afterword = any(span is other for other in self.afterword_section.spans)
         span.vouch()
         if is_in_afterword:
@@ -446,6 +322,7 @@ class Post(BaseModel):
         return self._lines(self.sentences)
 
     def example_lines(self) -> list[int]:
+        """The line on which each of `examples` starts."""
         return self._lines(self.examples)
 
     def _lines(self, spans: list[Span]) -> list[int]:
@@ -469,6 +346,137 @@ class Post(BaseModel):
             yield BLANK_LINE if follows_notice else section.layout.below, section.join(marks)
         yield BLANK_LINE, references
         yield BLANK_LINE, self.afterword_section.join(marks)
+
+
+def text_of(spans: Iterable[Span]) -> str:
+    return "".join(span.lead + span.text for span in spans)
+
+
+def is_accept_mark(inline: Inline) -> bool:
+    return inline.kind == "comment" and "".join(inline.text.lower().split()) == ACCEPT_MARK.replace(" ", "")
+
+
+def without_accept_mark(text: str) -> str:
+    if "<!--" not in text:
+        return text
+    marks = filter(is_accept_mark, find_inlines(text))
+    return splice(text, [Splice(len(text[: mark.start].rstrip()), mark.end) for mark in marks])
+
+
+def blocks_of(spans: list[Span]) -> list[SpanBlock]:
+    """Groups spans into top-level blocks. A span that reaches over several joins them, as the last one's kind."""
+    parsed = parse_blocks(text_of(spans), front_matter=False)
+    if not parsed:
+        return [SpanBlock("paragraph", list(spans))] if spans else []
+    starts = [block.start for block in parsed]
+    blocks: list[SpanBlock] = []
+    reached = -1  # the position in `parsed` of the block where the last span ended
+    for span, (start, end) in zip(spans, ranges_of(spans), strict=True):
+        first = max(bisect_right(starts, start) - 1, 0)
+        if first > reached:
+            blocks.append(SpanBlock("paragraph", []))
+        reached = max(bisect_right(starts, end - 1) - 1, first)
+        blocks[-1].kind = parsed[first if span.is_vouched else reached].kind  # code stays code, with its accept mark
+        blocks[-1].spans.append(span)
+    return blocks
+
+
+def ranges_of(spans: list[Span]) -> list[tuple[int, int]]:
+    """Where each span's own text lies, when they are joined."""
+    ranges = []
+    end = 0
+    for span in spans:
+        end += len(span.lead) + len(span.text)
+        ranges.append((end - len(span.text.lstrip("\n")), end))
+    return ranges
+
+
+def position_of(span: Span, spans: list[Span]) -> int:
+    """The index of this very span. `list.index` would not do, since two sentences may be equal."""
+    for at, other in enumerate(spans):
+        if other is span:
+            return at
+    raise ValueError(f"this span is not in the section: {span.text!r}")
+
+
+def gap_above(span: Span) -> str:
+    """The line ends and blank lines before a span, without the indent or bullet that follows them."""
+    space = span.lead.removesuffix(span.lead.lstrip())
+    return space[: space.rfind("\n") + 1]
+
+
+def set_gap_above(span: Span, gap: str) -> None:
+    span.lead = gap + span.lead.removeprefix(gap_above(span))
+
+
+def open_block(spans: list[Span], at: int) -> None:
+    """Gives the span at `at`, if there is one, the blank line that a new block needs."""
+    if at >= len(spans):
+        return
+    if at == 0:
+        set_gap_above(spans[at], "")
+    elif gap_above(spans[at]).count("\n") < 2:
+        set_gap_above(spans[at], "\n\n")
+
+
+def cut_span(spans: list[Span], span: Span) -> None:
+    """Removes `span` from `spans`, and repairs the list, table or quotation around it."""
+    at = position_of(span, spans)
+    ranges = ranges_of(spans)
+    blocks = parse_blocks(text_of(spans), front_matter=False)
+    around = [block for block in walk(blocks) if block.start <= ranges[at][0] < block.end]  # the outermost first
+
+    def inside(block: Block) -> list[int]:
+        return [n for n, (start, _) in enumerate(ranges) if block.start <= start < block.end]
+
+    cut_out = [at]
+    for block in around:
+        others = [spans[n] for n in inside(block) if n != at]
+        if block.kind in CONTAINERS and not span.literal and _is_empty_container(block, others):
+            cut_out = inside(block)
+            break
+
+    first, after = cut_out[0], cut_out[-1] + 1
+    shared = [block for block in around if after in inside(block)]  # what the next span is in, too
+    for parent, child in zip(around, around[1:], strict=False):
+        if parent.kind == "list" and inside(child) == cut_out:
+            _renumber(parent, child, spans, ranges)
+    if after < len(spans):
+        opened: list[str] = [block.kind for block in shared if inside(block)[0] == first]
+        _mend_lead(spans[first], spans[after], opened, is_first=first == 0)
+    del spans[first:after]
+
+
+def _is_empty_container(block: Block, others: list[Span]) -> bool:
+    holds_more = any(inner.kind in ("code", "maths", "html", "shortcode") for inner in walk(block.children))
+    return not holds_more and all(other.literal and not other.pinned for other in others)
+
+
+def _mend_lead(gone: Span, following: Span, opened: list[str], is_first: bool) -> None:
+    """Gives the span after a cut the bullet or the gap that it now needs.
+
+    `opened` are the kinds of the blocks that began with `gone` and go on with `following`.
+    """
+    if "\n" not in following.lead or "paragraph" in opened:
+        following.lead = gone.lead
+    elif "item" in opened or "footnote" in opened:  # what is left of it takes over the bullet or the label
+        following.lead = gone.lead + following.lead.lstrip("\n> \t")
+        following.text = following.text.lstrip("> \t")
+    elif is_first or opened or gap_above(gone).count("\n") > gap_above(following).count("\n"):
+        following.lead = following.lead[following.lead.rfind("\n") + 1 :]
+        set_gap_above(following, "" if is_first else gap_above(gone))
+
+
+def _renumber(listing: Block, gone: Block, spans: list[Span], ranges: list[tuple[int, int]]) -> None:
+    """Each item after the one that goes takes the number of the item before it."""
+    for before, item in zip(listing.children, listing.children[1:], strict=False):
+        if item.start <= gone.start or not item.info:
+            continue
+        span = next((span for span, (_, end) in zip(spans, ranges, strict=True) if end > item.start), None)
+        if span and ITEM_NUMBER.search(span.lead):
+            span.lead = ITEM_NUMBER.sub(before.info, span.lead, count=1)
+        elif span and span.literal:
+            span.text = ITEM_NUMBER.sub(before.info, span.text, count=1)
 
 
 def _heading(words: str, layout: HeadingLayout) -> tuple[str, str]:

@@ -61,6 +61,7 @@ def one_line(text: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """The number with its noun, such as "1 source" or "1,200 sources"."""
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
@@ -79,7 +80,7 @@ def length_of(text: str) -> int:
 
 
 def tokens_in(text: str) -> int:
-    """An estimate, for use before a provider has counted."""
+    """An estimate of the text's tokens, for use before a provider has counted them."""
     han = len(HAN.findall(text))
     return round(0.7 * han + (len(text) - han) / 4)
 
@@ -136,7 +137,7 @@ def chinese_punctuation(text: str) -> str:
 
 
 def slugify(text: str, limit: int = 48) -> str:
-    """Ends on a whole word, unless the first is longer than `limit`."""
+    """The text as a name for a file or URL. It ends on a whole word, unless the first is longer than `limit`."""
     slug = "-".join(re.findall(r"[^\W_]+", text.lower()))
     if len(slug) > limit and not HAN.match(slug, limit - 1):  # a Chinese text may end at any character
         slug = slug[: limit + 1].rpartition("-")[0] or slug
@@ -144,13 +145,15 @@ def slugify(text: str, limit: int = 48) -> str:
 
 
 def digest(*parts: object) -> str:
+    """A short hash of the values, which is the same in every process."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:24]
 
 
 def escaped(value: object) -> str:
+    """The value as text that cannot open or close one of the tags in a prompt."""
     return OPENING.sub("‹", str(value))
 
 
 def unescaped(answer: str) -> str:
-    """A model copies code as it was shown, so an SVG's `<text>` or Mermaid's `<|--` has to be put back."""
+    """Undoes `escaped`. A model copies code as it saw it, so `<text>` in SVG or `<|--` in Mermaid must be put back."""
     return ESCAPED_OPENING.sub("<", answer)
