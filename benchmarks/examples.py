@@ -9,22 +9,22 @@ from tempfile import TemporaryDirectory
 
 from copydesk.code.runner import Runner
 from copydesk.code.sandbox import open_sandbox
-from copydesk.code.status import examine
+from copydesk.code.status import set_statuses
 from copydesk.domain.evidence import Source
 from copydesk.domain.post import Post
 from copydesk.drafts.parsing import parse_post
 from copydesk.store.journal import Journal
 
-CASES = Path(__file__).parent / "listings"  # Markdown in .txt files, so that no formatter mends the faults
+CASES = Path(__file__).parent / "example_cases"  # Markdown in .txt files, so that no formatter mends the faults
 
 
 async def reasons_in(cases: str, runner: Runner | None) -> dict[str, str]:
-    """Each section is a case, examined as a post of its own. For each: why it failed, or ""."""
+    """Each section is a case, checked as a post of its own. For each: why it failed, or ""."""
     source = Source.of((CASES / "source.md").read_text("utf-8"), "Skua handbook", "source.md")
     reasons = {}
     for section in parse_post((CASES / f"{cases}.txt").read_text("utf-8")).sections[1:]:
         post = Post(title="Skua", sections=[section])
-        await examine(post, [source], runner)
+        await set_statuses(post, [source], runner)
         reasons[section.heading] = " ".join(span.reason for span in post.failing)
     return reasons
 

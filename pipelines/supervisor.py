@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from copydesk.code.examples import find_listings
+from copydesk.code.examples import find_examples
 from copydesk.domain.post import Post
 from copydesk.domain.text import digest
 from copydesk.state.state import GateName, State, Status
@@ -44,10 +44,10 @@ def status_of(state: State) -> Status:
 
 def examples_digest(state: State, draft: Post) -> str:
     """Of all that their statuses rest on. Empty for a post that has no examples."""
-    listings = [(found.listing, found.is_vouched, bool(found.span.example)) for found in find_listings(draft)]
-    if not listings:
+    examples = [(found.example, found.is_vouched, bool(found.span.example)) for found in find_examples(draft)]
+    if not examples:
         return ""
-    return digest(listings, [source.id for source in state.sources or []], bool(state.options.get("run_code")))
+    return digest(examples, [source.id for source in state.sources or []], bool(state.options.get("run_code")))
 
 
 def _next_turn(state: State) -> Turn:

@@ -9,7 +9,7 @@ from copydesk.checking.verdict_cache import Precedents
 from copydesk.code.diagrams import read_diagram
 from copydesk.code.runner import Runner
 from copydesk.code.sandbox import Sandbox, open_sandbox
-from copydesk.code.status import examine
+from copydesk.code.status import set_statuses
 from copydesk.configs.settings import Settings
 from copydesk.domain.concurrency import together
 from copydesk.domain.evidence import Fact
@@ -75,7 +75,7 @@ def runner_for(run: Run) -> Runner | None:
 
 async def check_examples(run: Run, post: Post) -> None:
     """Works every status out afresh. Whatever was run or judged before comes from the journal."""
-    await examine(post, run.state.sources or [], runner_for(run))
+    await set_statuses(post, run.state.sources or [], runner_for(run))
     await together(_judge_diagrams(run, section) for section in post.all_sections)
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import Any
 
-from copydesk.code.light_mermaid import parse_lightly
 from copydesk.domain.text import one_line
 
 MOST_CHARACTERS = 10_000
@@ -25,7 +24,15 @@ class Diagram:
     claims: list[str] = field(default_factory=list)  # none for a kind that is not read, such as a Gantt chart
 
 
+def can_check_diagrams() -> bool:
+    """Whether Merman is installed. It comes with the extra `diagrams`."""
+    return find_spec("merman") is not None
+
+
 def read_diagram(mermaid: str) -> Diagram:
+    """Without Merman, a diagram has neither a fault nor a claim, and so stays unchecked."""
+    if not can_check_diagrams():
+        return Diagram()
     if len(mermaid) > MOST_CHARACTERS:
         return Diagram(f"it is longer than {MOST_CHARACTERS:,} characters")
     try:
@@ -39,8 +46,6 @@ def read_diagram(mermaid: str) -> Diagram:
 
 
 def _parse(mermaid: str) -> dict[str, Any]:
-    if not find_spec("merman"):
-        return parse_lightly(mermaid)
     import merman
 
     try:

@@ -33,7 +33,7 @@ FILE_IN_TITLE = re.compile(r"""\b(?:title|file(?:name)?)=["']?(\w[\w-]*\.\w+)(?!
 
 
 @dataclass
-class Listing:
+class CodeExample:
     language: str
     code: str  # all that is in the fence
     steps: list[str] = field(default_factory=list)  # in a session, what is typed at each prompt
@@ -41,17 +41,17 @@ class Listing:
     title: str = ""  # the file's name, if the fence gives one
 
     @classmethod
-    def of(cls, tag: str, code: str) -> "Listing":
-        listing = cls(language_named(tag).name, code)
+    def of(cls, tag: str, code: str) -> "CodeExample":
+        example = cls(language_named(tag).name, code)
         lines = [LONG_PROMPT.sub("$ ", line) for line in dedent(code).strip("\n").split("\n")]
-        if listing.language in ("python", "") and _has_prompt(lines, ">>> "):
-            listing.language = "python"
-            listing._read_doctest()
-        elif listing.language == "shell" and _has_prompt(lines, "$ "):
-            listing._read_console(lines)
+        if example.language in ("python", "") and _has_prompt(lines, ">>> "):
+            example.language = "python"
+            example._read_doctest()
+        elif example.language == "shell" and _has_prompt(lines, "$ "):
+            example._read_console(lines)
         elif tag.lower() in ("console", "shell-session"):
-            listing.language = "console"  # with no prompt that we know, nothing tells a command from its output
-        return listing
+            example.language = "console"  # with no prompt that we know, nothing tells a command from its output
+        return example
 
     @property
     def program(self) -> str:
@@ -107,28 +107,28 @@ def _lines_to_finish(command: str, following: list[str]) -> int:
 
 
 def _has_prompt(lines: list[str], prompt: str) -> bool:
-    """Whether the first line that is no comment starts with it."""
+    """Whether the first line that is not a comment starts with the prompt."""
     typed = [line for line in lines if line.strip() and not line.startswith("#")]
     return bool(typed) and typed[0].startswith(prompt)
 
 
 @dataclass
-class Placed:
-    """A listing in its place in a post."""
+class PlacedExample:
+    """An example in its place in a post."""
 
-    listing: Listing
+    example: CodeExample
     span: Span
     output_span: Span | None = None  # the fence that shows its output, if that has one of its own
     is_vouched: bool = False
 
 
-def find_listings(post: Post, added: Collection[str] = ()) -> list[Placed]:
-    """In order. Only a language that can be run, such as one `added` by a setting, can have output."""
+def find_examples(post: Post, added: Collection[str] = ()) -> list[PlacedExample]:
+    """The examples in reading order. Output is looked for only below a built-in language or an `added` one."""
     runnable = {*added, *NAMES}
-    return [placed for section in post.all_sections for placed in _listings_in(section, runnable)]
+    return [placed for section in post.all_sections for placed in _examples_in(section, runnable)]
 
 
-def _listings_in(section: Section, runnable: Collection[str]) -> Iterator[Placed]:
+def _examples_in(section: Section, runnable: Collection[str]) -> Iterator[PlacedExample]:
     if not any(span.literal for span in section.spans):
         return
     leaves = [block for block in walk(parse_blocks(section.text, front_matter=False)) if not block.children]
@@ -137,14 +137,14 @@ def _listings_in(section: Section, runnable: Collection[str]) -> Iterator[Placed
         if not block.is_listing or block in outputs or _tag(block) in PLAIN_TAGS:
             continue
         span = _span_of(block, section)
-        placed = Placed(Listing.of(_tag(block), block.content), span)
+        placed = PlacedExample(CodeExample.of(_tag(block), block.content), span)
         titled = FILE_IN_TITLE.search(block.info)
-        placed.listing.title = titled[1] if titled else ""
+        placed.example.title = titled[1] if titled else ""
         following = [later for later in leaves[at + 1 : at + 5] if not _is_accept_mark(later)]
         last = block
         output = _output_among(following)
-        if output and placed.listing.language in runnable and not placed.listing.shown:
-            placed.listing.shown = output.content.strip()
+        if output and placed.example.language in runnable and not placed.example.shown:
+            placed.example.shown = output.content.strip()
             placed.output_span = _span_of(output, section)
             outputs.append(output)
             last = output
@@ -154,7 +154,7 @@ def _listings_in(section: Section, runnable: Collection[str]) -> Iterator[Placed
 
 
 def _output_among(following: list[Block]) -> Block | None:
-    """A fence directly after the example, or after one paragraph that ends as "It prints:" does."""
+    """The fence that shows an example's output: directly below it, or below a line such as "It prints:"."""
     tags = [*PLAIN_TAGS, "output"]
     if following and following[0].kind == "paragraph":
         words = plain_text(following[0].content)
@@ -166,7 +166,7 @@ def _output_among(following: list[Block]) -> Block | None:
     if not following or not following[0].is_listing or _tag(following[0]) not in tags:
         return None
     fence = following[0]
-    return None if Listing.of(_tag(fence), fence.content).steps else fence  # a session is an example of its own
+    return None if CodeExample.of(_tag(fence), fence.content).steps else fence  # a session is an example of its own
 
 
 def _announces_output(words: str) -> bool:

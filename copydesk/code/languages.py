@@ -51,7 +51,7 @@ def tree_of(language: str, code: str) -> Node:
 
 
 def nodes_in(tree: Node, *kinds: str) -> Iterator[Node]:
-    """In reading order: all of them, or those of the given kinds."""
+    """The nodes of a tree in reading order. With `kinds`, only the nodes of those kinds."""
     waiting = [tree]
     while waiting:
         node = waiting.pop()

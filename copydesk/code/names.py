@@ -11,7 +11,7 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from copydesk.code.examples import Listing
+from copydesk.code.examples import CodeExample
 from copydesk.code.languages import nodes_in, text_of, tree_of
 from copydesk.domain.evidence import Source
 
@@ -57,7 +57,7 @@ class Invocation:
 
 @dataclass
 class Usage:
-    """Of all the examples of one language in a post, since one may build on another."""
+    """The names that a post's examples in one language import and define, since one may build on another."""
 
     language: str
     imports: dict[str, list[str]] = field(default_factory=dict)  # each local name, and the path that it stands for
@@ -146,23 +146,23 @@ def _path_of(call: Node | None) -> list[str]:
 class Subject:
     """What the sources show of the thing that the post is about."""
 
-    def __init__(self, sources: list[Source], title: str, listings: list[Listing]) -> None:
+    def __init__(self, sources: list[Source], title: str, examples: list[CodeExample]) -> None:
         self.text = "\n".join(source.text for source in sources)
         self.title_words = set(WORD.findall(" ".join([title, *(source.title for source in sources)]).lower()))
         self.usages = {language: Usage(language) for language in STANDARD}
-        self.own_modules = {listing.file.split(".")[0] for listing in listings if listing.file}
-        self.own_code = "\n".join(listing.program for listing in listings if listing.language in self.usages)
-        for listing in listings:
-            if listing.language in self.usages:
-                self.usages[listing.language].read(listing.program)
+        self.own_modules = {example.file.split(".")[0] for example in examples if example.file}
+        self.own_code = "\n".join(example.program for example in examples if example.language in self.usages)
+        for example in examples:
+            if example.language in self.usages:
+                self.usages[example.language].read(example.program)
 
-    def unknown_in(self, listing: Listing) -> list[str]:
-        if listing.language in self.usages:
-            names = self._unknown_calls(listing)
-        elif listing.language == "shell":
-            names = self._unknown_flags(listing) + self._unknown_variables(listing)
-        elif listing.language in SETTINGS_LANGUAGES:
-            names = self._unknown_settings(listing)
+    def unknown_in(self, example: CodeExample) -> list[str]:
+        if example.language in self.usages:
+            names = self._unknown_calls(example)
+        elif example.language == "shell":
+            names = self._unknown_flags(example) + self._unknown_variables(example)
+        elif example.language in SETTINGS_LANGUAGES:
+            names = self._unknown_settings(example)
         else:
             names = []
         return list(dict.fromkeys(names))
@@ -188,10 +188,10 @@ class Subject:
                 members.setdefault(owner, set()).add(member)
         return members
 
-    def _unknown_calls(self, listing: Listing) -> list[str]:
-        usage = self.usages[listing.language]
+    def _unknown_calls(self, example: CodeExample) -> list[str]:
+        usage = self.usages[example.language]
         names = []
-        for call in invocations_in(listing.language, listing.program):
+        for call in invocations_in(example.language, example.program):
             if not self._is_credited(call, usage):
                 continue
             called = (usage.imports.get(call.path[0], call.path[:1]) + call.path[1:])[-1]
@@ -230,10 +230,10 @@ class Subject:
         enough = 1 if owner.lower() in self.title_words else 2
         return len(self.members.get(owner, ())) >= enough
 
-    def _unknown_flags(self, listing: Listing) -> list[str]:
+    def _unknown_flags(self, example: CodeExample) -> list[str]:
         known = {"--help", "--version", *FLAG.findall(self.text), *FLAG.findall(self.own_code)}
         names = []
-        for command in nodes_in(tree_of("shell", listing.program), "command"):
+        for command in nodes_in(tree_of("shell", example.program), "command"):
             tool = text_of(command, "name").rpartition("/")[2]
             if not self._is_documented_tool(tool):
                 continue
@@ -250,19 +250,19 @@ class Subject:
             return True
         return bool(re.search(rf"(?:^[ \t]*|\$ |`){re.escape(tool)}(?: [\w./-]+)* --\w", self.text, re.M))
 
-    def _unknown_variables(self, listing: Listing) -> list[str]:
-        """Those such as TERN_PORT, where the sources have others that begin with TERN_."""
+    def _unknown_variables(self, example: CodeExample) -> list[str]:
+        """The variables that no source has, though the sources have others with the same prefix, such as TERN_."""
         names = []
-        for variable in VARIABLE.finditer(listing.program):
+        for variable in VARIABLE.finditer(example.program):
             name, prefix = variable[0], variable[1]
             has_kin = prefix.lower() in self.title_words and f"{prefix}_" in self.text
-            is_own = name in self.own_code or re.search(rf"\$\{{?{name}\b", listing.program)
+            is_own = name in self.own_code or re.search(rf"\$\{{?{name}\b", example.program)
             if has_kin and name not in self.words and not is_own:
                 names.append(name)
         return names
 
-    def _unknown_settings(self, listing: Listing) -> list[str]:
+    def _unknown_settings(self, example: CodeExample) -> list[str]:
         """A file is the subject's if the sources have at least half of its settings."""
-        settings = list(dict.fromkeys(SETTING.findall(listing.program)))
+        settings = list(dict.fromkeys(SETTING.findall(example.program)))
         unknown = [name for name in settings if name not in self.text]
         return unknown if 2 * len(unknown) <= len(settings) else []

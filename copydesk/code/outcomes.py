@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from doctest import ELLIPSIS, OutputChecker
 from itertools import zip_longest
 
-from copydesk.code.examples import Listing
+from copydesk.code.examples import CodeExample
 from copydesk.code.sandbox import Execution, Limits
 from copydesk.domain.post import Status
 
@@ -120,35 +120,35 @@ class Outcome:
     reason: str = ""
 
 
-def outcome_of(listing: Listing, execution: Execution, involved: str, limits: Limits) -> Outcome:
+def outcome_of(example: CodeExample, execution: Execution, involved: str, limits: Limits) -> Outcome:
     """`involved` is all the code that took part."""
     output = execution.output
     if execution.cap == "time" and SERVES.search(involved):
         return Outcome(execution, "unchecked", "It is a server, and runs until it is stopped.")
     if execution.cap:
         return Outcome(execution, "failed", fault_of(execution, limits))
-    if listing.shown and is_same_output(listing.shown, execution, involved):
+    if example.shown and is_same_output(example.shown, execution, involved):
         return Outcome(execution, "ran")
-    if not execution.succeeded and _is_announced(listing, execution):
+    if not execution.succeeded and _is_announced(example, execution):
         return Outcome(execution, "ran")
-    is_console = listing.language == "shell" and bool(listing.shown)  # it goes on after an error
+    is_console = example.language == "shell" and bool(example.shown)  # it goes on after an error
     if not execution.succeeded or is_console:
         for need, signs in NEEDS.items():
             if re.search(signs, output, re.M):
                 return Outcome(execution, "unchecked", f"It needs {need}: {_error_line(output)}")
-    if not execution.succeeded and not is_only_a_no(listing, execution):
+    if not execution.succeeded and not is_only_a_no(example, execution):
         return Outcome(execution, "failed", fault_of(execution, limits))
-    if not listing.shown:
+    if not example.shown:
         return Outcome(execution, "ran")
-    if can_vary(involved, listing.language):
+    if can_vary(involved, example.language):
         return Outcome(execution, "ran", "Its output can vary, and was not the one shown.")
-    return Outcome(execution, "failed", f"When run, {first_difference(listing.shown, execution, involved)}.")
+    return Outcome(execution, "failed", f"When run, {first_difference(example.shown, execution, involved)}.")
 
 
-def is_only_a_no(listing: Listing, execution: Execution) -> bool:
+def is_only_a_no(example: CodeExample, execution: Execution) -> bool:
     """`grep`, `diff` and `((n++))` answer with exit code 1, and complain of nothing."""
-    is_script = listing.language == "shell" and not (listing.steps and listing.shown)
-    asks = bool(ASKS.search(listing.program)) and "exit 1" not in listing.program
+    is_script = example.language == "shell" and not (example.steps and example.shown)
+    asks = bool(ASKS.search(example.program)) and "exit 1" not in example.program
     return is_script and asks and execution.exit_code == 1 and not (execution.stderr or execution.cap)
 
 
@@ -165,13 +165,13 @@ def fault_of(execution: Execution, limits: Limits) -> str:
     return ""
 
 
-def _is_announced(listing: Listing, execution: Execution) -> bool:
+def _is_announced(example: CodeExample, execution: Execution) -> bool:
     """Whether the error is the example's point, as a comment or the output shown says."""
     errors = list(ERROR_NAME.finditer(execution.stderr))
     if not errors:
         return False
     line, name = errors[-1][0], errors[-1][1]
-    return line in listing.shown or any(name in comment for comment in COMMENT.findall(listing.program))
+    return line in example.shown or any(name in comment for comment in COMMENT.findall(example.program))
 
 
 def _error_line(output: str) -> str:

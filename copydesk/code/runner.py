@@ -3,7 +3,7 @@
 import re
 from dataclasses import asdict
 
-from copydesk.code.examples import Listing
+from copydesk.code.examples import CodeExample
 from copydesk.code.languages import language_named
 from copydesk.code.outcomes import is_only_a_no
 from copydesk.code.sandbox import Execution, Sandbox
@@ -46,38 +46,40 @@ class Runner:
             self.journal.add_execution(key, execution.model_dump())
         return Execution.model_validate(self.journal.executions[key])
 
-    async def run_alone(self, listing: Listing, files: dict[str, str]) -> Execution:
-        return await self._run_example(listing, files)
+    async def run_alone(self, example: CodeExample, files: dict[str, str]) -> Execution:
+        return await self._run_example(example, files)
 
-    async def run_after(self, earlier: list[Listing], listing: Listing, files: dict[str, str]) -> Execution | None:
+    async def run_after(
+        self, earlier: list[CodeExample], example: CodeExample, files: dict[str, str]
+    ) -> Execution | None:
         """With what the earlier examples set up, and without what they print. None if they cannot be joined."""
         scripts = [other.program if other.language == "shell" else _script(other) for other in earlier]
-        if listing.language == "go":  # the order of declarations is free
-            return await self._run_script(listing, "\n".join([listing.program, *scripts]), files)
-        if listing.language not in PRINT_MARK:
+        if example.language == "go":  # the order of declarations is free
+            return await self._run_script(example, "\n".join([example.program, *scripts]), files)
+        if example.language not in PRINT_MARK:
             return None
-        opener, closer = _scope_marks(listing.language, [*scripts, listing.program])
-        before = "".join(f"{script}\n{opener}" for script in scripts) + PRINT_MARK[listing.language] + "\n"
-        execution = await self._run_example(listing, files, before, after=closer * len(scripts))
+        opener, closer = _scope_marks(example.language, [*scripts, example.program])
+        before = "".join(f"{script}\n{opener}" for script in scripts) + PRINT_MARK[example.language] + "\n"
+        execution = await self._run_example(example, files, before, after=closer * len(scripts))
         return _after_mark(execution) if MARK in execution.stdout else None
 
     async def _run_example(
-        self, listing: Listing, files: dict[str, str], before: str = "", after: str = ""
+        self, example: CodeExample, files: dict[str, str], before: str = "", after: str = ""
     ) -> Execution:
         """A shell script stops at its first error. If that was none, it runs again as it would when pasted."""
-        execution = await self._run_script(listing, before + _script(listing) + after, files)
-        if not is_only_a_no(listing, _after_mark(execution)):
+        execution = await self._run_script(example, before + _script(example) + after, files)
+        if not is_only_a_no(example, _after_mark(execution)):
             return execution
-        pasted = await self._run_script(listing, before + listing.program, files)
+        pasted = await self._run_script(example, before + example.program, files)
         if _after_mark(pasted).stderr:  # a later command went wrong
             pasted.exit_code = pasted.exit_code or 1
         return pasted
 
-    async def _run_script(self, listing: Listing, script: str, files: dict[str, str]) -> Execution:
-        suffix = language_named(listing.language).suffix
-        file = listing.file if listing.file.endswith(f".{suffix}") else f"example.{suffix}"
-        command = self.sandbox.command_for(listing.language, file)
-        return await self.run(listing.language, command, {**files, file: script + "\n"})
+    async def _run_script(self, example: CodeExample, script: str, files: dict[str, str]) -> Execution:
+        suffix = language_named(example.language).suffix
+        file = example.file if example.file.endswith(f".{suffix}") else f"example.{suffix}"
+        command = self.sandbox.command_for(example.language, file)
+        return await self.run(example.language, command, {**files, file: script + "\n"})
 
 
 def _scope_marks(language: str, scripts: list[str]) -> tuple[str, str]:
@@ -94,11 +96,11 @@ def _after_mark(execution: Execution) -> Execution:
     return execution.model_copy(update={"stdout": stdout, "stderr": stderr})
 
 
-def _script(listing: Listing) -> str:
-    if listing.language == "python" and listing.steps:
-        return PYTHON_SESSION.format(steps=listing.steps, shown=listing.shown)
-    if listing.language == "shell" and listing.steps and listing.shown:
-        return f"set +e; exec 2>&1\n{listing.program}"  # a terminal shows errors in their place, and goes on
-    if listing.language == "shell":
-        return f"set -e; {listing.program}"
-    return listing.program
+def _script(example: CodeExample) -> str:
+    if example.language == "python" and example.steps:
+        return PYTHON_SESSION.format(steps=example.steps, shown=example.shown)
+    if example.language == "shell" and example.steps and example.shown:
+        return f"set +e; exec 2>&1\n{example.program}"  # a terminal shows errors in their place, and goes on
+    if example.language == "shell":
+        return f"set -e; {example.program}"
+    return example.program

@@ -2,8 +2,8 @@
 
 import re
 
-from copydesk.code.diagrams import read_diagram
-from copydesk.code.examples import Listing, Placed, find_listings
+from copydesk.code.diagrams import can_check_diagrams, read_diagram
+from copydesk.code.examples import CodeExample, PlacedExample, find_examples
 from copydesk.code.languages import NAMES
 from copydesk.code.names import Subject
 from copydesk.code.outcomes import Outcome, outcome_of
@@ -56,39 +56,39 @@ def _find_in(source: Source, patterns: list[re.Pattern[str]]) -> list[Receipt]:
     return receipts
 
 
-class Trials:
+class PostRunner:
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
         self.files: dict[str, str] = {}  # the examples so far that have a file name
-        self.earlier: list[Listing] = []  # those that a later one can follow
+        self.earlier: list[CodeExample] = []  # those that a later one can follow
         self.count = 0
 
-    async def attempt(self, listing: Listing) -> Outcome:
+    async def attempt(self, example: CodeExample) -> Outcome:
         """Alone, as a reader would first try it. If that goes wrong, after the examples above it."""
         self.count += 1
-        outcome = self._outcome(listing, await self.runner.run_alone(listing, self.files), [])
-        earlier = [other for other in self.earlier if other.language == listing.language]
+        outcome = self._outcome(example, await self.runner.run_alone(example, self.files), [])
+        earlier = [other for other in self.earlier if other.language == example.language]
         if outcome.status != "ran" and earlier and not outcome.execution.cap:
-            execution = await self.runner.run_after(earlier, listing, self.files)
+            execution = await self.runner.run_after(earlier, example, self.files)
             if execution:
-                outcome = _likelier(outcome, self._outcome(listing, execution, earlier))
-        if outcome.execution.succeeded and listing.language != "go":
-            self.earlier.append(listing)
+                outcome = _likelier(outcome, self._outcome(example, execution, earlier))
+        if outcome.execution.succeeded and example.language != "go":
+            self.earlier.append(example)
         return outcome
 
-    def remember(self, listing: Listing) -> None:
+    def remember(self, example: CodeExample) -> None:
         """Keeps what later examples may need of this one, whether or not it was run."""
-        if listing.file and not GAP.search(listing.code):  # an excerpt is not the file
-            self.files[listing.file] = listing.program
-        lines = [line for line in listing.program.split("\n") if line.strip() and not line.startswith("//")]
+        if example.file and not GAP.search(example.code):  # an excerpt is not the file
+            self.files[example.file] = example.program
+        lines = [line for line in example.program.split("\n") if line.strip() and not line.startswith("//")]
         is_declaration = bool(lines) and lines[0].startswith(GO_DECLARATIONS)
-        if listing.language == "go" and is_declaration and "func main(" not in listing.program:
-            self.earlier.append(listing)
+        if example.language == "go" and is_declaration and "func main(" not in example.program:
+            self.earlier.append(example)
 
-    def _outcome(self, listing: Listing, execution: Execution, earlier: list[Listing]) -> Outcome:
-        used_files = [text for name, text in self.files.items() if name.split(".")[0] in listing.program]
-        involved = "\n".join([listing.program, *used_files, *(other.program for other in earlier)])
-        return outcome_of(listing, execution, involved, self.runner.sandbox.limits)
+    def _outcome(self, example: CodeExample, execution: Execution, earlier: list[CodeExample]) -> Outcome:
+        used_files = [text for name, text in self.files.items() if name.split(".")[0] in example.program]
+        involved = "\n".join([example.program, *used_files, *(other.program for other in earlier)])
+        return outcome_of(example, execution, involved, self.runner.sandbox.limits)
 
 
 def _likelier(alone: Outcome, after_others: Outcome) -> Outcome:
@@ -100,56 +100,56 @@ def _likelier(alone: Outcome, after_others: Outcome) -> Outcome:
     return alone
 
 
-async def examine(post: Post, sources: list[Source], runner: Runner | None = None) -> None:
-    """Sets `example` on the span of each. Without a runner, nothing is run."""
+async def set_statuses(post: Post, sources: list[Source], runner: Runner | None = None) -> None:
+    """Sets `example` on the span of each example. Without a runner, nothing is run."""
     for section in post.all_sections:
         for span in section.spans:
             span.example = None
-    all_placed = find_listings(post, added=runner.sandbox.runtimes if runner else ())
-    listings = [placed.listing for placed in all_placed if len(placed.listing.code) <= MOST_CHARACTERS]
-    examiner = Examiner(sources, Subject(sources, post.title, listings), runner)
+    all_placed = find_examples(post, added=runner.sandbox.runtimes if runner else ())
+    examples = [placed.example for placed in all_placed if len(placed.example.code) <= MOST_CHARACTERS]
+    checker = ExampleChecker(sources, Subject(sources, post.title, examples), runner)
     for placed in all_placed:
-        await examiner.examine(placed)
+        await checker.check(placed)
 
 
-class Examiner:
+class ExampleChecker:
     def __init__(self, sources: list[Source], subject: Subject, runner: Runner | None) -> None:
         self.sources = sources
         self.subject = subject
-        self.trials = Trials(runner) if runner else None
+        self.post_runner = PostRunner(runner) if runner else None
 
-    async def examine(self, placed: Placed) -> None:
-        listing, span = placed.listing, placed.span
-        example = Example(language=listing.language, code=listing.code.rstrip("\n"), shown=listing.shown)
+    async def check(self, placed: PlacedExample) -> None:
+        example, span = placed.example, placed.span
+        result = Example(language=example.language, code=example.code.rstrip("\n"), shown=example.shown)
         receipts: list[Receipt] = []
         if placed.is_vouched:
-            example.reason = "The author vouches for it."
-        elif len(listing.code + listing.shown) > MOST_CHARACTERS:
-            example.reason = f"It is longer than {MOST_CHARACTERS:,} characters."
+            result.reason = "The author vouches for it."
+        elif len(example.code + example.shown) > MOST_CHARACTERS:
+            result.reason = f"It is longer than {MOST_CHARACTERS:,} characters."
         else:
-            receipts = find_quote(listing.code, self.sources)
-            example.status, example.reason = await self._status(placed, example, receipts)
-        if self.trials:
-            self.trials.remember(listing)
+            receipts = find_quote(example.code, self.sources)
+            result.status, result.reason = await self._status(placed, result, receipts)
+        if self.post_runner:
+            self.post_runner.remember(example)
         if span.example and span.example.status == "failed":
             return  # a span of an old run can hold several fences
-        span.example, span.receipts, span.reason = example, receipts, example.reason
+        span.example, span.receipts, span.reason = result, receipts, result.reason
         span.verdict = "vouched" if placed.is_vouched else None
 
-    async def _status(self, placed: Placed, example: Example, receipts: list[Receipt]) -> tuple[Status, str]:
-        listing = placed.listing
-        is_output_quoted = not listing.shown or bool(self._quoted_output(placed, receipts))
+    async def _status(self, placed: PlacedExample, result: Example, receipts: list[Receipt]) -> tuple[Status, str]:
+        example = placed.example
+        is_output_quoted = not example.shown or bool(self._quoted_output(placed, receipts))
         if receipts and is_output_quoted:
-            return await self._status_of_quote(listing, example, receipts)
-        fault = self._fault_in(listing)
+            return await self._status_of_quote(example, result, receipts)
+        fault = self._fault_in(example)
         if fault and not receipts:
             return "failed", fault
 
-        status, reason = await self._try(listing, example)
+        status, reason = await self._try(example, result)
         # A runtime that lacks what the sources document is only older than they are.
         if status != "unchecked" and not self.subject.has_what_was_missing(reason):
             return status, reason
-        unknown = self.subject.unknown_in(listing)
+        unknown = self.subject.unknown_in(example)
         if unknown:
             names = ", ".join(f"`{name}`" for name in unknown)
             return "failed", f"No source has {names}."
@@ -157,39 +157,43 @@ class Examiner:
             return "failed", f"{UNREAL_OUTPUT} {reason}"
         return "unchecked", reason
 
-    async def _status_of_quote(self, listing: Listing, example: Example, receipts: list[Receipt]) -> tuple[Status, str]:
+    async def _status_of_quote(
+        self, example: CodeExample, result: Example, receipts: list[Receipt]
+    ) -> tuple[Status, str]:
         """A quote never fails: it may need the version or the set-up that its source had."""
-        if not self.trials or self._is_from_experiment(receipts):
+        if not self.post_runner or self._is_from_experiment(receipts):
             return "quoted", ""
-        status, reason = await self._try(listing, example)
+        status, reason = await self._try(example, result)
         return ("ran" if status == "ran" else "quoted"), reason
 
-    def _fault_in(self, listing: Listing) -> str:
+    def _fault_in(self, example: CodeExample) -> str:
         """What reading alone shows to be wrong."""
-        if listing.language == "output":
+        if example.language == "output":
             return UNREAL_OUTPUT if self.sources else ""
-        reading = read_diagram(listing.code) if listing.language == "mermaid" else read_syntax(listing)
+        reading = read_diagram(example.code) if example.language == "mermaid" else read_syntax(example)
         return f"It does not parse: {reading.fault}." if reading.fault else ""
 
-    async def _try(self, listing: Listing, example: Example) -> tuple[Status, str]:
-        """Runs it if that is allowed and possible, and notes on `example` what it printed."""
-        is_built_in = listing.language in NAMES
-        if read_syntax(listing).is_fragment:
+    async def _try(self, example: CodeExample, result: Example) -> tuple[Status, str]:
+        """Runs it if that is allowed and possible, and notes on `result` what it printed."""
+        if example.language == "mermaid" and not can_check_diagrams():
+            return "unchecked", "Diagrams are checked only with the extra `diagrams` installed."
+        is_built_in = example.language in NAMES
+        if read_syntax(example).is_fragment:
             return "unchecked", "It is a fragment."
-        if not self.trials:
+        if not self.post_runner:
             return "unchecked", "It is run only with --run-code." if is_built_in else ""
-        runtime = await self.trials.runner.sandbox.version(listing.language)
+        runtime = await self.post_runner.runner.sandbox.version(example.language)
         if not runtime:
-            return "unchecked", f"The sandbox has no runtime for {listing.language}." if is_built_in else ""
-        if self.trials.count >= MOST_RUNS:
+            return "unchecked", f"The sandbox has no runtime for {example.language}." if is_built_in else ""
+        if self.post_runner.count >= MOST_RUNS:
             return "unchecked", f"Only the first {MOST_RUNS} examples of a post are run."
-        outcome = await self.trials.attempt(listing)
-        example.output, example.runtime = outcome.execution.output, runtime
+        outcome = await self.post_runner.attempt(example)
+        result.output, result.runtime = outcome.execution.output, runtime
         return outcome.status, outcome.reason
 
-    def _quoted_output(self, placed: Placed, code_receipts: list[Receipt]) -> list[Receipt]:
+    def _quoted_output(self, placed: PlacedExample, code_receipts: list[Receipt]) -> list[Receipt]:
         """A short output, such as `3`, counts only in the source that has the code too."""
-        shown = placed.listing.shown
+        shown = placed.example.shown
         if code_receipts and not placed.output_span:
             return code_receipts
         quoted = {receipt.source for receipt in code_receipts}

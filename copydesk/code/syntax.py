@@ -5,7 +5,7 @@ import re
 import warnings
 from dataclasses import dataclass
 
-from copydesk.code.examples import Listing
+from copydesk.code.examples import CodeExample
 from copydesk.code.languages import GRAMMARS, nodes_in, text_of, tree_of
 
 # `...` for what is left out, `<name>` for what the reader fills in, and a template's `{{ name }}`.
@@ -29,17 +29,17 @@ class Reading:
     is_fragment: bool = False
 
 
-def read_syntax(listing: Listing) -> Reading:
-    language, program = listing.language, listing.program
+def read_syntax(example: CodeExample) -> Reading:
+    language, program = example.language, example.program
     if language not in GRAMMARS:
         return Reading()
-    faults = [_fault_in(language, step) for step in listing.steps or [program]]
+    faults = [_fault_in(language, step) for step in example.steps or [program]]
     fault = next(filter(None, faults), "")
     if not fault:
         return Reading(is_fragment=_is_incomplete(language, program))
     if _is_sketch(language, program) or _fits_somewhere(language, program):
         return Reading(is_fragment=True)
-    is_meant = "SyntaxError" in listing.code + listing.shown or "IndentationError" in listing.code + listing.shown
+    is_meant = "SyntaxError" in example.code + example.shown or "IndentationError" in example.code + example.shown
     return Reading(is_fragment=True) if is_meant else Reading(fault)
 
 
@@ -72,7 +72,7 @@ def _python_fault(program: str, has_grammar_error: bool) -> str:
 
 
 def _is_sketch(language: str, program: str) -> bool:
-    """Whether it has marks that were never meant to parse."""
+    """Whether the program has marks that were never meant to parse."""
     if language == "python" and NOTEBOOK_LINE.search(program):
         return True
     if language == "javascript" and program.startswith(NODE_PROMPT):

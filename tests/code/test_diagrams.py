@@ -1,21 +1,14 @@
 import re
-from importlib.util import find_spec
 
 import pytest
 
-from copydesk.code.diagrams import read_diagram
+from copydesk.code.diagrams import can_check_diagrams, read_diagram
 from copydesk.exports.diagrams import draw_png, draw_svg
 
-needs_merman = pytest.mark.skipif(not find_spec("merman"), reason="needs the extra `diagrams`")
+pytestmark = pytest.mark.skipif(not can_check_diagrams(), reason="needs the extra `diagrams`")
 
 
-@pytest.fixture(params=[pytest.param("merman", marks=needs_merman), "light"])
-def either_parser(request, monkeypatch):
-    if request.param == "light":
-        monkeypatch.setattr("copydesk.code.diagrams.find_spec", lambda name: None)
-
-
-def test_a_flowchart_claims_its_arrows_and_groups(either_parser):
+def test_a_flowchart_claims_its_arrows_and_groups():
     diagram = read_diagram(
         'flowchart LR\n P["The<br>producer"] -->|push| B\n'
         " subgraph S [Server]\n B[代理] --- L[Log]\n end\n L ~~~ X[Alone]"
@@ -28,7 +21,7 @@ def test_a_flowchart_claims_its_arrows_and_groups(either_parser):
     ]
 
 
-def test_a_sequence_claims_each_message_under_its_condition(either_parser):
+def test_a_sequence_claims_each_message_under_its_condition():
     diagram = read_diagram(
         "sequenceDiagram\n participant A as Thread\n A->>+GIL: acquire\n alt busy\n Note over A: waits\n"
         " else free\n GIL-->>-A: go\n end\n A->>GIL: release"
@@ -41,14 +34,12 @@ def test_a_sequence_claims_each_message_under_its_condition(either_parser):
     ]
 
 
-@needs_merman
 def test_states_and_shares_are_claims_too():
     states = read_diagram("stateDiagram-v2\n [*] --> Idle\n Idle --> Busy: push\n note right of Busy: one at a time")
     assert states.claims == ["From the start to “Idle”.", "From “Idle” to “Busy” (push)."]
     assert read_diagram('pie title Time\n "Disk": 80').claims == ["“Disk” is 80 (Time)."]
 
 
-@needs_merman
 @pytest.mark.parametrize(
     "mermaid", ["flowchart LR\n A[f(x)] --> B", "sequenceDiagram\n A->>B", "words", "", "graph TD\n" + "A-->B\n" * 2000]
 )
@@ -57,7 +48,6 @@ def test_a_broken_diagram_has_a_fault_and_no_picture(mermaid):
     assert draw_svg(mermaid) is None and draw_png(mermaid) is None
 
 
-@needs_merman
 def test_a_picture_has_the_labels_and_points_nowhere():
     mermaid = 'flowchart LR\n A[Producer] --> B["<script>go()</script>Broker"]\n click A "https://example.com/"'
     svg = draw_svg(mermaid)
@@ -66,7 +56,6 @@ def test_a_picture_has_the_labels_and_points_nowhere():
     assert draw_png(mermaid).startswith(b"\x89PNG")
 
 
-@needs_merman
 def test_every_filter_of_a_picture_is_defined():
     svg = draw_svg("sequenceDiagram\n A->>B: acquire\n Note over A: works")
     named = set(re.findall(r"url\(#([\w-]*shadow)\)", svg))
@@ -88,11 +77,10 @@ def test_every_filter_of_a_picture_is_defined():
         "sequenceDiagram\n loop always\n A->>B: go",
     ],
 )
-def test_a_plain_fault_is_found_by_either_parser(mermaid, either_parser):
+def test_a_plain_fault_is_found(mermaid):
     assert read_diagram(mermaid).fault
 
 
-@needs_merman
 @pytest.mark.parametrize(
     "mermaid",
     [
@@ -105,7 +93,5 @@ def test_a_plain_fault_is_found_by_either_parser(mermaid, either_parser):
         "sequenceDiagram\n par one\n A->>B: x\n and two\n rect rgb(0,0,0)\n Note over A,B: both\n end\n B-->A: y\n end",
     ],
 )
-def test_the_light_parser_agrees_with_merman(mermaid, monkeypatch):
-    full = read_diagram(mermaid)
-    monkeypatch.setattr("copydesk.code.diagrams.find_spec", lambda name: None)
-    assert full.claims and read_diagram(mermaid) == full
+def test_each_form_of_a_sound_diagram_is_read(mermaid):
+    assert read_diagram(mermaid).claims

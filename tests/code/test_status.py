@@ -6,7 +6,7 @@ import pytest
 from benchmarks.examples import reasons_in
 from copydesk.code.runner import Runner
 from copydesk.code.sandbox import Limits, open_sandbox
-from copydesk.code.status import examine
+from copydesk.code.status import set_statuses
 from copydesk.domain.evidence import Source
 from copydesk.drafts.parsing import parse_post
 from copydesk.store.journal import Journal
@@ -27,14 +27,14 @@ def fence(tag, code):
     return f"```{tag}\n{code}\n```\n\n"
 
 
-def examined(markdown, runner=None, sources=(SOURCE,)):
+def checked(markdown, runner=None, sources=(SOURCE,)):
     post = parse_post(f"# Tern\n\n{markdown}")
-    asyncio.run(examine(post, list(sources), runner))
+    asyncio.run(set_statuses(post, list(sources), runner))
     return post
 
 
 def statuses(markdown, runner=None, **options):
-    return [span.example.status for span in examined(markdown, runner, **options).examples]
+    return [span.example.status for span in checked(markdown, runner, **options).examples]
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def runner(tmp_path):
 
 
 def test_a_quote_is_found_whatever_its_indentation():
-    [span] = examined("1. Read:\n\n   ```python\n   for message in queue.Pull():\n     log(message)\n   ```").examples
+    [span] = checked("1. Read:\n\n   ```python\n   for message in queue.Pull():\n     log(message)\n   ```").examples
     assert span.example.status == "quoted"
     assert [receipt.quote for receipt in span.receipts] == ["for message in queue.Pull():\n        log(message)"]
 
@@ -65,7 +65,7 @@ def test_a_quote_may_have_gaps_but_not_changes():
     ],
 )
 def test_what_no_source_has_is_named(tag, code, name):
-    [span] = examined(fence(tag, code)).failing
+    [span] = checked(fence(tag, code)).failing
     assert f"`{name}`" in span.reason
 
 
@@ -95,7 +95,7 @@ def test_standard_own_and_partial_code_raises_no_alarm(tag, code):
     ],
 )
 def test_code_in_a_tab_or_a_shortcode_is_an_example(markdown):
-    [span] = examined(markdown).failing
+    [span] = checked(markdown).failing
     assert (span.example.language, span.example.code) == ("go", "queue.PullAll()")
 
 
@@ -110,7 +110,7 @@ def test_output_needs_a_source_or_a_run():
 
 
 def test_the_author_can_vouch_for_an_example():
-    post = examined(fence("python", "print(12)") + fence("text", "12") + "<!-- copydesk: accept -->")
+    post = checked(fence("python", "print(12)") + fence("text", "12") + "<!-- copydesk: accept -->")
     assert [span.verdict for span in post.examples] == ["vouched"] and not post.failing
 
 
@@ -122,8 +122,8 @@ def test_without_a_runner_no_process_is_started(monkeypatch):
 
 def test_a_run_is_recorded_and_never_repeated(runner, tmp_path):
     markdown = fence("python", "import os; print(os.urandom(8).hex())")
-    [first] = examined(markdown, runner).examples
-    [second] = examined(markdown, Runner(runner.sandbox, Journal(tmp_path, "trace"))).examples
+    [first] = checked(markdown, runner).examples
+    [second] = checked(markdown, Runner(runner.sandbox, Journal(tmp_path, "trace"))).examples
     assert (first.example.status, len(first.example.output)) == ("ran", 16)
     assert first.example.runtime.startswith("Python 3")
     assert second.example == first.example
@@ -134,7 +134,7 @@ def test_a_setting_adds_a_language(runner):
 
 
 def test_a_wrong_line_is_shown_beside_the_real_one(runner):
-    [span] = examined(fence("python", "print(1)\nprint(2)") + fence("text", "1\n3"), runner).failing
+    [span] = checked(fence("python", "print(1)\nprint(2)") + fence("text", "1\n3"), runner).failing
     assert span.reason == "When run, it prints `2` where the post shows `3`."
 
 
@@ -177,7 +177,7 @@ def test_an_excerpt_is_not_run_in_place_of_its_file(runner):
     "line", ["This prints the following:", "**Output**", "Result:", "You should see:", "执行结果如下：", "**输出：**"]
 )
 def test_output_is_known_by_the_line_above_it(line):
-    [span] = examined(f"{fence('python', 'print(12)')}{line}\n\n{fence('text', '13')}").failing
+    [span] = checked(f"{fence('python', 'print(12)')}{line}\n\n{fence('text', '13')}").failing
     assert span.example.shown == "13"
 
 
@@ -281,3 +281,9 @@ def test_javascript_may_declare_a_name_again_and_jsx_is_not_run(runner):
 
 def test_a_variable_that_a_script_sets_for_itself_needs_no_source():
     assert statuses(fence("bash", 'TERN_VERSION=1.2\necho "tern-${TERN_VERSION}.tar.gz"')) == ["unchecked"]
+
+
+def test_without_merman_a_diagram_is_unchecked(monkeypatch):
+    monkeypatch.setattr("copydesk.code.diagrams.find_spec", lambda name: None)
+    [span] = checked(fence("mermaid", "graph TD\n A[open --> B")).examples
+    assert span.example.status == "unchecked" and "`diagrams`" in span.reason

@@ -97,9 +97,9 @@ class Sandbox(ABC):
         return {language: version for language, version in found.items() if version}
 
     async def try_out(self) -> None:
-        trial = await self.run("shell", ["cat", "trial"], {"trial": "works"})
-        if trial.stdout != "works":
-            self.refuse(f"{self.name} does not work here ({one_line(trial.stderr)[:300]})")
+        probe = await self.run("shell", ["cat", "probe"], {"probe": "works"})
+        if probe.stdout != "works":
+            self.refuse(f"{self.name} does not work here ({one_line(probe.stderr)[:300]})")
 
     def refuse(self, cause: str) -> NoReturn:
         raise BadInput(f"Code is only ever run in a sandbox, and {cause}. {self.advice} Or leave out --run-code.")
