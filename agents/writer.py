@@ -10,7 +10,7 @@ from copydesk.domain.evidence import Fact, Findings
 from copydesk.domain.outline import Outline, render_outline
 from copydesk.domain.post import Post, Section
 from copydesk.domain.text import language_of, tokens_in, unescaped
-from copydesk.drafts.alignment import carry_over
+from copydesk.drafts.alignment import align_rewrite
 from copydesk.drafts.answers import as_planned, read_post
 from copydesk.drafts.patches import in_parts, labelled, patched
 from copydesk.sources.dossier import Dossier
@@ -149,7 +149,7 @@ class Writer(Role):
                 **self._material(job, part, job.requests_for(part)),
             )
             for number, section in zip(part, written, strict=True):
-                post.sections[number] = carry_over(post.sections[number], section)
+                post.sections[number] = align_rewrite(post.sections[number], section)
             job.on_draft([*post.sections[: part[-1] + 1], Section()])
 
     def _sections_in(self, text: str, job: Assignment, numbers: list[int]) -> list[Section]:

@@ -168,7 +168,7 @@ class Desk:
             state = opened.state
             self._warn_if_outdated(state)
             try:
-                if opened.take_up_edits() or state.status == "needs_human_review":
+                if opened.import_edits() or state.status == "needs_human_review":
                     state.reopen("post")
                 if change:
                     with opened.undoable():
@@ -204,7 +204,7 @@ class Desk:
                 raise BadInput("That run has no post yet. Resume it first.")
             if not text.strip():
                 raise BadInput("Say what to change.")
-            changes.steer(state, "writer", text.strip(), section)
+            changes.add_feedback(state, "writer", text.strip(), section)
             if unpin:
                 changes.unpin(state)
 

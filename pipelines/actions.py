@@ -8,8 +8,9 @@ from copydesk.domain.events import Event
 from copydesk.domain.outline import SectionPlan
 from copydesk.domain.post import Post
 from copydesk.edits.diff import diff_of
+from copydesk.exports.passages import as_seen
 from copydesk.pipelines import changes
-from copydesk.pipelines.quoting import as_seen
+from copydesk.pipelines.outline_sync import drop_section
 from copydesk.pipelines.run import Run
 from copydesk.pipelines.stage import Stage
 from copydesk.sources.reader import located
@@ -72,7 +73,7 @@ class Commands(Stage):
             raise BadInput("Facts are tied to passages, so they are not edited. Use /drop N, /add SOURCE or feedback.")
         assert self.run.author
         self.run.author.edit(self.run.folder.path / ("final.md" if self.gate == "post" else "outliner.md"))
-        if not self.run.take_up_edits():
+        if not self.run.import_edits():
             self.run.emit(Event("note", "Nothing was changed."))
 
     def do_diff(self, _: str) -> None:
@@ -135,7 +136,7 @@ class Commands(Stage):
         with self.run.undoable():
             post.vouch(span)
             self.state.history.append(f"Author vouched for: {span.plain}")
-            changes.forget_measures(self.state)
+            changes.drop_code_requests(self.state)
 
     def do_why(self, argument: str) -> None:
         key = argument.strip("[^]").upper()
@@ -175,7 +176,7 @@ class Commands(Stage):
             elif any(fact == other.id for other in state.facts):
                 changes.drop_facts(state, {fact}, by_author=True)
             elif plan and state.outline and len(state.outline.sections) > 1:
-                changes.drop_section(state, plan)
+                drop_section(state, plan)
             else:
                 raise BadInput(f"Nothing here can be dropped as {argument!r}. Give its number, as in /drop 2.")
 

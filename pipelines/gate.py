@@ -89,7 +89,7 @@ class Gate(Commands):
     def obey(self, line: str) -> None:
         if LEAVING.fullmatch(line):
             raise Paused
-        was_edited = self.run.take_up_edits()
+        was_edited = self.run.import_edits()
         if APPROVAL.fullmatch(line):
             if not (was_edited and self.gate == "post"):  # first they see the verdicts on their new words
                 self.state.approvals[self.gate] = "author"
@@ -97,4 +97,4 @@ class Gate(Commands):
             self.obey_command(line[1:], was_edited)
         else:
             with self.run.undoable():
-                changes.steer(self.state, self.stage, line)
+                changes.add_feedback(self.state, self.stage, line)

@@ -8,7 +8,8 @@ from copydesk.domain.errors import Stopped
 from copydesk.domain.evidence import Findings
 from copydesk.domain.outline import Outline
 from copydesk.domain.post import Post, Span
-from copydesk.pipelines.changes import set_outline, set_research
+from copydesk.pipelines.changes import set_research
+from copydesk.pipelines.outline_sync import set_outline
 from copydesk.pipelines.stage import Stage
 from copydesk.pipelines.stages.write import Write
 from copydesk.sources.address import is_url

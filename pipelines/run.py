@@ -15,7 +15,8 @@ from copydesk.domain.errors import BadInput
 from copydesk.domain.events import Author, Emit, Event
 from copydesk.domain.evidence import Skipped, Source
 from copydesk.llm.door import Door, Models
-from copydesk.pipelines.changes import STAGE_OF, take_up_edit
+from copydesk.pipelines.changes import STAGE_OF
+from copydesk.pipelines.outline_sync import import_edited_file
 from copydesk.pipelines.supervisor import decide_next_agent, open_gate, status_of
 from copydesk.sources.library import Library, library_of
 from copydesk.sources.reader import Reader
@@ -116,7 +117,7 @@ class Run:
             raise
         self.folder.snapshot(before)
 
-    def take_up_edits(self) -> bool:
+    def import_edits(self) -> bool:
         """All of the author's edits or, if one cannot be taken up, none."""
         edits = {name: self.folder.edited(self.state, name) for name in EDITABLE}
         if not any(edits.values()):
@@ -124,7 +125,7 @@ class Run:
         edited = self.state.model_copy(deep=True)
         for name, text in reversed(edits.items()):  # the outline last, since a changed draft reshapes it
             if text:
-                take_up_edit(edited, name, text)
+                import_edited_file(edited, name, text)
                 edited.written[name] = [text]
         self.folder.snapshot(self.state)
         self.state.become(edited)
@@ -134,7 +135,7 @@ class Run:
 
     def save(self) -> None:
         """Edits made meanwhile are taken up first, so that none is overwritten."""
-        self.take_up_edits()
+        self.import_edits()
         state = self.state
         for name in self.folder.changed_views(state):
             kept = self.folder.keep(name)

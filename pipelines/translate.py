@@ -3,11 +3,11 @@
 from copydesk.agents.translator import Translator
 from copydesk.domain.post import Post, Section, Span
 from copydesk.domain.text import Lang
-from copydesk.drafts.placeholders import Mask, tokens_missing, with_tokens_back
+from copydesk.drafts.placeholders import Placeholders, missing_placeholders, with_placeholders_back
 from copydesk.drafts.sanitizing import tags_in
 from copydesk.edits.stripping import set_afterword
 from copydesk.markdown import parse_blocks, splice, walk
-from copydesk.pipelines.changes import set_draft
+from copydesk.pipelines.outline_sync import set_draft
 from copydesk.pipelines.stage import Stage
 from copydesk.pipelines.stages.check_facts import tally_of
 from copydesk.pipelines.verdicts import check_sentences
@@ -54,14 +54,14 @@ class Translate(Stage):
 
     async def translations_of(self, texts: list[str]) -> dict[str, str]:
         """The author's markup is hidden from the model, and any HTML of its own is made inert."""
-        masks = [Mask() for _ in texts]
+        masks = [Placeholders() for _ in texts]
         hidden = [mask.hide(text) for mask, text in zip(masks, texts, strict=True)]
         translator = await self.hire(Translator)
         answers = await translator.translate(hidden, self.state.lang)
         translations = {}
         for text, mask, asked, answer in zip(texts, masks, hidden, answers, strict=True):
             inert = splice(answer, tags_in(answer))
-            translations[text] = mask.show(with_tokens_back(asked, inert, tokens_missing(asked, inert)))
+            translations[text] = mask.show(with_placeholders_back(asked, inert, missing_placeholders(asked, inert)))
         return translations
 
     async def front_matter_for(self, post: Post) -> str:

@@ -12,7 +12,7 @@ from copydesk.domain.figures import figures_in
 from copydesk.domain.outline import Outline
 from copydesk.domain.post import Post, Section, Span
 from copydesk.domain.text import language_of, unescaped
-from copydesk.drafts.alignment import carry_over
+from copydesk.drafts.alignment import align_rewrite
 from copydesk.drafts.answers import read_draft
 from copydesk.drafts.edit_limits import drop_repeats
 from copydesk.state.agenda import Request
@@ -130,7 +130,7 @@ class SmallWriter(SmallRole, Writer):
         self, outline: Outline, number: int, facts: list[Fact], old: Section, requests: list[Request], length: int
     ) -> Section:
         new = await self._ask_for(outline, number, facts, length, old=old, requests=requests, so_far="")
-        return carry_over(old, new)
+        return align_rewrite(old, new)
 
     async def extend(self, outline: Outline, number: int, facts: list[Fact], old: Section, length: int) -> Section:
         """`old` with a new paragraph: it spoils what it rewrites."""

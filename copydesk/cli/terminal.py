@@ -1,7 +1,9 @@
-"""The terminal: shows events, and is the author at a gate. Piped or under NO_COLOR it is plain."""
+"""The terminal: it shows events and reads what the author types. Piped or under NO_COLOR, its output is plain."""
 
 import os
 import re
+import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -11,13 +13,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion
+from prompt_toolkit.document import Document
 from rich.console import Console
 from rich.constrain import Constrain
 from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from copydesk.cli.completion import command_of
 from copydesk.domain.errors import BadInput
 from copydesk.domain.events import Event
 from copydesk.domain.text import printable
@@ -29,6 +32,11 @@ SHOWN_AS_TYPED = ("front_matter", "maths", "comment", "html", "shortcode", "mark
 
 WIDEST = 104  # columns of a post
 STYLES = {"note": "dim", "warning": "yellow", "+": "green", "-": "red", "@": "dim"}
+
+IS_WINDOWS = os.name == "nt"
+
+COMMANDS = "/help /why /edit /show /diff /undo /redo /add /search /drop /accept /unpin /auto".split()  # noqa: SIM905
+TYPED_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\\ |\S)+""")
 
 
 def for_reading(markdown: str) -> str:
@@ -118,8 +126,6 @@ class Terminal:
         from rich.padding import Padding
         from rich.panel import Panel
 
-        pass
-
         rendered = Markdown(for_reading(markdown), hyperlinks=False)
         width = min(self.console.width, WIDEST)
         if framed:
@@ -158,8 +164,6 @@ class Terminal:
             return self._read_line(prompt)
         from prompt_toolkit import PromptSession
         from prompt_toolkit.output import create_output
-
-        from copydesk.cli.completion import GateCompleter, SourcesCompleter
 
         if not self._session:
             output = create_output(self.console.file)  # type: ignore[arg-type]
@@ -209,3 +213,67 @@ def _interruptible() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, previous)
+
+
+def split_words(line: str) -> list[str]:
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if IS_WINDOWS:
+        lexer.escape, lexer.quotes = "", '"'
+    try:
+        return list(lexer)
+    except ValueError:  # an apostrophe in a name, and no quotation
+        return line.split()
+
+
+def quoted(word: str) -> str:
+    """As `split_words` reads it back, and as the shell does."""
+    if IS_WINDOWS:
+        return f'"{word}"' if " " in word else word
+    is_plain = word.replace("~", "").translate(str.maketrans("", "", "/.-_")).isalnum()
+    return word if is_plain else shlex.quote(word)
+
+
+def command_of(line: str) -> list[str]:
+    """A program and its arguments. A bare path needs no quotes, even with spaces in it."""
+    words = [line] if shutil.which(line) else split_words(line)
+    return [shutil.which(words[0]) or words[0], *words[1:]]  # on Windows, `code` is code.cmd
+
+
+class GateCompleter(Completer):
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        command, space, argument = document.text_before_cursor.partition(" ")
+        if command == "/add" and space:  # all the rest is one path
+            for path in paths_starting(argument):
+                yield Completion(path, -len(argument), display=Path(path).name)
+        elif command.startswith("/") and not space:
+            for name in COMMANDS:
+                if name.startswith(command.lower()):
+                    yield Completion(name, -len(command))
+
+
+class SourcesCompleter(Completer):
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        line = document.text_before_cursor
+        words = TYPED_WORD.findall(line)
+        typed = words[-1] if words and line.endswith(words[-1]) else ""
+        for path in paths_starting("".join(split_words(typed))):
+            yield Completion(quoted(path), -len(typed), display=Path(path).name)
+
+
+def paths_starting(typed: str) -> list[str]:
+    """Each as it would be typed, a folder with its slash. Hidden ones come only after a dot."""
+    start = os.path.split(typed)[1]
+    folder = typed.removesuffix(start)
+    try:
+        entries = sorted(Path(folder).expanduser().iterdir())
+    except (OSError, RuntimeError, ValueError):
+        return []
+
+    paths = []
+    for entry in entries:
+        is_hidden = entry.name.startswith(".") and not start.startswith(".")
+        if entry.name.lower().startswith(start.lower()) and entry.name.isprintable() and not is_hidden:
+            ending = os.sep if os.path.isdir(entry) else ""  # noqa: PTH112 (it never raises)
+            paths.append(folder + entry.name + ending)
+    return paths

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from copydesk.domain.evidence import Receipt
 from copydesk.domain.text import length_of, one_line
 from copydesk.markdown import Block, Inline, Splice, find_inlines, parse_blocks, plain_text, splice, walk
-from copydesk.markdown.block import BlockKind
+from copydesk.markdown.blocks import BlockKind
 
 Verdict = Literal["supported", "unsupported", "contradicted", "not_a_claim", "unchecked", "vouched"]
 Status = Literal["quoted", "ran", "failed", "unchecked"]  # of a code example

@@ -26,7 +26,7 @@ def closest(span: Span, others: Iterable[Span], least: float = ALIKE) -> Span | 
     return best if best and similarity(best.text, span.text) > least else None
 
 
-def carry_over(old: Section, new: Section) -> Section:
+def align_rewrite(old: Section, new: Section) -> Section:
     """`new` with the verdicts of the sentences that stayed, and with all that the author pinned, as typed."""
     known = {wording(span): span for span in old.spans if not span.pinned}
     with_markup = {_essence(span.text): span for span in known.values() if "<" in span.text or "[^" in span.text}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from copydesk.domain.post import Post, Section, Span, SpanBlock
 from copydesk.domain.text import digest, one_line, unescaped
-from copydesk.drafts.alignment import carry_over
+from copydesk.drafts.alignment import align_rewrite
 from copydesk.drafts.answers import read_draft
 
 PATCH = re.compile(r"""<patch (block|after|section)=["']?(\d+)(?:\.(\d+))?["']? *(?:/>|>(.*?)</patch>)""", re.S)
@@ -116,7 +116,7 @@ def _patch_section(section: Section, patches: list[Patch], known: str, settled: 
     if rewrites:
         if any(digest_of(block) in settled for block in blocks):
             raise ValueError(f"section {rewrites[-1].section} has settled blocks, so patch the others one by one")
-        section.spans = carry_over(section, Section(spans=_spans_of(rewrites[-1], section, known))).spans
+        section.spans = align_rewrite(section, Section(spans=_spans_of(rewrites[-1], section, known))).spans
         return
     for patch in patches:
         if patch.place > len(blocks) or (patch.kind == "block" and not patch.place):
@@ -139,4 +139,4 @@ def _spans_of(patch: Patch, section: Section, known: str) -> list[Span]:
 def _replace(section: Section, block: SpanBlock, spans: list[Span]) -> None:
     old = Section(spans=[span.model_copy() for span in block.spans])
     old.spans[0].lead = old.spans[0].lead.lstrip("\n")
-    section.patch(block, carry_over(old, Section(spans=spans)).spans)
+    section.patch(block, align_rewrite(old, Section(spans=spans)).spans)

@@ -14,7 +14,7 @@ MARKUP = ("footnote", "html", "comment", "shortcode")
 GAP = re.compile(r"(\s*\n[\s>]*|\s+)")  # between two words, with the marks of a quotation's next line
 
 
-class Mask:
+class Placeholders:
     def __init__(self) -> None:
         self.hidden: dict[str, str] = {}  # by token
 
@@ -35,7 +35,7 @@ class Mask:
         return TOKEN.sub(lambda token: self.hidden.get(token[0], ""), text)
 
 
-def tokens_missing(hidden: str, answer: str) -> list[str]:
+def missing_placeholders(hidden: str, answer: str) -> list[str]:
     return [token for token in TOKEN.findall(hidden) if token not in answer]
 
 
@@ -45,7 +45,7 @@ def _with_tokens(text: str, tokens: list[str]) -> str:
     return words + "".join(tokens) + text[len(words) :]
 
 
-def with_tokens_back(hidden: str, answer: str, lost: list[str]) -> str:
+def with_placeholders_back(hidden: str, answer: str, lost: list[str]) -> str:
     """A token that opened `hidden` opens the answer too, so that a pair of tags still holds the words."""
     leading = [token for token in lost if hidden.startswith(token)]
     trailing = [token for token in lost if token not in leading]

@@ -8,7 +8,7 @@ from copydesk.domain.post import is_accept_mark
 from copydesk.domain.text import length_of, sentence_ranges
 from copydesk.drafts.bibliography import NUMBERED, bibliographies, ends_as_sentence, is_entry, states_a_figure
 from copydesk.markdown import Block, Inline, Splice, find_inlines, plain_text, splice
-from copydesk.markdown.plain import BLOCK_TAGS, is_markup
+from copydesk.markdown.inline import BLOCK_TAGS, is_markup
 
 LABEL_TAGS = {"summary", "figcaption", "caption", "h1", "h2", "h3", "h4", "h5", "h6"}
 PARTING_TAGS = BLOCK_TAGS - {"td", "th"}

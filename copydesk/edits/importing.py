@@ -62,7 +62,7 @@ class Authorship:
 
 
 @dataclass(eq=False)
-class Lineage:
+class SectionVersions:
     """One section in each version that has it."""
 
     written: Section | None = None
@@ -70,9 +70,9 @@ class Lineage:
     edited: Section | None = None
 
 
-def lineages(written: list[Section], stored: list[Section], edited: list[Section]) -> list[Lineage]:
+def lineages(written: list[Section], stored: list[Section], edited: list[Section]) -> list[SectionVersions]:
     """In the edited file's order if the author moved sections there, and else in the stored post's."""
-    originals = [Lineage(written=section) for section in written]
+    originals = [SectionVersions(written=section) for section in written]
     stored_order = _followed(stored, written, originals)
     for lineage, section in zip(stored_order, stored, strict=True):
         lineage.stored = section
@@ -89,7 +89,7 @@ def lineages(written: list[Section], stored: list[Section], edited: list[Section
     return _interleaved(edited_order, stored_order)
 
 
-def _followed(sections: list[Section], earlier: list[Section], known: list[Lineage]) -> list[Lineage]:
+def _followed(sections: list[Section], earlier: list[Section], known: list[SectionVersions]) -> list[SectionVersions]:
     """The lineage of each section: that of one of `earlier`, or a new one."""
     found = {0: 0}  # the text before the first heading
     for is_same in SAME_SECTION:
@@ -98,10 +98,10 @@ def _followed(sections: list[Section], earlier: list[Section], known: list[Linea
             matches = [n for n in spare if is_same(earlier[n], section)]
             if matches:
                 found[at] = matches[0]
-    return [known[found[at]] if at in found else Lineage() for at in range(len(sections))]
+    return [known[found[at]] if at in found else SectionVersions() for at in range(len(sections))]
 
 
-def _interleaved(order: list[Lineage], other: list[Lineage]) -> list[Lineage]:
+def _interleaved(order: list[SectionVersions], other: list[SectionVersions]) -> list[SectionVersions]:
     """`order`, with each that only `other` has after the one that it follows there."""
     result = list(order)
     for before, lineage in zip(other, other[1:], strict=False):
@@ -110,7 +110,7 @@ def _interleaved(order: list[Lineage], other: list[Lineage]) -> list[Lineage]:
     return result
 
 
-def take_up(post: Post, written: str, edited: str, sources: list[Source], lang: Lang | None = None) -> Post:
+def with_edits(post: Post, written: str, edited: str, sources: list[Source], lang: Lang | None = None) -> Post:
     """A copy of `post` with the changes that the author made to `written`, which may be older than `post`.
 
     Raises BadInput where they reworded what they had already reworded otherwise in another file.
@@ -124,7 +124,7 @@ def take_up(post: Post, written: str, edited: str, sources: list[Source], lang: 
 
     _take_up_head(result, before.post, after.post)
     _take_up_references(result, before, after, key_of)
-    afterword = Lineage(before.post.afterword_section, result.afterword_section, after.post.afterword_section)
+    afterword = SectionVersions(before.post.afterword_section, result.afterword_section, after.post.afterword_section)
     set_afterword(result, _merged(afterword, authorship).spans)
     sections = lineages(before.post.sections, result.sections, after.post.sections)
     result.sections = [_merged(lineage, authorship) for lineage in sections if not _is_removed(lineage)]
@@ -167,7 +167,7 @@ def _take_up_references(post: Post, written: Version, edited: Version, key_of: K
         post.references[key] = entry
 
 
-def _is_removed(lineage: Lineage) -> bool:
+def _is_removed(lineage: SectionVersions) -> bool:
     """A section that one side removed goes, unless the author has written in it on the other."""
     written, stored, edited = lineage.written, lineage.stored, lineage.edited
     if not written or (stored and edited):
@@ -178,7 +178,7 @@ def _is_removed(lineage: Lineage) -> bool:
     return not stored or all(wording(span) in seen for span in stored.spans if span.pinned)
 
 
-def _merged(lineage: Lineage, authorship: Authorship) -> Section:
+def _merged(lineage: SectionVersions, authorship: Authorship) -> Section:
     if not lineage.edited:
         return lineage.stored or Section()
     edited = lineage.edited

@@ -158,3 +158,9 @@ def _stem(word: str) -> str:
     if len(word) == 1 or word in COMMON:
         return ""
     return word.removesuffix("s")[:STEM]
+
+
+def as_seen(receipt: Receipt, source: Source) -> str:
+    """A quote as a reader of the source saw it, on one line, with a slash between its blocks."""
+    [passage] = passages_for("", [receipt], {source.id: source})
+    return " / ".join(line.html.striptags() for line in passage.lines)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from copydesk.markdown.block import Block
+from copydesk.markdown.blocks import Block
 from copydesk.markdown.splice import Splice
 
 CODE_INDENT = 4

@@ -5,7 +5,7 @@ from copydesk.domain.text import one_line, similarity
 from copydesk.drafts.alignment import closest, wording
 from copydesk.drafts.parsing import parse_spans
 from copydesk.drafts.patches import digest_of
-from copydesk.drafts.placeholders import Mask, tokens_missing, with_tokens_back
+from copydesk.drafts.placeholders import Placeholders, missing_placeholders, with_placeholders_back
 from copydesk.markdown import parse_blocks
 from copydesk.state.agenda import Request
 
@@ -13,13 +13,13 @@ VERBATIM = ("code", "maths")
 RELATED = 0.3  # the similarity above which a block is a rewrite of another
 
 
-class Loan:
+class RewriteScope:
     """In `post` the blocks that are meant are the team's to change, with their markup hidden."""
 
     def __init__(self, original: Post, requests: list[Request]) -> None:
         self.original = original
         self.post = original.model_copy(deep=True)
-        self.mask = Mask()
+        self.mask = Placeholders()
         self.settled: set[str] = set()  # the digests of the other blocks
         self._lent: dict[int, list[str]] = {}  # by section, as the Writer sees them
         for number in sorted({request.section for request in requests}):
@@ -84,14 +84,14 @@ def _with_lost_tokens(lent: list[str], returned: list[str]) -> list[str]:
     rewritten = [at for at, text in enumerate(returned) if text not in lent]
     is_any_cut = len(returned) < len(lent)
     for old in lent:
-        lost = tokens_missing(old, "".join(returned))
+        lost = missing_placeholders(old, "".join(returned))
         likeness = {at: similarity(old, returned[at]) for at in rewritten}
         if not (lost and likeness):
             continue
         heir = max(likeness, key=likeness.__getitem__)
         if is_any_cut and likeness[heir] < RELATED:
             continue
-        texts[heir] = with_tokens_back(old, texts[heir], lost)
+        texts[heir] = with_placeholders_back(old, texts[heir], lost)
     return texts
 
 

@@ -12,9 +12,9 @@ from copydesk.domain.evidence import Source
 from copydesk.domain.outline import Outline
 from copydesk.domain.post import Post
 from copydesk.drafts.patches import digest_of
-from copydesk.pipelines.adopt.rewrite_scope import Loan
-from copydesk.pipelines.changes import set_draft
+from copydesk.pipelines.adopt.rewrite_scope import RewriteScope
 from copydesk.pipelines.cited_sources import Cited, read_cited
+from copydesk.pipelines.outline_sync import set_draft
 from copydesk.pipelines.stages.check_facts import Check, tally_of
 from copydesk.pipelines.stages.find_sources import FindSources
 from copydesk.pipelines.stages.route import Route
@@ -109,7 +109,7 @@ def _following(requests: list[Request], old: Post, new: Post) -> list[Request]:
 
 class Rewrite(Write):
     def assignment(self, outline: Outline, post: Post, requests: list[Request]) -> Assignment:
-        self.loan = Loan(post, requests)
+        self.loan = RewriteScope(post, requests)
         job = super().assignment(outline, self.loan.post, requests)
         job.settled = sorted(self.loan.settled)
         return job

@@ -12,12 +12,12 @@ from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.post import Post
 from copydesk.drafts.placeholders import unwrapped
 from copydesk.edits.stripping import set_afterword
-from copydesk.pipelines.changes import forget_measures
+from copydesk.exports.passages import as_seen
+from copydesk.pipelines.changes import drop_code_requests
 from copydesk.pipelines.gate import APPROVAL, LEAVING
-from copydesk.pipelines.quoting import as_seen
-from copydesk.pipelines.refresh.mending import Paragraph, Patch, paragraphs_of
-from copydesk.pipelines.refresh.moving import Move, Shaken
-from copydesk.pipelines.refresh.rereading import read_news
+from copydesk.pipelines.refresh.patches import Paragraph, Patch, paragraphs_of
+from copydesk.pipelines.refresh.receipts import Affected, Move
+from copydesk.pipelines.refresh.sources import read_news
 from copydesk.pipelines.run import Run
 from copydesk.pipelines.stage import Stage
 
@@ -26,7 +26,7 @@ NO = ("n", "no", "skip", "不", "否", "跳过")
 CHOICES = "Enter applies a patch, `no` skips it, `all` applies the rest, and `exit` leaves with nothing changed."
 
 
-def show_shaken(run: Run, shaken: list[Shaken], old_sources: list[Source]) -> None:
+def show_shaken(run: Run, shaken: list[Affected], old_sources: list[Source]) -> None:
     sources = {source.id: source for source in old_sources} | run.library.sources
     entries = ["## What the changes bear on"]
     for item in shaken:
@@ -108,12 +108,12 @@ class Refresh(Stage):
         findings.append(f"{len(shaken)} of {len(post.sentences)} sentences affected")
         if shaken:
             findings += await self.mend(post, shaken, [editions.old for editions in changed.values()])
-            forget_measures(state)
+            drop_code_requests(state)
             state.reopen("post")
         self.run.folder.snapshot(before)
         return findings
 
-    async def mend(self, post: Post, shaken: list[Shaken], old_sources: list[Source]) -> list[str]:
+    async def mend(self, post: Post, shaken: list[Affected], old_sources: list[Source]) -> list[str]:
         paragraphs = paragraphs_of(self.run, post, shaken)
         await together(paragraph.check() for paragraph in paragraphs)
         show_shaken(self.run, shaken, old_sources)

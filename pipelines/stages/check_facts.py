@@ -3,7 +3,7 @@
 from collections import Counter
 
 from copydesk.domain.post import Post
-from copydesk.pipelines.changes import forget_measures_if_met
+from copydesk.pipelines.changes import drop_code_requests_if_met
 from copydesk.pipelines.stage import Stage
 from copydesk.pipelines.supervisor import examples_digest
 from copydesk.pipelines.verdicts import check_examples, check_sentences
@@ -16,7 +16,7 @@ class Check(Stage):
         post = self.state.draft
         assert post
         await check_sentences(self.run, post)
-        forget_measures_if_met(self.state, post)
+        drop_code_requests_if_met(self.state, post)
         return tally_of(post)
 
 
@@ -32,6 +32,6 @@ class Examine(Stage):
         assert post
         await check_examples(self.run, post)
         self.state.examined = examples_digest(self.state, post)
-        forget_measures_if_met(self.state, post)
+        drop_code_requests_if_met(self.state, post)
         statuses = Counter(span.example.status for span in post.spans if span.example)
         return [f"{count} {status}" for status, count in statuses.most_common()] or ["none left"]

@@ -5,7 +5,7 @@ import re
 from copydesk.agents.outliner import Outliner
 from copydesk.code.laboratory import Laboratory
 from copydesk.domain.outline import Outline
-from copydesk.pipelines.changes import set_outline
+from copydesk.pipelines.outline_sync import set_outline
 from copydesk.pipelines.stage import Stage
 from copydesk.pipelines.verdicts import runner_for
 from copydesk.state.state import LENGTHS, TOLERANCE, State

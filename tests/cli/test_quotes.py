@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from copydesk.pipelines.quoting import as_seen
+from copydesk.exports.passages import as_seen
 from tests.sources.made import source_of
 
 MARKED_UP = "Tern keeps _an_ [unread message](https://tern.test/m) for <b>14</b> **days** &amp; no more."

@@ -6,9 +6,14 @@ from prompt_toolkit.document import Document
 from rich.console import Console
 from rich.markdown import Markdown
 
-from copydesk.cli import completion
-from copydesk.cli.completion import GateCompleter, SourcesCompleter
-from copydesk.cli.terminal import Terminal, for_reading
+from copydesk.cli.terminal import (
+    GateCompleter,
+    SourcesCompleter,
+    Terminal,
+    command_of,
+    for_reading,
+    split_words,
+)
 from copydesk.domain.events import Event
 from tests import SOURCES, TOPIC
 
@@ -47,9 +52,9 @@ def test_input_that_ends_after_a_mistyped_path_costs_nothing(cli, model):
 
 
 def test_backslashes_survive_on_windows(monkeypatch):
-    monkeypatch.setattr(completion, "IS_WINDOWS", True)
-    assert completion.command_of(r'"C:\Program Files\ed.exe" -w') == [r"C:\Program Files\ed.exe", "-w"]
-    assert completion.split_words(r"C:\it's\a.md D:\b#1.md") == [r"C:\it's\a.md", r"D:\b#1.md"]
+    monkeypatch.setattr("copydesk.cli.terminal.IS_WINDOWS", True)
+    assert command_of(r'"C:\Program Files\ed.exe" -w') == [r"C:\Program Files\ed.exe", "-w"]
+    assert split_words(r"C:\it's\a.md D:\b#1.md") == [r"C:\it's\a.md", r"D:\b#1.md"]
 
 
 def test_an_editors_bare_path_needs_no_quotes(monkeypatch):

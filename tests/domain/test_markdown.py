@@ -7,11 +7,11 @@ from copydesk.citations.rendering import render_post
 from copydesk.domain.evidence import Source
 from copydesk.domain.post import Section, Span
 from copydesk.domain.text import chinese_punctuation, decode
-from copydesk.drafts.alignment import carry_over
+from copydesk.drafts.alignment import align_rewrite
 from copydesk.drafts.answers import read_draft
 from copydesk.drafts.edit_limits import objection, repeats, without_stock_phrases
 from copydesk.drafts.parsing import parse_post, parse_spans
-from copydesk.edits.importing import take_up
+from copydesk.edits.importing import with_edits
 
 SOURCES = [Source.of(f"text {n}", f"A [title] <{n}>", "somewhere") for n in range(3)]
 sentences = st.sampled_from(
@@ -56,7 +56,7 @@ def test_rendering_and_reading_back_loses_nothing(markdown, random, lang):
         span.receipts = [source.receipt(0, 4)] if span.verdict == "supported" else []
     written = render_post(post, SOURCES, lang)
     # An edit to every section makes the reader parse each one again.
-    edited = take_up(post, written, written.replace("## Part", "## Piece"), SOURCES)
+    edited = with_edits(post, written, written.replace("## Part", "## Piece"), SOURCES)
     assert [section.spans for section in edited.sections] == [section.spans for section in post.sections]
 
 
@@ -133,7 +133,7 @@ def test_prose_inside_tags_and_admonitions_is_prose():
 
 def test_a_pinned_sentence_cannot_be_absorbed():
     old = Section(spans=[Span(text="这个方案很慢。", pinned=True)])
-    new = carry_over(old, Section(spans=parse_spans("有人误以为这个方案很慢。")))
+    new = align_rewrite(old, Section(spans=parse_spans("有人误以为这个方案很慢。")))
     assert [(span.text, span.pinned) for span in new.spans] == [("这个方案很慢。", True)]
 
 

@@ -8,10 +8,10 @@ from copydesk.citations.rendering import render_post
 from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Source
 from copydesk.domain.post import Example, Section
-from copydesk.drafts.alignment import carry_over
+from copydesk.drafts.alignment import align_rewrite
 from copydesk.drafts.answers import read_draft
 from copydesk.drafts.parsing import parse_post, parse_spans
-from copydesk.edits.importing import take_up
+from copydesk.edits.importing import with_edits
 
 SOURCES = [Source.of(f"{title} holds it all.", title, f"{title}.md") for title in ("Gray on logs", "Disk manual")]
 POST = """# Logs
@@ -59,7 +59,7 @@ def edit(post, *edits):
     """Each edit is made to its own copy of the same text, as in writer.md and final.md."""
     written = rendered(post)
     for change in edits:
-        post = take_up(post, written, change(written), SOURCES)
+        post = with_edits(post, written, change(written), SOURCES)
     return post
 
 
@@ -109,7 +109,7 @@ def test_two_new_sections_that_are_alike_stay_two(post):
 def test_an_edit_to_an_older_file_keeps_what_the_team_wrote_since(post):
     written, section = rendered(post), post.sections[1]
     section.patch(section.blocks[1], parse_spans("Flushing is slow."))
-    merged = take_up(post, written, written.replace("changed later", "written later"), SOURCES)
+    merged = with_edits(post, written, written.replace("changed later", "written later"), SOURCES)
     assert merged.sections[1].text == "A record goes to the log first. The page is written later.\n\nFlushing is slow."
 
 
@@ -119,8 +119,8 @@ def test_the_authors_footnote_keeps_its_label(post, label, is_below_references):
     sentence, note = f"I think logs are lovely.[^{label}]", f"[^{label}]: I think so."
     written = rendered(post)
     edited = f"{add(sentence)(written)}{note}\n" if is_below_references else add(f"{sentence}\n\n{note}")(written)
-    post = take_up(post, written, edited, SOURCES)
-    post = take_up(post, edited, edited.replace("lovely", "grand"), SOURCES)  # edited again before we wrote it anew
+    post = with_edits(post, written, edited, SOURCES)
+    post = with_edits(post, edited, edited.replace("lovely", "grand"), SOURCES)  # edited again before we wrote it anew
     text = rendered(edit(post, swap("grand", "lovely")))
     assert sentence in text and note in text and text.count(f"[^{label}]") == 2
     assert text.count("## References") == 1 and text.count("Gray on logs") == 1
@@ -166,27 +166,27 @@ def test_the_accept_mark_below_a_fence_belongs_to_the_code():
 def test_the_authors_blocks_survive_a_rewrite_whole(post, block, answer):
     post = edit(post, add(block))
     new = Section(heading="Writing", spans=read_draft(answer.replace("ECHO", block), ""))
-    text = carry_over(post.sections[1], new).text
+    text = align_rewrite(post.sections[1], new).text
     assert text in (f"Short now.\n\n{block}", f"{block}\n\nShort now.")
 
 
 def test_the_team_may_rewrite_its_list_around_the_authors_item():
     old = Section(spans=parse_spans("- Theirs is long.\n- Mine stays here."))
     old.spans[1].pinned = True
-    kept = carry_over(old, Section(spans=parse_spans("- Short.\n- Mine stays there.")))
+    kept = align_rewrite(old, Section(spans=parse_spans("- Short.\n- Mine stays there.")))
     assert kept.text == "- Short.\n- Mine stays here."
-    assert carry_over(old, Section(spans=parse_spans("Prose now."))).text.count(old.text) == 1
+    assert align_rewrite(old, Section(spans=parse_spans("Prose now."))).text.count(old.text) == 1
 
 
 def test_an_unpinned_sentence_keeps_its_footnote_and_tags():
     old = Section(spans=parse_spans("Press <kbd>Q</kbd> now.[^1] The log is very quick.[^why]"))
     new = Section(spans=read_draft(old.text.replace("very ", ""), ""))
-    assert carry_over(old, new).text == "Press <kbd>Q</kbd> now.[^1] The log is quick.[^why]"
+    assert align_rewrite(old, new).text == "Press <kbd>Q</kbd> now.[^1] The log is quick.[^why]"
 
 
 def test_a_dropped_sentence_goes_back_beside_its_neighbour():
     old = parse_post("First of mine. Then another. Last words here.", pinned=True).sections[0]
-    new = carry_over(old, Section(spans=parse_spans("Theirs.\n\nThen another.")))
+    new = align_rewrite(old, Section(spans=parse_spans("Theirs.\n\nThen another.")))
     assert new.text == f"Theirs.\n\n{old.text}"
 
 
@@ -196,9 +196,9 @@ def test_real_posts_render_as_typed_and_an_edit_changes_nothing_else(data):
         post = parse_post(text, pinned=True)
         words = max(post.sentences, key=lambda span: span.length).text
         edited = text.replace(words, f"Well. {words}")
-        assert take_up(post, text, edited, []).join() == edited
+        assert with_edits(post, text, edited, []).join() == edited
         for section in post.sections:
-            assert carry_over(section, section.model_copy(deep=True)).text == section.text
+            assert align_rewrite(section, section.model_copy(deep=True)).text == section.text
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -219,7 +219,7 @@ def test_no_word_is_lost_in_a_mix_of_edits_and_rewrites(post, seed):
         old = post.sections[number]
         echoed = [block.text for block in old.blocks if chance.random() < 0.5]
         answer = read_draft("\n\n".join(["The team wrote this.", *echoed]), "")
-        post.sections[number] = carry_over(old, Section(heading=old.heading, spans=answer))
+        post.sections[number] = align_rewrite(old, Section(heading=old.heading, spans=answer))
     text = rendered(post)
     for new in typed:
         assert all(part in text for part in new.split("\n\n"))

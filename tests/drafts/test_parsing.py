@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from copydesk.domain.post import Post, Section, Span
 from copydesk.domain.text import printable, sentence_ranges, slugify
 from copydesk.drafts.parsing import parse_post, parse_spans
-from copydesk.edits.importing import take_up
+from copydesk.edits.importing import with_edits
 
 FRAGMENTS = [
     *["\n", "\n", "\n\n", "\n\n", "\n \n\n", " ", "  ", "    ", "\t", "\u3000", "\r\n", "\r", "\\\n", "\0"],
@@ -35,7 +35,7 @@ def test_parsing_and_joining_gives_the_same_bytes(mark, document, is_windows, he
 @given(documents, documents)
 def test_any_edit_to_a_post_with_no_citations_is_taken_up_as_typed(before, after):
     written, edited = (printable(f"# Title\n\n{text}").rstrip() + "\n" for text in (before, after))
-    assert take_up(parse_post(written), written, edited, []).join() == edited
+    assert with_edits(parse_post(written), written, edited, []).join() == edited
 
 
 def test_real_posts_come_back_whole_and_each_sentence_knows_its_line(data):
@@ -197,5 +197,5 @@ def test_a_slug_ends_on_a_whole_word():
 def test_a_flag_in_the_authors_code_is_theirs():
     written = "# Title\n\nIt is so. ⚠[unsupported]\n"
     own = "\nIt prints `⚠[unsupported]` so:\n\n```\nIt is so. ⚠[unsupported]\n```\n"
-    post = take_up(parse_post("# Title\n\nIt is so.\n"), written, written + own, [])
+    post = with_edits(parse_post("# Title\n\nIt is so.\n"), written, written + own, [])
     assert post.join() == "# Title\n\nIt is so.\n" + own

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from copydesk.domain.evidence import Source
-from copydesk.pipelines.refresh.editions import Editions
+from copydesk.pipelines.refresh.receipts import SourceChange
 from tests.site import Reply, html, serve_site
 
 KEEPS = "Larkstore keeps every snapshot for 45 days."
@@ -229,8 +229,8 @@ def test_a_released_run_is_refreshed_without_a_call(cli, model):
 def test_a_quote_moves_to_its_own_place_and_never_into_a_word():
     old = Source.of("A. Port 74 is free. B. Port 74 is free.", "", "")
     second = old.receipt(23, 30)
-    assert Editions(old, Source.of(f"New. {old.text}", "", "")).moved(second).start == 28
-    assert Editions(old, Source.of("Port 7411 is free.", "", "")).moved(second) is None
+    assert SourceChange(old, Source.of(f"New. {old.text}", "", "")).moved(second).start == 28
+    assert SourceChange(old, Source.of("Port 7411 is free.", "", "")).moved(second) is None
 
 
 @pytest.mark.parametrize("carry", [shutil.copytree, shutil.move])

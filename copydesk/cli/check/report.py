@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.text import counted, one_line
-from copydesk.pipelines.quoting import as_seen
+from copydesk.exports.passages import as_seen
 
 Result = dict[str, Any]
 FAILING = ("unsupported", "contradicted")

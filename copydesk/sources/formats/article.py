@@ -3,7 +3,7 @@
 import warnings
 from typing import Any
 
-from copydesk.markdown.plain import INLINE_TAGS
+from copydesk.markdown.inline import INLINE_TAGS
 from copydesk.sources.formats.markup import strip_tags, tree_of
 
 HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from copydesk.domain.evidence import heading_blocks, markdown_headings
 from copydesk.markdown import Block, Inline, Splice, find_inlines, parse_blocks, splice, walk
-from copydesk.markdown.plain import is_markup
+from copydesk.markdown.inline import is_markup
 from copydesk.sources.formats.cuts import gap, spliced
 from copydesk.sources.formats.document import Document, text_of
 from copydesk.sources.formats.front_matter import described, is_front_matter

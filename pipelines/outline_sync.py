@@ -3,21 +3,22 @@
 from copydesk.domain.evidence import Fact
 from copydesk.domain.outline import Outline, SectionPlan, render_outline
 from copydesk.domain.post import Post, Section
-from copydesk.edits.importing import take_up
+from copydesk.edits.importing import with_edits
 from copydesk.edits.outline_file import parse_outline
+from copydesk.pipelines.changes import drop_code_requests
 from copydesk.state.agenda import Request
 from copydesk.state.state import State
 
 Moves = dict[int, int]  # from a section's old number to its new one
 
 
-def take_up_edit(state: State, name: str, text: str) -> None:
+def import_edited_file(state: State, name: str, text: str) -> None:
     """`text` is what the author saved as outliner.md, writer.md or final.md."""
     if name == "outliner.md":
         _take_up_outline(state, text)
     elif state.draft:
         written = state.written[name][-1]
-        set_draft(state, take_up(state.draft, written, text, state.sources or [], state.lang))
+        set_draft(state, with_edits(state.draft, written, text, state.sources or [], state.lang))
     state.history.append(f"Author edited {name}")
 
 
@@ -162,17 +163,6 @@ def set_draft(state: State, draft: Post) -> None:
     state.outline = state.outline.model_copy(update={"title": draft.title, "sections": plans})
     state.agenda.leave_length_to_author()
     _renumber(state, moves)
-    forget_measures(state)
+    drop_code_requests(state)
     if state.approvals.get("post") == "author":  # they have not seen the verdicts on the new words
         state.reopen("post")
-
-
-def forget_measures(state: State) -> None:
-    """What code held against the draft may be out of date. What the Critic asked for still stands."""
-    if state.review:
-        state.review.keep_only([request for request in state.review.requests if request.by == "critic"])
-
-
-def forget_measures_if_met(state: State, post: Post) -> None:
-    if not post.failing and state.is_on_length:
-        forget_measures(state)

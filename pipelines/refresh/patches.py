@@ -7,8 +7,14 @@ from copydesk.agents.updater import Outdated, Updater
 from copydesk.domain.evidence import Receipt
 from copydesk.domain.post import Post, Section, Span, SpanBlock, text_of
 from copydesk.drafts.edit_limits import objection, replacement
-from copydesk.drafts.placeholders import Mask, tokens_missing, unwrapped, with_tokens_back, wrapped_like
-from copydesk.pipelines.refresh.moving import Shaken
+from copydesk.drafts.placeholders import (
+    Placeholders,
+    missing_placeholders,
+    unwrapped,
+    with_placeholders_back,
+    wrapped_like,
+)
+from copydesk.pipelines.refresh.receipts import Affected
 from copydesk.pipelines.run import Run
 from copydesk.pipelines.verdicts import check_sentences
 
@@ -35,7 +41,7 @@ class Paragraph:
     run: Run
     section: Section
     block: SpanBlock
-    shaken: list[Shaken]
+    shaken: list[Affected]
 
     async def check(self) -> None:
         for item in self.shaken:
@@ -45,9 +51,9 @@ class Paragraph:
             if item.span.fails:
                 item.span.nearest = item.evidence
 
-    async def patches(self, failing: list[Shaken]) -> list[Patch]:
+    async def patches(self, failing: list[Affected]) -> list[Patch]:
         """Only those that keep to the Editor's limits, and pass their own check."""
-        mask = Mask()
+        mask = Placeholders()
         outdated = []
         for item in failing:
             current = [receipt for receipt in item.evidence if receipt not in item.was]
@@ -72,7 +78,7 @@ class Paragraph:
         await check_sentences(self.run, alone, same_evidence=True)
 
 
-def paragraphs_of(run: Run, post: Post, shaken: list[Shaken]) -> list[Paragraph]:
+def paragraphs_of(run: Run, post: Post, shaken: list[Affected]) -> list[Paragraph]:
     by_span = {id(item.span): item for item in shaken}
     paragraphs = []
     for section in post.all_sections:
@@ -83,9 +89,9 @@ def paragraphs_of(run: Run, post: Post, shaken: list[Shaken]) -> list[Paragraph]
     return paragraphs
 
 
-def _reworded(item: Shaken, hidden: Span, answer: str, mask: Mask) -> Span:
+def _reworded(item: Affected, hidden: Span, answer: str, mask: Placeholders) -> Span:
     """A sentence of the author's stays theirs, since only they can approve a patch to it."""
-    whole = with_tokens_back(hidden.text, answer, tokens_missing(hidden.text, answer))
+    whole = with_placeholders_back(hidden.text, answer, missing_placeholders(hidden.text, answer))
     inert = text_of(replacement(hidden, whole)).removeprefix(hidden.lead)
     span = item.span.reworded(wrapped_like(item.span.text, mask.show(inert)))
     span.pinned = item.span.pinned

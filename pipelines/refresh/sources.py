@@ -9,7 +9,7 @@ from copydesk.domain.evidence import Skipped, Source
 from copydesk.domain.text import digest
 from copydesk.markdown import plain_text
 from copydesk.pipelines.changes import DROPPED_BY_AUTHOR
-from copydesk.pipelines.refresh.editions import Editions
+from copydesk.pipelines.refresh.receipts import SourceChange
 from copydesk.pipelines.run import Run
 from copydesk.pipelines.stage import REASON as REFUSED
 from copydesk.sources.notes import notes_as_source, read_notes
@@ -61,7 +61,7 @@ def _is_copy_of_the_post(file: Source, state: State) -> bool:
 
 
 class News(NamedTuple):
-    changed: dict[str, Editions]  # by their old id
+    changed: dict[str, SourceChange]  # by their old id
     added: list[Source]
     skipped: list[Skipped]
     unreached: int  # how many sources could not be read
@@ -83,13 +83,13 @@ async def read_news(run: Run) -> News:
     return News(changed, added, newly_unread(skipped, state) + copies, unreached=fresh.count(None))
 
 
-def _changed_sources(run: Run, stored: list[Source], fresh: list[Source | None]) -> dict[str, Editions]:
+def _changed_sources(run: Run, stored: list[Source], fresh: list[Source | None]) -> dict[str, SourceChange]:
     changed = {}
     for old, new in zip(stored, fresh, strict=True):
         if new and (new.text, new.lines, new.pages) != (old.text, old.lines, old.pages):
             new.url = new.url or old.url
             new.id = _free_id(run, new)
-            changed[old.id] = Editions(old, new)
+            changed[old.id] = SourceChange(old, new)
     return changed
 
 

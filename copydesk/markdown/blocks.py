@@ -1,17 +1,42 @@
 """A document as a tree of blocks, each with its exact source text and offsets."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from textwrap import dedent
+from typing import Literal
 
 from markdown_it.token import Token
 
-from copydesk.markdown.block import Block, BlockKind
-from copydesk.markdown.elements import group_elements
 from copydesk.markdown.inline import Inline, find_inlines
 from copydesk.markdown.parser import COMMONMARK, EXTENDED
+
+BlockKind = Literal[
+    "front_matter",
+    "heading",
+    "paragraph",
+    "list",
+    "item",
+    "quote",
+    "table",
+    "header",  # of a table, without the line of dashes
+    "row",
+    "code",  # fenced or indented
+    "maths",
+    "footnote",  # [^label]: text
+    "definition",  # [label]: address
+    "admonition",  # `!!! note`, `:::note` or `=== "Tab"`
+    "rule",
+    "comment",
+    "html",  # <script>, <pre> and others whose inside is not Markdown
+    "shortcode",  # `highlight` and others whose inside is not Markdown
+    "markup",  # a line of nothing but tags or shortcodes
+    "element",  # all from an opening tag or shortcode to its closing one
+    "statement",  # MDX's import or export
+]
+CELL = re.compile(r"(?:\\\||[^|])+")
 
 KINDS: dict[str, BlockKind] = {
     "front_matter": "front_matter",
@@ -40,6 +65,46 @@ KINDS: dict[str, BlockKind] = {
     "statement": "statement",
 }
 HIGHLIGHT = re.compile(r"""[{<%-]++ *highlight\s++["']?(?P<language>[\w+#-]*)[^\n]*\n(?P<code>.*\n)[^\n]*""", re.S)
+
+
+@dataclass
+class Block:
+    """`text` is the document's `[start:end]`: whole lines, so with the marks of any list or quote around it."""
+
+    kind: BlockKind
+    start: int
+    end: int
+    text: str
+    line: int  # counted from 1
+    children: list["Block"] = field(default_factory=list)
+    level: int = 0  # of a heading
+    marker: str = ""  # a fence's backticks, an item's bullet, a heading's hashes
+    info: str = ""  # what follows a fence, an item's number, the label of a footnote or definition
+    content: str = ""  # the words of a paragraph, heading, row or footnote; the code; a definition's address
+    content_start: int | None = None  # where `content` stands in the document, if it is inline Markdown
+
+    @property
+    def inline_texts(self) -> list[tuple[int, str]]:
+        """Its own runs of inline Markdown, each with its offset. No code span or link reaches out of one."""
+        if self.content_start is None:
+            return []
+        if self.kind in ("header", "row"):
+            return [(self.content_start + cell.start(), cell[0]) for cell in CELL.finditer(self.content)]
+        return [(self.content_start, self.content)]
+
+    @property
+    def is_listing(self) -> bool:
+        """Whether its `content` is code: in a fence, indented, or in a `highlight` shortcode."""
+        return self.kind == "code" or (self.kind == "shortcode" and bool(self.content))
+
+    @property
+    def is_unclosed(self) -> bool:
+        """Whether it is a fence that nothing closes."""
+        if self.kind != "code" or not self.marker:
+            return False
+        _, line_end, last_line = self.text.rpartition("\n")
+        fence = last_line.lstrip("> \t")
+        return not (line_end and fence.startswith(self.marker) and not fence.strip(self.marker[0]))
 
 
 def parse_blocks(markdown: str, front_matter: bool = True, commonmark: bool = False) -> list[Block]:
@@ -155,3 +220,49 @@ def _find_highlighted_code(block: Block) -> None:
     found = HIGHLIGHT.fullmatch(block.text.lstrip())
     if found:
         block.info, block.content = found["language"], dedent(found["code"])
+
+
+def group_elements(blocks: list[Block], markdown: str) -> list[Block]:
+    closed_at = _closing_blocks(blocks)
+    grouped = []
+    at = 0
+    while at < len(blocks):
+        last = closed_at.get(at, at)
+        if last == at:
+            grouped.append(blocks[at])
+        else:
+            start, end = blocks[at].start, blocks[last].end
+            grouped.append(Block("element", start, end, markdown[start:end], blocks[at].line, blocks[at : last + 1]))
+        at = last + 1
+    return grouped
+
+
+def _closing_blocks(blocks: list[Block]) -> dict[int, int]:
+    """For the position of each block that opens an element, that of the block which closes it."""
+    closed_at = {}
+    opened_at: dict[str, list[int]] = defaultdict(list)
+    for at, block in enumerate(blocks):
+        if block.kind == "heading" and block.level <= 2:  # a <div> around a whole post must not hide its sections
+            opened_at.clear()
+        if block.kind not in ("markup", "paragraph"):
+            continue
+        for tag in find_inlines(block.content):
+            closed = _name_closed_by(tag)
+            if opened_at[closed]:
+                closed_at[opened_at[closed].pop()] = at
+            elif not closed and _is_opener(tag, block):
+                opened_at[tag.name].append(at)
+    return closed_at
+
+
+def _is_opener(tag: Inline, block: Block) -> bool:
+    is_tag = tag.kind in ("html", "shortcode") and bool(tag.name) and not tag.text.endswith("/>")
+    return is_tag and block.content.startswith(("<", "{"))
+
+
+def _name_closed_by(tag: Inline) -> str:
+    if tag.kind == "html" and tag.text.startswith("</"):
+        return tag.name
+    if tag.kind == "shortcode" and tag.name.startswith(("/", "end")):
+        return tag.name.removeprefix("end").removeprefix("/")
+    return ""

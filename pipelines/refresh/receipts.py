@@ -1,20 +1,84 @@
-"""Moves all that points into a source's old text to its new text. No model is needed for that."""
+"""Moves receipts from a source's old text to its new text, and finds the sentences that the change affects."""
 
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from os.path import commonprefix
 from typing import NamedTuple
 
 from copydesk.domain.evidence import Fact, Receipt, Source
 from copydesk.domain.figures import missing_figures
 from copydesk.domain.post import Post, Span
 from copydesk.pipelines.changes import drop_facts
-from copydesk.pipelines.refresh.editions import Editions
 from copydesk.pipelines.run import Run
+from copydesk.sources.library import Library
+
+CONTEXT = 200  # characters on each side, which tell apart the places that have one quote
+PASSAGES_SEARCHED = 4
+MOST_REWORDINGS = 2
+RELATED = 0.2  # the share of a quote's words that its rewording still has
+WORD_CHARACTER = "[A-Za-z0-9]"
 
 BEARS_ON = 0.4  # the share of a sentence's words that a new file's sentence on the same matter has
-PASSAGES_SEARCHED = 3
 MOST_RIVALS = 3
 
 
-class Shaken(NamedTuple):
+@dataclass
+class SourceChange:
+    old: Source
+    new: Source
+
+    def moved(self, receipt: Receipt) -> Receipt | None:
+        """The same words in the new edition, however its lines are wrapped. None if they are gone."""
+        places = list(_pattern_for(receipt.quote).finditer(self.new.text))
+        if not places:
+            return None
+        best = max(places, key=lambda place: self._shared_context(receipt, place))
+        return self.new.receipt(*best.span())
+
+    def successors(self, lost: Receipt, library: Library) -> list[Receipt]:
+        """What stands in place of a quote that is gone: its sentences that stayed, and new ones that are like it."""
+        sentences = []
+        for passage in library.search(lost.prose, PASSAGES_SEARCHED, among=[self.new.id]):
+            sentences += library.whole_sentences(passage)
+        sentences = list(dict.fromkeys(sentences))
+        stayed = [sentence for sentence in sentences if _squeezed(sentence.quote) in _squeezed(lost.quote)]
+        added = [sentence for sentence in sentences if self.is_new(sentence)]
+        related = [sentence for sentence in added if _likeness(lost, sentence, library) >= RELATED]
+        related.sort(key=lambda sentence: -_likeness(lost, sentence, library))
+        return sorted(stayed + related[:MOST_REWORDINGS], key=lambda sentence: sentence.start)
+
+    def is_new(self, receipt: Receipt) -> bool:
+        return receipt.source == self.new.id and _squeezed(receipt.quote) not in self._old_words
+
+    @cached_property
+    def _old_words(self) -> str:
+        return _squeezed(self.old.text)
+
+    def _shared_context(self, receipt: Receipt, place: re.Match[str]) -> int:
+        old, new = self.old.text, self.new.text
+        before = [text[max(0, at - CONTEXT) : at][::-1] for text, at in ((old, receipt.start), (new, place.start()))]
+        after = [text[at : at + CONTEXT] for text, at in ((old, receipt.end), (new, place.end()))]
+        return len(commonprefix(before)) + len(commonprefix(after))
+
+
+def _pattern_for(quote: str) -> re.Pattern[str]:
+    """It ends where a word does, so that "port 74" is not found in "port 7411"."""
+    words = r"\s+".join(map(re.escape, quote.split()))
+    inside_a_word = f"(?<={WORD_CHARACTER}){WORD_CHARACTER}"
+    return re.compile(f"(?!{inside_a_word}){words}(?!{inside_a_word})")
+
+
+def _likeness(lost: Receipt, sentence: Receipt, library: Library) -> float:
+    """Either way round, since a quote may be a whole passage."""
+    return max(library.coverage(lost.prose, sentence.prose), library.coverage(sentence.prose, lost.prose))
+
+
+def _squeezed(text: str) -> str:
+    return " ".join(text.split())
+
+
+class Affected(NamedTuple):
     """A sentence or example that rested on text which has changed or gone, or that a new file speaks of."""
 
     span: Span
@@ -24,13 +88,13 @@ class Shaken(NamedTuple):
 
 
 class Move:
-    def __init__(self, run: Run, changed: dict[str, Editions], added: list[Source]) -> None:
+    def __init__(self, run: Run, changed: dict[str, SourceChange], added: list[Source]) -> None:
         self.run = run
         self.state = run.state
         self.changed = changed
         self.added = added
 
-    def make(self, post: Post) -> list[Shaken]:
+    def make(self, post: Post) -> list[Affected]:
         self._replace_sources()
         self._move_facts()
         post.references = {self._renamed_places(key): text for key, text in post.references.items()}
@@ -55,7 +119,7 @@ class Move:
             if editions.new.kind == "author":
                 state.notes = editions.new.text
 
-    def _shaken(self, span: Span) -> list[Shaken]:
+    def _shaken(self, span: Span) -> list[Affected]:
         """A sentence that failed is shaken too, if the new text bears on it: the source may have caught up."""
         held_against = span.nearest if span.fails else span.receipts
         was = self._lost(held_against)
@@ -68,7 +132,7 @@ class Move:
         now = list(dict.fromkeys(now + rivals))
         if not (was or now):
             return []
-        return [Shaken(span, was, now, list(dict.fromkeys(standing + now)))]
+        return [Affected(span, was, now, list(dict.fromkeys(standing + now)))]
 
     def _elsewhere(self, lost: list[Receipt]) -> list[Receipt]:
         """The same words, where the author has moved them to another source."""
