@@ -9,7 +9,7 @@ from copydesk.citations.references import YEAR
 from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.text import one_line, tokens_in
 from copydesk.sources.library import Library
-from copydesk.sources.sentences import table_header
+from copydesk.sources.passages import table_header
 
 WORTH_A_LOOK = 0.3  # of the best passage's score
 MOST_ALIKE = 8

@@ -19,7 +19,7 @@ from copydesk.sources.client import user_agent
 from copydesk.sources.disk import storable
 from copydesk.sources.fetcher import Fetcher, checked_addresses
 from copydesk.sources.folders import read_folder
-from copydesk.sources.formats import Unreadable
+from copydesk.sources.formats.document import Unreadable
 from copydesk.sources.reply import Passing, Refused, Unauthorised
 from copydesk.sources.sites import Remote
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from copydesk.domain.evidence import Skipped, Source
 from copydesk.sources.checkout import Checkout
-from copydesk.sources.formats import READERS, Unreadable, parse, reader_for
+from copydesk.sources.formats import READERS, parse, reader_for
 from copydesk.sources.formats.code import read_code, read_python
+from copydesk.sources.formats.document import Unreadable
 
 CODE_READERS = (read_code, read_python)
 MAX_FILE_BYTES = 100_000_000

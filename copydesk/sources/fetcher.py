@@ -15,7 +15,7 @@ from protego import Protego
 
 from copydesk.sources.address import refusal
 from copydesk.sources.client import AGENT, NETWORK_ERRORS, PROXY_FIX, ProxyError, new_client
-from copydesk.sources.formats import Unreadable, text_of
+from copydesk.sources.formats.document import Unreadable, text_of
 from copydesk.sources.reply import Dead, Passing, Refused, Reply, body_of
 
 MAX_REDIRECTS = 10

@@ -8,7 +8,7 @@ from copydesk.domain.evidence import Skipped, Source
 from copydesk.sources.checkout import Checkout, top_of
 from copydesk.sources.disk import bytes_of, read_file, storable
 from copydesk.sources.folders import read_folder
-from copydesk.sources.formats import Unreadable, text_of
+from copydesk.sources.formats.document import Unreadable, text_of
 
 
 def read_path(path: str | Path, checkouts: dict[Path, Checkout] | None = None) -> tuple[list[Source], list[Skipped]]:

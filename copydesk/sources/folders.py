@@ -10,8 +10,9 @@ from copydesk.sources import unwanted
 from copydesk.sources.checkout import Checkout
 from copydesk.sources.contents import Contents
 from copydesk.sources.disk import CODE_READERS, NOT_TEXT, format_name, read_file, storable
-from copydesk.sources.formats import READERS, Unreadable, reader_for
+from copydesk.sources.formats import READERS, reader_for
 from copydesk.sources.formats.code import read_code, read_data
+from copydesk.sources.formats.document import Unreadable
 from copydesk.sources.sites import permalink
 
 LARGEST_CODE = 1_000_000  # bytes; in a repository, a larger file that is no document was not written by hand

@@ -11,15 +11,14 @@ import bm25s
 
 from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.text import Lang, language_of, tokens_in
-from copydesk.sources.collector import collector_paused
-from copydesk.sources.cover import Cover
-from copydesk.sources.passages import passages_of
-from copydesk.sources.sentences import sentences_of, whole_sentences
+from copydesk.sources.formats import gc_paused
+from copydesk.sources.passages import passages_of, sentences_of, whole_sentences
+from copydesk.sources.sentence_picker import SentencePicker
 from copydesk.sources.terms import marks_of, search_terms_of
 
 
 class Library:
-    @collector_paused()
+    @gc_paused()
     def __init__(self, sources: Iterable[Source]) -> None:
         self.sources = {source.id: source for source in sources}
         self.titles: dict[str, str] = {}
@@ -98,10 +97,10 @@ class Library:
 
     def evidence(self, claim: str, hints: Sequence[Receipt] = (), limit: int = 3, spare: int = 0) -> list[Receipt]:
         """The fewest sentences that cover the claim's words, then `spare` next best ones, in reading order."""
-        cover = Cover(self, claim, hints)
-        cover.choose(limit)
-        found = [*cover.chosen, *cover.dateline()]
-        found += cover.runners_up(found, spare)
+        picker = SentencePicker(self, claim, hints)
+        picker.choose(limit)
+        found = [*picker.chosen, *picker.dateline()]
+        found += picker.runners_up(found, spare)
         return sorted(dict.fromkeys(found), key=lambda receipt: (receipt.source, receipt.start))
 
     def with_titles(self, receipts: Sequence[Receipt]) -> str:

@@ -11,7 +11,9 @@ from copydesk.domain.evidence import Skipped, Source
 from copydesk.domain.text import one_line
 from copydesk.sources.address import shown, web_url
 from copydesk.sources.fetcher import parsed
-from copydesk.sources.formats import READERS, Unreadable, parse, text_of, tree_of
+from copydesk.sources.formats import READERS, parse
+from copydesk.sources.formats.document import Unreadable, text_of
+from copydesk.sources.formats.html_tree import tree_of
 from copydesk.sources.reply import Reply
 
 MAX_LINKS = 200

@@ -7,7 +7,7 @@ import httpx2
 
 from copydesk.configs.environment import secret
 from copydesk.sources.client import CONTACT
-from copydesk.sources.formats import Unreadable
+from copydesk.sources.formats.document import Unreadable
 
 MAX_DOWNLOAD_BYTES = 50_000_000
 GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS

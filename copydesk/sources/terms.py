@@ -19,7 +19,7 @@ CHINESE = re.compile(f"{HAN.pattern}+")
 
 
 def terms_of(text: str) -> list[str]:
-    """Its numbers, and the stems of its words but for the commonest."""
+    """Returns the text's numbers and the stems of its words, without the commonest words."""
     words = NUMBER_OR_WORD.findall(text.lower())
     for run in _chinese_runs(text):
         words += rjieba.cut_for_search(run)
@@ -27,18 +27,18 @@ def terms_of(text: str) -> list[str]:
 
 
 def search_terms_of(text: str) -> list[str]:
-    """With single characters too: 提示词链 and 链式提示 are the same thing, and share no word for "chain"."""
+    """Returns the terms and each Chinese character: the synonyms 提示词链 and 链式提示 share no word for "chain"."""
     characters = "".join(_chinese_runs(text))
     return terms_of(text) + [f"{character}·" for character in characters if character not in STOPWORDS]
 
 
 @lru_cache(20_000)
 def marks_of(text: str) -> frozenset[str]:
-    """Its terms, and the value of each figure however that is spelled."""
+    """Returns the terms, and the value of each figure however it is spelled."""
     values = [figure.value for figure in figures_in(text, small_words=False)]
     return frozenset([*terms_of(text), *values])
 
 
 def _chinese_runs(text: str) -> list[str]:
-    """In simplified characters, so that both scripts match."""
+    """Returns each run of Chinese in simplified characters, so that both scripts match."""
     return [TO_SIMPLIFIED.convert(run) for run in CHINESE.findall(text)]

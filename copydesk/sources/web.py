@@ -11,7 +11,7 @@ from copydesk.sources.address import shown
 from copydesk.sources.browser import render
 from copydesk.sources.clone import read_clone
 from copydesk.sources.fetcher import Fetcher, parsed
-from copydesk.sources.formats import NeedsBrowser, Unreadable
+from copydesk.sources.formats.document import NeedsBrowser, Unreadable
 from copydesk.sources.page import Page, page_of
 from copydesk.sources.reply import Dead, Passing, Reply
 from copydesk.sources.sites import paper_behind, raw_file_behind, repository_behind

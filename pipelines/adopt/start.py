@@ -16,7 +16,7 @@ from copydesk.pipelines.brief import Paths, locations
 from copydesk.sources.disk import storable
 from copydesk.sources.files import existing, read_text
 from copydesk.sources.formats.document import Document
-from copydesk.sources.formats.front_matter import described
+from copydesk.sources.formats.markdown import described
 from copydesk.state.state import State
 
 LONGEST_TOPIC = 200

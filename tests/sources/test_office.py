@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from copydesk.sources.formats import Unreadable
+from copydesk.sources.formats.document import Unreadable
 from tests.sources.made import OFFICE, source_of, zipped
 
 RELATED = f"{OFFICE}/officeDocument/2006/relationships"

@@ -5,8 +5,7 @@ import unicodedata
 
 import pytest
 
-from copydesk.sources.formats import Unreadable
-from copydesk.sources.formats.printed import RADICALS
+from copydesk.sources.formats.document import RADICALS, Unreadable
 from tests.sources.made import quoting, run, source_of, word, zipped
 
 LONG = "<p>Larks sing while they fly over the open fields, and owls hunt at night.</p>" * 15

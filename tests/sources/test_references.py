@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from copydesk.domain.evidence import Source
 from copydesk.markdown import Splice, splice
 from copydesk.sources.files import read_path
-from copydesk.sources.formats.cuts import spliced
+from copydesk.sources.formats.document import spliced
 from tests.sources.made import WORD_SPACES, pdf, quoting, run, source_of, typeset, word
 
 PEP = """PEP: 42

@@ -3,28 +3,23 @@
 A new format is one file here, and one row of `SUFFIXES`. For a URL, its media type goes in `page.SUFFIX_OF_TYPE`.
 """
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import PurePath
 
 from copydesk.domain.evidence import Skipped, Source
 from copydesk.domain.text import one_line
-from copydesk.sources.collector import collector_paused
-from copydesk.sources.formats.asciidoc import read_asciidoc
 from copydesk.sources.formats.code import read_code, read_data, read_python
-from copydesk.sources.formats.document import Document, NeedsBrowser, Unreadable, text_of
+from copydesk.sources.formats.document import Document, NeedsBrowser, Unreadable, without_radicals
 from copydesk.sources.formats.epub import read_epub
 from copydesk.sources.formats.html import read_html
 from copydesk.sources.formats.markdown import read_markdown, read_mdx
-from copydesk.sources.formats.markup import tree_of
 from copydesk.sources.formats.notebook import read_notebook
-from copydesk.sources.formats.office import read_open_document, read_rtf, read_sheets, read_slides
+from copydesk.sources.formats.office import read_open_document, read_rtf, read_sheets, read_slides, read_word
 from copydesk.sources.formats.pdf import ocr, read_pdf
-from copydesk.sources.formats.plain import read_plain
-from copydesk.sources.formats.printed import without_radicals
+from copydesk.sources.formats.plain import read_asciidoc, read_plain
 from copydesk.sources.formats.subtitles import read_subtitles
-from copydesk.sources.formats.word import read_word
-
-__all__ = ["READERS", "Document", "NeedsBrowser", "Unreadable", "parse", "reader_for", "text_of", "tree_of"]
 
 FormatReader = Callable[[bytes], Document]
 
@@ -56,10 +51,13 @@ FAILED_OCR = f"a scan that OCR could not read, or past the first {ocr.MAX_PAGES}
 
 
 def parse(data: bytes, name: str, location: str, rendered: bool = False) -> tuple[Source | None, list[Skipped]]:
-    """The source in a file of this name, and its scanned pages. `rendered`: its scripts have already run."""
+    """Returns the source in a file of this name, and the scanned pages that could not be read.
+
+    `rendered` says that a browser has already run the page's scripts.
+    """
     reader = reader_for(name)
     try:
-        with collector_paused():
+        with gc_paused():
             document = reader(data) if data else Document("")
     except Unreadable:
         raise
@@ -80,6 +78,18 @@ def reader_for(name: str) -> FormatReader:
     if suffix not in READERS:
         raise Unreadable(f"{suffix} files are not supported; save it as PDF, .docx, HTML, Markdown or .txt")
     return READERS[suffix]
+
+
+@contextmanager
+def gc_paused() -> Iterator[None]:
+    """Pauses the garbage collector, which would spend up to half of the time walking a growing tree or index."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def _scan(location: str, page: int) -> Skipped:

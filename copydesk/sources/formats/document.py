@@ -1,10 +1,12 @@
-"""What the reader of each format returns, and how it says that it cannot."""
+"""What the reader of each format returns or raises, and the helpers that several readers share."""
 
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from copydesk.domain.evidence import Heading
 from copydesk.domain.text import decode
+from copydesk.markdown import Splice
 
 WHOLE_FILE = ((0, 1),)  # the `lines` of a text that has lost none
 
@@ -15,11 +17,26 @@ PLACEHOLDERS = {
 }  # fmt: skip
 
 
+# Some fonts give the radical for the character that looks like it. Unicode folds only the Kangxi radicals.
+RADICALS = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0x2F00, 0x2FD6)}
+RADICALS |= {0x2F3E: "户"}  # NFKC gives the old form, 戶
+RADICALS |= {
+    ord(radical): character
+    for radical, character in zip(
+        "⺟⺠⻁⻄⻅⻆⻉⻋⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻬⻮⻰⻳",
+        "母民虎西见角贝车长门青韦页风飞食马骨鬼鱼鸟卤麦黄齐齿龙龟",
+        strict=True,
+    )
+}
+
+
 class Unreadable(Exception):
-    """The message is the reason that the author is given."""
+    """A source cannot be read. The message is the reason that the author is given."""
 
 
 class NeedsBrowser(Unreadable):
+    """A web page shows its text only after its scripts have run."""
+
     pass
 
 
@@ -45,12 +62,13 @@ def text_of(data: bytes) -> str:
 
 
 def real_author(name: str) -> str:
+    """Returns the name, unless it is one that a program fills in, such as "Administrator"."""
     name = name.strip()
     return "" if name.lower() in PLACEHOLDERS else name
 
 
 def byline_in_properties(name: str) -> str:
-    """Programs fill this in with whoever was logged in, so one word such as jsmith is no byline."""
+    """Returns the author in a file's properties. One word, such as jsmith, is a login and not a byline."""
     name = real_author(name)
     return "" if name.isascii() and " " not in name else name
 
@@ -60,3 +78,40 @@ def day_of(date: str) -> str:
     date = date.strip()
     has_time = date[4:5] == date[7:8] == "-" and date[10:11] in ("T", " ")
     return date[:10] if has_time else date
+
+
+def without_radicals(text: str) -> str:
+    """Replaces Chinese radicals by the characters that they look like. The length stays, so offsets hold."""
+    return text.translate(RADICALS)
+
+
+def spliced(text: str, changes: Iterable[Splice]) -> Document:
+    """Replaces ranges of a file's text, and records on which of the file's lines the rest stood.
+
+    Blank lines at both ends are dropped. Of two ranges that overlap, the first wins.
+    """
+    pieces: list[str] = []
+    lines: list[tuple[int, int]] = []
+    done, length, line = 0, 0, 1
+    shown_line = 0  # the line that counting would give, with no further entry in `lines`
+    ordered = sorted(changes, key=lambda change: (change.start, -change.end))
+    for change in [*ordered, Splice(len(text), len(text))]:
+        start, end = max(change.start, done), max(change.end, done)
+        piece = text[done:start] + (change.text if change.start >= done else "")
+        blank_lines = 0 if length else len(piece) - len(piece.lstrip("\n"))
+        piece = piece[blank_lines:]
+        if piece:
+            if line + blank_lines != shown_line:
+                lines.append((length, line + blank_lines))
+            pieces.append(piece)
+            length += len(piece)
+            shown_line = line + blank_lines + piece.count("\n")
+        line += text.count("\n", done, end)
+        done = end
+    return Document("".join(pieces).rstrip("\n"), lines=lines)
+
+
+def gap(text: str, start: int, end: int) -> Splice:
+    """Removes a range, and leaves one space where it had one on each side."""
+    has_both = text[end : end + 1] == " " and (start == 0 or text[start - 1] in " \n")
+    return Splice(start, end + 1 if has_both else end)

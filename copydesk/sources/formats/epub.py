@@ -1,14 +1,14 @@
-"""EPUB: the chapters, in the order of the book's spine."""
+"""Reads the chapters of an EPUB, in the book's order."""
 
 import posixpath
 import re
 from urllib.parse import unquote
 from zipfile import ZipFile
 
-from copydesk.sources.formats.archive import unpacked, without_anchors, xml_in
 from copydesk.sources.formats.document import Document, Unreadable, day_of, text_of
+from copydesk.sources.formats.html_tree import make_as_printed, markdown_of, tree_of
 from copydesk.sources.formats.markdown import with_headings
-from copydesk.sources.formats.markup import make_as_printed, markdown_of, tree_of
+from copydesk.sources.formats.office import unpacked, without_anchors, xml_in
 
 EMPTY_ELEMENT = re.compile(r"<(title|script|style|a|sup|sub|span)\b([^<>]*)/>")  # HTML would take it for an opening tag
 

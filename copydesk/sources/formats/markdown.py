@@ -1,15 +1,18 @@
-"""Markdown and MDX: the text as typed, without what the published page does not show or strikes out."""
+"""Reads Markdown and MDX as typed, but without what the published page hides or strikes out."""
 
 import re
+import tomllib
 from collections.abc import Iterator
+from typing import Any
+
+import yaml
 
 from copydesk.domain.evidence import heading_blocks, markdown_headings
 from copydesk.markdown import Block, Inline, Splice, find_inlines, parse_blocks, splice, walk
 from copydesk.markdown.inline import is_markup
-from copydesk.sources.formats.cuts import gap, spliced
-from copydesk.sources.formats.document import Document, text_of
-from copydesk.sources.formats.front_matter import described, is_front_matter
-from copydesk.sources.formats.printed import lowered, raised
+from copydesk.sources.address import web_url
+from copydesk.sources.formats.document import Document, day_of, gap, spliced, text_of
+from copydesk.sources.formats.notation import lowered, raised
 
 LONGEST_TITLE = 200  # a longer heading is a paragraph with a rule right under it
 STRUCK = re.compile(r"~~(?=[^\s~])[^~]++(?<!\s)~~")
@@ -19,6 +22,9 @@ HIDING = re.compile(r"""line-through|display: ?none|\shidden(?:[\s>]|="")""", re
 ATTRIBUTE = re.compile(r'\s(\w+)="([^"\n]+)"')
 SHOWN_ATTRIBUTES = ("label", "title", "text")
 SCRIPTS = {"sup": raised, "sub": lowered}
+
+FRONT_MATTER_FIELD = re.compile(r"""^["']?[\w-]+["']? *[:=]""", re.M)
+LONGEST_FRONT_MATTER = 20_000  # characters that are parsed
 
 
 def read_markdown(data: bytes) -> Document:
@@ -53,7 +59,24 @@ def with_headings(document: Document) -> Document:
     return document._replace(title=document.title or title, headings=headings)
 
 
+def is_front_matter(block: Block) -> bool:
+    """Whether the block has fields. Prose between two rules looks like front matter, but has none."""
+    return block.kind == "front_matter" and bool(FRONT_MATTER_FIELD.search(block.text))
+
+
+def described(document: Document, front_matter: Block) -> Document:
+    """Adds the title, author, date and address that the front matter gives."""
+    fields = _front_matter_fields(front_matter.text)
+    return document._replace(
+        title=_field_text(fields.get("title")).replace("`", "") or document.title,
+        author=_author_names(fields.get("author") or fields.get("authors") or fields.get("by")),
+        date=day_of(_field_text(fields.get("date") or fields.get("pubdate"))),
+        url=web_url(fields.get("canonical_url")) or web_url(fields.get("url")),
+    )
+
+
 def _unseen(text: str, blocks: list[Block], is_mdx: bool) -> Iterator[Splice]:
+    """Yields a change for each part that the published page does not show as it is typed."""
     inlines = []
     for block in walk(blocks):
         if _is_unseen(block, is_mdx):
@@ -101,7 +124,7 @@ def _is_unseen(block: Block, is_mdx: bool) -> bool:
 
 
 def _struck(words: str, inlines: list[Inline]) -> list[tuple[int, int]]:
-    """Each ~~range~~. A tilde in code or in an address strikes nothing."""
+    """Finds each ~~struck~~ range. A tilde in code or in an address strikes nothing."""
     if "~~" not in words:
         return []
     masked = splice(words, [Splice(inline.start, inline.end, "x" * len(inline.text)) for inline in inlines])
@@ -109,7 +132,7 @@ def _struck(words: str, inlines: list[Inline]) -> list[tuple[int, int]]:
 
 
 def _tagged(text: str, inlines: list[tuple[int, str, Inline]]) -> Iterator[Splice]:
-    """What stands in <del>, <sup> and their like, as it is printed."""
+    """Removes what stands in <del> and its like, and rewrites <sup> and <sub> as they are printed."""
     opened: dict[str, tuple[int, int]] = {}
     for offset, _, tag in inlines:
         name, start, end = tag.name.lower(), offset + tag.start, offset + tag.end
@@ -123,3 +146,22 @@ def _tagged(text: str, inlines: list[tuple[int, str, Inline]]) -> Iterator[Splic
                 yield gap(text, opener_start, end)
             elif name in SCRIPTS and start - opener_end < 20:  # a longer one is small print
                 yield Splice(opener_start, end, SCRIPTS[name](text[opener_end:start]))
+
+
+def _front_matter_fields(front_matter: str) -> dict[str, Any]:
+    body = "\n".join(front_matter[:LONGEST_FRONT_MATTER].split("\n")[1:-1])
+    try:
+        fields = tomllib.loads(body) if front_matter.startswith("+++") else yaml.load(body, yaml.BaseLoader)
+        return {name.lower(): value for name, value in fields.items()}
+    except (yaml.YAMLError, ValueError, AttributeError, RecursionError):  # broken front matter costs only the title
+        return {}
+
+
+def _field_text(value: Any) -> str:
+    return "" if value is None or isinstance(value, list | dict) else str(value)
+
+
+def _author_names(value: Any) -> str:
+    people = value if isinstance(value, list) else [value]
+    names = [_field_text(person.get("name") if isinstance(person, dict) else person) for person in people]
+    return ", ".join(name for name in names if name)

@@ -1,4 +1,4 @@
-"""Jupyter notebooks: prose, code and printed results."""
+"""Reads a Jupyter notebook: its prose, code and printed results."""
 
 import json
 import re
@@ -6,8 +6,8 @@ from typing import Any
 
 from copydesk.domain.text import printable
 from copydesk.sources.formats.document import Document, text_of
+from copydesk.sources.formats.html_tree import make_as_printed, markdown_of, tree_of
 from copydesk.sources.formats.markdown import from_markdown
-from copydesk.sources.formats.markup import make_as_printed, markdown_of, tree_of
 
 INLINE_PICTURE = re.compile(r"!\[[^][\n]*\]\(data:[^()]*\)")
 OBJECT = re.compile(r"<[\w.]+ (?:object|at 0x\w+)>")  # the plain text of what is shown as HTML
@@ -25,7 +25,7 @@ def read_notebook(data: bytes) -> Document:
 
 
 def _printed(output: dict[str, Any]) -> str:
-    """As Markdown."""
+    """Writes one output of a cell as Markdown."""
     if "ename" in output:
         return _fenced(_text(f"{output['ename']}: {output.get('evalue', '')}"))
     data = output.get("data", {})

@@ -1,11 +1,13 @@
-"""Plain text and reStructuredText, PEPs among them: all of it, as typed."""
+"""Reads plain text, reStructuredText (which includes PEPs) and AsciiDoc."""
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from email.parser import HeaderParser
 
 from copydesk.domain.evidence import Heading
-from copydesk.sources.formats.document import WHOLE_FILE, Document, text_of
+from copydesk.markdown import Splice
+from copydesk.sources.formats.document import WHOLE_FILE, Document, gap, spliced, text_of
 
 UNDERLINED = re.compile(
     r"(?:\A|(?<=\A\n)|(?<=\n\n))(?P<overline>[=\-~^'\"*#+`]{3,}+\n *+)?"
@@ -17,10 +19,18 @@ FIELD = re.compile(r"^:(authors?|date): +(.+)", re.M | re.I)
 MAIL_ADDRESS = re.compile(r" ?<[^<>]*>")
 TOP = 2000  # characters in which a document describes itself
 
+LINE = re.compile(r"^.+", re.M)
+# The line that opens or closes a listing, a literal block, a comment or raw output.
+ASCIIDOC_DELIMITER = re.compile(r"(-{4,}|\.{4,}|/{4,}|\+{4,})\s*$|```")
+ASCIIDOC_HEADING = re.compile(r"={1,6} +(\S.*)")
+ASCIIDOC_ATTRIBUTE = re.compile(r"^:(author|revdate): +(.+)", re.M)
+ASCIIDOC_AUTHOR_LINE = re.compile(r"\A\s*= .+\n(?P<author>\w[^<\n]*).*(?:\nv?[\d.]+, (?P<revdate>[^:\n]+))?")
+ASCIIDOC_STRUCK = re.compile(r"\[\.?line-through\](#{1,2})[^#]*+\1")
+
 
 def read_plain(data: bytes) -> Document:
     text = text_of(data)
-    headings = _headings(text)
+    headings = _underlined_headings(text)
     header = HeaderParser().parsestr(text[:TOP].lstrip())
     fields = {name.lower().removesuffix("s"): value for name, value in FIELD.findall(text[:TOP])}
     title, url = header.get("Title", ""), None
@@ -43,12 +53,31 @@ def read_plain(data: bytes) -> Document:
     )
 
 
+def read_asciidoc(data: bytes) -> Document:
+    text = text_of(data)
+    document = spliced(text, _asciidoc_comments_and_struck_words(text))
+    headings = []
+    for line, block in _asciidoc_lines(document.text):
+        heading = ASCIIDOC_HEADING.match(line[0])
+        if heading and not block:
+            headings.append(Heading(line.start(), heading[1].strip()))
+    header = document.text.partition("\n\n")[0]
+    by_position = ASCIIDOC_AUTHOR_LINE.match(header)
+    fields = (by_position.groupdict("") if by_position else {}) | dict(ASCIIDOC_ATTRIBUTE.findall(header))
+    return document._replace(
+        title=headings[0].title if headings else "",
+        author=fields.get("author", ""),
+        date=fields.get("revdate", ""),
+        headings=headings,
+    )
+
+
 def _pep_url(number: str) -> str | None:
     is_assigned = number.isdecimal() and int(number) < 9999  # a draft is 9999 until it has a number
     return f"https://peps.python.org/pep-{int(number):04}/" if is_assigned else None
 
 
-def _headings(text: str) -> list[Heading]:
+def _underlined_headings(text: str) -> list[Heading]:
     headings = []
     taken = set()
     for found in UNDERLINED.finditer(text):
@@ -72,3 +101,21 @@ def _anchor(title: str) -> str:
     """The id that Docutils gives the first section of this title."""
     letters = unicodedata.normalize("NFKD", title.lower()).encode("ascii", "ignore").decode()
     return "-".join(re.findall("[a-z0-9]+", letters)).lstrip("-0123456789")
+
+
+def _asciidoc_lines(text: str) -> Iterator[tuple[re.Match[str], str]]:
+    """Each line that is not empty, with the delimiter of the verbatim block that it is part of, if any."""
+    opened = ""
+    for line in LINE.finditer(text):
+        found = ASCIIDOC_DELIMITER.match(line[0])
+        delimiter = found[0].strip() if found else ""
+        yield line, opened or delimiter
+        opened = "" if delimiter == opened else opened or delimiter
+
+
+def _asciidoc_comments_and_struck_words(text: str) -> Iterator[Splice]:
+    for line, block in _asciidoc_lines(text):
+        if (block or line[0]).startswith("//"):
+            yield Splice(line.start(), min(line.end() + 1, len(text)))
+        elif not block:
+            yield from (gap(text, *struck.span()) for struck in ASCIIDOC_STRUCK.finditer(text, *line.span()))

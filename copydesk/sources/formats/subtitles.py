@@ -1,4 +1,4 @@
-"""SubRip and WebVTT subtitles, as running text without times."""
+"""Reads SubRip and WebVTT subtitles as running text without times."""
 
 import html
 import re

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from copydesk.domain.text import printable
-from copydesk.sources.formats.printed import lowered, raised
+from copydesk.sources.formats.notation import lowered, raised
 
 # In multiples of the type's size.
 SPACE = 0.15

@@ -28,7 +28,7 @@ class Box(NamedTuple):
 
 
 def words_on(page: Any) -> list[Word]:
-    """In the order in which they are drawn, without those that are struck out."""
+    """Returns the page's words in the order in which they are drawn, without those that are struck out."""
     text_page = page.get_textpage()
     words = [_word(text_page.raw, *run) for run in _runs(text_page.raw)]
     paths = [Box(*path.get_bounds()) for path in page.get_objects(filter=[raw.FPDF_PAGEOBJ_PATH], max_depth=1)]
@@ -95,7 +95,7 @@ def _font_name(text_page: Any, at: int) -> bytes:
 
 
 def _mark_borders(words: list[Word], rules: list[Box]) -> None:
-    """`rules` are the page's upright lines, from left to right."""
+    """Marks each word that follows a cell's border. `rules` are the page's upright lines, from left to right."""
     middles = [(rule.left + rule.right) / 2 for rule in rules]
     for before, word in pairwise(words):
         between = rules[bisect_left(middles, before.right) : bisect_left(middles, word.left)]
@@ -103,7 +103,7 @@ def _mark_borders(words: list[Word], rules: list[Box]) -> None:
 
 
 def _strike_outs(page: Any) -> Iterator[Box]:
-    """What a reviewer has marked as struck."""
+    """Yields the areas that a reviewer has marked as struck out."""
     for number in range(raw.FPDFPage_GetAnnotCount(page)):
         note = raw.FPDFPage_GetAnnot(page, number)
         if raw.FPDFAnnot_GetSubtype(note) == raw.FPDF_ANNOT_STRIKEOUT:

@@ -1,9 +1,13 @@
-"""Formulas in MathML and in Word's own markup, on one line as a person would type them: s = n²/8."""
+"""Writes superscripts, subscripts and formulas as plain text on one line, such as s = n²/8."""
 
 import re
 from typing import Any
 
-from copydesk.sources.formats.printed import lowered, raised
+RAISED = dict(
+    zip("0123456789+-−–=()abcdefghijklmnoprstuvwxyzT", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᵀ", strict=True)
+)
+LOWERED = dict(zip("0123456789+-−–=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
+SAME_ON_THE_LINE = {"st", "nd", "rd", "th", "TM"}
 
 UNREAD = "[a formula that could not be read]"
 RELATION = re.compile(r" ?([=<>≤≥≠≈≡∈→∝]) ?")
@@ -18,14 +22,37 @@ class UnknownNotation(Exception):
     pass
 
 
+def raised(text: str) -> str:
+    """Writes a superscript, so that 10⁶ does not become 106."""
+    is_note_mark = text.lstrip().startswith("[")
+    if is_note_mark or text.strip() in SAME_ON_THE_LINE:
+        return text
+    return _shifted(text, RAISED, "^")
+
+
+def lowered(text: str) -> str:
+    """Writes a subscript, as in H₂O."""
+    return _shifted(text, LOWERED, "_")
+
+
 def formula(element: Any) -> str:
-    """A <math> or an <m:oMath>. Notation that has no place on one line is given as its TeX, or named as unread."""
+    """Writes MathML or a Word formula on one line, or else as its TeX, or else says that it is unread."""
     try:
         text = _typed(element)
     except (UnknownNotation, RecursionError):
         tex = element.get("alttext") or element.xpath("string(.//*[contains(@encoding, 'tex')])")
         return f"${tex.strip()}$" if tex else UNREAD
     return " ".join(RELATION.sub(r" \1 ", INVISIBLE.sub("", text)).split())
+
+
+def _shifted(text: str, forms: dict[str, str], sign: str) -> str:
+    core = text.strip()
+    if not any(character.isalnum() or character in forms for character in core):
+        return text  # such as † or ®
+    is_word = sum(map(str.isalpha, core)) > 1
+    if is_word or not set(core) <= forms.keys():
+        return text.replace(core, f"{sign}({core})")
+    return text.replace(core, "".join(forms[character] for character in core))
 
 
 def _typed(element: Any) -> str:
@@ -69,7 +96,7 @@ def _typed(element: Any) -> str:
 
 
 def _name(element: Any) -> str:
-    """Without its namespace or its prefix."""
+    """Returns the element's tag without its namespace or prefix."""
     return str(element.tag).rpartition("}")[2].rpartition(":")[2]
 
 
@@ -90,7 +117,7 @@ def _stands_alone(fraction: Any) -> bool:
 
 
 def _has_no_bar(fraction: Any) -> bool:
-    """As in "n choose k"."""
+    """Whether a fraction is drawn without its bar, as "n choose k" is."""
     return fraction.get("linethickness") in ("0", "0em", "0pt", "0px") or _setting(fraction, "type", "") == "noBar"
 
 

@@ -1,14 +1,13 @@
-"""Rewrites an HTML tree so that its bare text says what the page shows. Word and e-books come this way too."""
+"""Turns HTML into Markdown that says what the page shows. Office files and e-books are converted through it too."""
 
 import re
 from copy import deepcopy
+from itertools import islice
 from typing import Any
 
 from copydesk.domain.text import printable
 from copydesk.sources.formats.document import Unreadable
-from copydesk.sources.formats.formulas import formula
-from copydesk.sources.formats.printed import lowered, raised
-from copydesk.sources.formats.widgets import flatten_listings, name_controls, name_icons, open_tabs
+from copydesk.sources.formats.notation import formula, lowered, raised
 
 STYLE = "translate(@style, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ ', 'abcdefghijklmnopqrstuvwxyz')"
 # One test for each element: libxml2 takes quadratic time to join the results of several paths.
@@ -23,6 +22,14 @@ FORMULA_WRAPPER = "ancestor::*[contains(@class, 'mwe-math-element') or @class = 
 HEAD_TAGS = ("title", "meta", "link", "base", "style", "script", "noscript", "template")
 SOFT_HYPHEN = "\xad"
 MAX_CELLS = 1_000_000  # that merged cells may add to one document
+
+TAB_STRIPS = "//*[@role = 'tablist' or contains(@class, 'tabbed-labels')]"
+TABS = ".//*[@role = 'tab' or self::label]"
+IS_PANEL = "[@role = 'tabpanel' or contains(@class, 'tabbed-block')]"
+PANELS_AT = f"self::*{IS_PANEL} | self::*[not(self::*{IS_PANEL})]/*{IS_PANEL}"  # itself, or else those that it holds
+LINE_NUMBER_CLASSES = {"ln", "lnt", "lineno", "linenos", "line-number", "gutter", "rouge-gutter"}
+LINES = {("pre", "div"), ("code", "div"), ("pre", "code")}  # a parent's tag, and that of a line in it
+ICON_NAMES = ("@alt", "@aria-label", "@title", "title")
 
 
 def tree_of(html: str) -> Any:
@@ -40,9 +47,10 @@ def tree_of(html: str) -> Any:
 
 
 def make_as_printed(tree: Any) -> None:
+    """Rewrites the tree so that its bare text says what a reader sees on the page."""
     _write_formulas(tree)
-    open_tabs(tree)
-    name_icons(tree)
+    _open_tabs(tree)
+    _name_icons(tree)
     for element in [*tree.xpath(UNSEEN), *tree.xpath(STRUCK)]:
         is_cell = element.tag in ("td", "th")
         spans = {name: element.get(name) for name in ("colspan", "rowspan") if element.get(name)}
@@ -56,8 +64,8 @@ def make_as_printed(tree: Any) -> None:
             _replace(element, raised(element.text_content()))
         elif element.tag == "sub" or "vertical-align:sub" in style:
             _replace(element, lowered(element.text_content()))
-    name_controls(tree)
-    flatten_listings(tree)
+    _name_controls(tree)
+    _flatten_listings(tree)
     room = MAX_CELLS
     for table in tree.xpath("//table[not(.//table)]"):
         room -= _unmerge(table, room)
@@ -65,14 +73,14 @@ def make_as_printed(tree: Any) -> None:
 
 
 def strip_tags(tree: Any, *tags: str) -> None:
-    """Keeps their text."""
+    """Removes these tags and keeps their text."""
     import lxml.etree
 
     lxml.etree.strip_tags(tree, *tags)
 
 
 def markdown_of(tree: Any) -> str:
-    """In words that can be quoted: no emphasis marks, escapes, link targets or wrapped lines."""
+    """Writes Markdown that can be quoted: it has no emphasis marks, escapes, link targets or wrapped lines."""
     from lxml.html import tostring
     from markdownify import markdownify
 
@@ -100,7 +108,7 @@ def markdown_of(tree: Any) -> str:
 
 
 def _escape_bars(cell: Any) -> None:
-    """Or `int | None` would push the cells after it into the wrong columns."""
+    """Escapes each |, or `int | None` would push the cells after it into the wrong columns."""
     for element in cell.iter():
         element.text = element.text and element.text.replace("|", r"\|")
         element.tail = element.tail and element.tail.replace("|", r"\|")
@@ -154,3 +162,72 @@ def _unmerge(table: Any, room: int) -> int:
 def _span(cell: Any, name: str) -> int:
     value = cell.attrib.pop(name, "").strip()
     return max(1, min(int(value[:9]), 1000)) if value.isdecimal() else 1
+
+
+def _open_tabs(tree: Any) -> None:
+    """A reader can open each tab, so each is read, under its name."""
+    for panel in tree.xpath(f"//*{IS_PANEL}"):
+        panel.attrib.pop("hidden", None)
+        panel.attrib.pop("style", None)
+    for strip in tree.xpath(TAB_STRIPS):
+        names = [tab.text_content().strip() for tab in strip.xpath(TABS)]
+        following = islice(strip.itersiblings(), len(names))
+        panels = [panel for sibling in following for panel in sibling.xpath(PANELS_AT)]
+        if len(names) != len(panels):
+            continue
+        for name, panel in zip(names, panels, strict=True):
+            label = panel.makeelement("p")
+            label.text = printable(f"{name}:")
+            panel.addprevious(label)
+        strip.clear(keep_tail=True)
+
+
+def _flatten_listings(tree: Any) -> None:
+    """Each listing becomes its bare code, without line numbers or colours."""
+    for table in tree.xpath("//table[.//pre][not(.//table)]"):
+        cells = list(table.iter("td", "th"))
+        if len(cells) == 2 and "".join(cells[0].text_content().split()).isdecimal():
+            cells[0].clear()
+            for part in list(table.iter("table", "tbody", "tr", "td")):
+                part.tag = "div"
+    for listing in list(tree.iter("pre")):
+        for element in reversed(list(listing.iterdescendants())):  # inner ones first, since clearing detaches them
+            if LINE_NUMBER_CLASSES.intersection(element.classes):
+                element.clear(keep_tail=True)
+            elif element.tag == "br" or _is_unended_line(element):
+                element.tail = "\n" + printable(element.tail or "")
+        code = listing.makeelement("code")  # without which trafilatura takes it for a quotation
+        code.text = printable(listing.text_content())
+        listing.clear(keep_tail=True)
+        listing.append(code)
+
+
+def _is_unended_line(element: Any) -> bool:
+    """Some highlighters give each line a <div> or a <code>, and no line end."""
+    parent = element.getparent()
+    if (parent.tag, element.tag) not in LINES or element.find(".//br") is not None:
+        return False
+    return element.getnext() is not None and "\n" not in element.text_content() + (element.tail or "")
+
+
+def _name_controls(tree: Any) -> None:
+    """Keeps the controls that say something: checkboxes, buttons named in a sentence, and questions in an FAQ."""
+    for box in tree.xpath("//input[@type = 'checkbox'][ancestor::td or ancestor::li]"):
+        box.tag, box.text = "span", "[x] " if "checked" in box.attrib else "[ ] "
+    for control in tree.xpath("//p/*[self::button or self::label]"):
+        is_named_in_passing = any(map(str.isalpha, control.text_content())) and (control.tail or "").strip()
+        if is_named_in_passing:
+            control.tag = "span"
+    for button in tree.xpath("//button[@aria-expanded]"):
+        if button.text_content().rstrip().endswith(("?", "？")):
+            button.tag = "span" if button.getparent().tag.startswith("h") else "p"
+            button.attrib.clear()
+
+
+def _name_icons(tree: Any) -> None:
+    """A tick or a cross that is all of its cell is read by its name."""
+    for cell in tree.xpath("//td[.//img or .//svg or .//*[@aria-label]][not(.//td)]"):
+        if "".join(cell.xpath(".//text()[not(ancestor::svg)]")).strip():
+            continue
+        names = (cell.xpath(f"string(.//*/{path})") for path in ICON_NAMES)
+        cell.text = printable(next(filter(None, names), ""))

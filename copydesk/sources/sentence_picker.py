@@ -1,4 +1,4 @@
-"""Picks the fewest source sentences that between them have a claim's words: all that a small judge can weigh."""
+"""Picks the fewest source sentences that together hold a claim's words, since a small judge can weigh only a few."""
 
 from collections.abc import Sequence, Set
 from typing import TYPE_CHECKING
@@ -15,7 +15,9 @@ NEAR = 600  # characters
 LEAST_GAIN = 0.12  # of the claim's weight, for any sentence after the first
 
 
-class Cover:
+class SentencePicker:
+    """Chooses sentences for one claim greedily: each adds the most of the claim's words that are still missing."""
+
     def __init__(self, library: "Library", claim: str, hints: Sequence[Receipt]) -> None:
         self.library = library
         self.hints = hints
@@ -47,7 +49,7 @@ class Cover:
                 self.particulars = set()
 
     def dateline(self) -> list[Receipt]:
-        """Where the source gives a year that is still wanted: a page often states its year only once."""
+        """Finds the sentence that gives a year which is still missing, since a page often states its year only once."""
         years = _years_among(self.uncovered)
         if not years or not self.chosen:
             return []
