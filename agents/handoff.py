@@ -1,19 +1,15 @@
 """The message that one stage passes to the next."""
 
-from typing import Literal
-
 from agentscope.message import AssistantMsg, Msg
 from pydantic import BaseModel
 
 
-class Handoff(BaseModel, extra="allow"):
-    """The role's own fields go beside these."""
+class Handoff(BaseModel):
+    """What the next role reads in its prompt: what the last one found, and the risks raised so far."""
 
     role: str
-    status: Literal["ok", "needs_revision"] = "ok"
     findings: list[str] = []
     risks: list[str] = []
-    next_suggestion: str = ""  # the Supervisor may overrule it
 
     @classmethod
     def of(cls, message: Msg | None) -> "Handoff":

@@ -11,7 +11,7 @@ from copydesk.domain.outline import Outline, render_outline
 from copydesk.domain.post import Post, Section
 from copydesk.domain.text import language_of, tokens_in, unescaped
 from copydesk.drafts.alignment import align_rewrite
-from copydesk.drafts.answers import as_planned, read_post
+from copydesk.drafts.answers import as_planned, post_in, read_post
 from copydesk.drafts.patches import in_parts, labelled, patched
 from copydesk.sources.dossier import Dossier
 from copydesk.sources.library import Library
@@ -91,8 +91,8 @@ def listener_for(job: Assignment, known: str, before: list[Section]) -> OnText:
         if len(finished) == heard or is_inside_a_fence:
             return
         heard = len(finished)
-        with suppress(ValueError):  # too little has come to tell it from chatter
-            sections = read_post(unescaped(finished), known).sections
+        with suppress(ValueError):  # the post has not begun yet
+            sections = read_post(unescaped(post_in(finished)), known).sections
             job.dossier.resolve_keys(sections)
             job.on_draft([*before, *sections[1:]] if before else sections)
 
@@ -154,7 +154,7 @@ class Writer(Role):
 
     def _sections_in(self, text: str, job: Assignment, numbers: list[int]) -> list[Section]:
         """The sections `numbers` of an answer, under the plan's headings."""
-        sections = as_planned(read_post(unescaped(text), self._known(job)), job.outline, numbers)
+        sections = as_planned(read_post(unescaped(post_in(text)), self._known(job)), job.outline, numbers)
         if not all(section.spans for section in sections):
             raise ValueError("the opening or a section is empty")
         self.check_language(sections)

@@ -117,13 +117,7 @@ class Stage:
         state.agenda.has_run(self.name)
         for follower in self.followers:
             state.agenda.run_again(follower.name)
-        handoff = Handoff(
-            role=self.name,
-            status="needs_revision" if state.open_points else "ok",
-            findings=findings,
-            risks=self.risks(),
-            next_suggestion=f"handoff_to_{decide_next_agent(state) or 'end'}",
-        )
+        handoff = Handoff(role=self.name, findings=findings, risks=self.risks())
         summary = f"{self.label}: {', '.join(findings)}"
         state.history.append(summary)
         state.handoff = handoff.model_dump(mode="json")

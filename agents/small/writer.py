@@ -24,6 +24,7 @@ ITEM = re.compile(rf"^{NUMBERING}", re.M)
 ITEM_ADVICE_OR_QUESTION = re.compile(rf"^(?:{NUMBERING}|(?=You should|建议|.*[?？]\s*$))(.+)", re.M)
 ECHOED_TAG = re.compile(r"</?(?:question|response|answer|voice)>|^<topic>.*", re.M)
 LABEL = re.compile(r"^(?:Question|Advice|问题)[:：] *")
+LEAD_IN = re.compile(r"\A[^\n]{0,80}[:：]\n\n(?=[^\W\d])")  # as in "Here is the revised section:"
 LINES_A_PARAGRAPH = 5
 
 AIM = 0.8 * TOLERANCE  # leaves the Editor some room
@@ -191,7 +192,7 @@ class SmallWriter(SmallRole, Writer):
         known = "".join([self.brief.notes, task["old"].text, *quotes, *self.feedback])
 
         def read(answer: Answer) -> Section:
-            text = answer.text if task["requests"] else as_paragraphs(answer.text)
+            text = LEAD_IN.sub("", answer.text) if task["requests"] else as_paragraphs(answer.text)
             section = Section(heading=task["old"].heading, spans=read_draft(unescaped(text), known))
             if answer.finish == "length" and len(section.spans) > 1:
                 section.spans.pop()

@@ -35,7 +35,7 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # or its warn
 
 TAGS = (
     "passages?|evidence|facts|notes|draft|outline|voice|sentences?|links|samples|keep|text|glossary|topic"
-    "|dossier|handoff|requests|task|patch"
+    "|dossier|handoff|requests|task|patch|post|run"
 )
 TAG_OR_CONTROL_TOKEN = rf"(?=\s*/?\s*(?:{TAGS})\s*>|task for=|patch\s|\|)"
 OPENING = re.compile(f"<{TAG_OR_CONTROL_TOKEN}", re.I)

@@ -7,7 +7,6 @@ from copydesk.domain.outline import Outline
 from copydesk.domain.post import HeadingLayout, Post, PostLayout, Section, Span
 from copydesk.domain.text import printable
 from copydesk.drafts.bibliography import bibliographies
-from copydesk.drafts.chatter import without_chatter
 from copydesk.drafts.citation_keys import KeyedText, without_marks
 from copydesk.drafts.parsing import parse_spans, post_of, spans_of
 from copydesk.drafts.sanitizing import comments_in, tags_in, unknown_addresses_in, unknown_links_in, with_space_before
@@ -19,7 +18,7 @@ OWN_NUMBER = r"\[[1-9]\d?\](?![(:A-Za-z])"
 OWN_FOOTNOTE = r"\[\^[\w-]+\]"
 MARKS = rf"(?:{KEYS}|{OWN_FOOTNOTE}|(?<![A-Za-z_\]]){OWN_NUMBER}|{FLAG})(?:{OWN_NUMBER})*"  # but not a[3] or a[0][1]
 KEYS_AFTER_FENCE = re.compile(rf"^( *+)(`{{3,}}+) *+((?:(?:{KEYS}) *)+)$", re.M)
-WRAPPER = re.compile(r"(`{3,}+)(?:markdown|md)\n(?P<fenced>.*)\n\1|<(draft|post)>(?P<tagged>.*)</\3>", re.S)
+MARKDOWN_FENCE = re.compile(r"(`{3,}+)(?:markdown|md)\n(?P<text>.*)\n\1", re.S)
 OWN_HEADING = re.compile(r"(?:(?:#+ .*|\*\*[^*\n]+\*\*:?|Title: .*)\n+)+")
 KEY_OR_RANGE = re.compile(r"\^?(?P<letter>[Fp]?)(?P<first>\d{1,9})(?:[-–][Fp]?(?P<last>\d{1,9}))?")
 LONGEST_RANGE = 20
@@ -31,12 +30,11 @@ def read_draft(text: str, known: str, keep_heading: bool = False) -> list[Span]:
     """A section, or with `keep_heading` a part of one, which may open on a subheading.
 
     A link stays only if its address is in `known`: what the sources and the author have said.
-    Raises ValueError, with the reason, for a refusal or for chatter alone.
     """
     text = _unwrapped(text)
     heading = OWN_HEADING.match(text)
     if heading and not keep_heading:
-        text = without_chatter(text[heading.end() :])
+        text = text[heading.end() :]
     return spans_of(_cleaned(text, known, top_level=3))
 
 
@@ -45,17 +43,30 @@ def read_post(text: str, known: str) -> Post:
     post = post_of(_cleaned(_from_title_on(_unwrapped(text)), known, top_level=2))
     if not post.sentences:
         raise ValueError("there is no prose in it")
-    without_chatter(" ".join(span.text for span in post.sentences))  # a refusal may stand below a title
     post.layout = PostLayout()
     for section in post.sections:
         section.layout = HeadingLayout()
     return post
 
 
+def post_in(answer: str) -> str:
+    """What stands between the `<post>` tags, which keep out whatever else a model says.
+
+    An answer without the tags is taken whole if it opens on a heading. Any other raises ValueError.
+    """
+    _, opened, rest = answer.partition("<post>")
+    if opened:
+        return rest.rpartition("</post>")[0] or rest
+    if not _unwrapped(answer).startswith("#"):
+        raise ValueError("the post must stand between <post> and </post>")
+    return answer
+
+
 def _unwrapped(answer: str) -> str:
-    text = without_chatter(printable(answer))
-    wrapped = WRAPPER.fullmatch(text)
-    return without_chatter(wrapped["fenced"] or wrapped["tagged"] or "") if wrapped else text
+    """Without a fence around the whole of it."""
+    text = printable(answer).strip()
+    fenced = MARKDOWN_FENCE.fullmatch(text)
+    return fenced["text"].strip() if fenced else text
 
 
 def _from_title_on(text: str) -> str:

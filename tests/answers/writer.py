@@ -47,7 +47,7 @@ def draft(task):
         left = list(share)
         blocks += [heading, prose(int(length), left, lang, task + heading, pad=bound == "about")]
         unused = unused[len(share) :]
-    return "\n\n".join(blocks)
+    return "<post>\n" + "\n\n".join(blocks) + "\n</post>"
 
 
 def revision(task):

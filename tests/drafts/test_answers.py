@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from copydesk.domain.post import Section
-from copydesk.drafts.answers import read_draft, read_post
+from copydesk.drafts.answers import post_in, read_draft, read_post
 
 KNOWN = "See https://known.example/docs."
 FIRST = "The log comes first."
@@ -61,9 +61,6 @@ def test_content_is_unchanged(read, text):
         ("- Type ` to open.\n- Then <img src=x> and ` close.", "- Type ` to open.\n- Then &lt;img src=x> and ` close."),
         ("If $x<y$, then 1 < 2.", "If $x< y$, then 1 < 2."),
         ("- Run:\n  ```sh\n  sync", "- Run:\n  ```sh\n  sync\n  ```"),
-        ("Done.\n\n---\n\nWould you like me to expand on this? I could add code.", "Done."),
-        ("Done. Let me know if you'd like changes.", "Done."),
-        ("完了。\n\n如果你需要，我可以继续扩写。", "完了。"),
     ],
 )
 def test_debris_goes(read, text, kept):
@@ -74,13 +71,12 @@ def test_debris_goes(read, text, kept):
     "opening",
     ["Certainly! Here is the section:", "Sure, here's a draft about logs.\n\n---", "好的，以下是修改后的内容："],
 )
-def test_an_opening_remark_goes(opening):
-    assert as_section(f"{opening}\n\n## Heading\n\n{FIRST}").text == FIRST
-    answer = f"{opening}\n\n```markdown\n# Title\n\n{FIRST}\n\n```sh\nsync\n```\n```\n\nI hope this helps!"
-    assert read_post(answer, "").join() == f"# Title\n\n{FIRST}\n\n```sh\nsync\n```\n"
+def test_what_stands_outside_the_tags_goes(opening):
+    post = f"```markdown\n# Title\n\n{FIRST}\n\n```sh\nsync\n```\n```"
+    answer = f"{opening}\n\n<post>\n{post}\n</post>\n\nI hope this helps!"
+    assert read_post(post_in(answer), "").join() == f"# Title\n\n{FIRST}\n\n```sh\nsync\n```\n"
 
 
-@both
 @pytest.mark.parametrize(
     "answer",
     [
@@ -92,9 +88,9 @@ def test_an_opening_remark_goes(opening):
         "好的！需要我继续吗？",
     ],
 )
-def test_a_refusal_or_chatter_alone_is_no_answer(read, answer):
-    with pytest.raises(ValueError, match="refusal|only talks|no prose"):
-        read(answer)
+def test_a_refusal_or_chatter_alone_is_no_answer(answer):
+    with pytest.raises(ValueError, match="between <post>"):
+        post_in(answer)
 
 
 @both

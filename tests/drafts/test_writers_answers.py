@@ -49,6 +49,12 @@ def test_content_stays_and_debris_goes(cli, model):
         assert "<img" not in Path(f"{target}.md").read_text()
 
 
+def test_a_last_sentence_that_sounds_like_chatter_is_kept(cli, model):
+    ending = "Is there anything else a log must do? Yes: it must be truncated."
+    first_draft(model, lambda post: post.replace("\n</post>", f"\n\n{ending}\n</post>"))
+    assert ending in cli("write", TOPIC, "--length", 1500, "--auto").final
+
+
 @pytest.mark.parametrize("length", [150, 190])
 def test_a_list_or_table_is_kept_whole_or_cut_whole(cli, model, length):
     steps = "1. Open the log file.\n2. Append 1 record to it.\n3. Flush the file to disk.\n4. Tell the waiting client."
@@ -66,9 +72,8 @@ def test_a_refusal_is_asked_again_and_is_never_the_post(cli, model):
     assert "draft_missing" in (run.dir / "state.json").read_text()
 
 
-@pytest.mark.parametrize("refusal", [REFUSAL, f'<patch section="1">{REFUSAL}</patch>'])
-def test_a_refused_revision_leaves_the_old_text(write, cli, model, refusal):
+def test_a_refused_revision_leaves_the_old_text(write, cli, model):
     before = write().final
-    model.hook = lambda request: request.role == "writer" and request.reply(refusal)
+    model.hook = lambda request: request.role == "writer" and request.reply(REFUSAL)
     run = cli("revise", "latest", "shorter", "--section", 1)
     assert run.code == 4 and run.final == before == run.state.markdown
