@@ -3,9 +3,8 @@
 from contextlib import suppress
 from functools import partial
 
-from agentscope.message import Msg
+from agentscope.message import AssistantMsg, Msg
 
-from copydesk.agents.handoff import Handoff
 from copydesk.agents.researcher import Reading, Researcher, merged
 from copydesk.domain.errors import BadInput, Stopped
 from copydesk.domain.events import Event
@@ -120,7 +119,7 @@ class Research(Stage):
             else:
                 reading = Reading(await researcher.research(*task), passages)
             read.extend(reading.passages)
-            return Handoff(role=self.name, **reading.findings.model_dump()).as_message(name)
+            return AssistantMsg(name=self.name, content=name, metadata=reading.findings.model_dump())
 
         await researcher.get_ready(list(shares.values()), library)
         messages = await fanoutpipeline([partial(research, name, share) for name, share in shares.items()])
