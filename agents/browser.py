@@ -10,9 +10,9 @@ from copydesk.domain.concurrency import together
 from copydesk.domain.evidence import Fact, Source
 from copydesk.sources.dossier import Dossier
 from copydesk.sources.library import Library
-from copydesk.sources.page import Link, Page
 from copydesk.sources.reader import Reader
 from copydesk.sources.terms import terms_of
+from copydesk.sources.web.pages import Link, Page
 
 PAGES_A_STEP = 2
 LINKS_SHOWN = 20

@@ -32,7 +32,7 @@ from copydesk.pipelines.translate import translation_of
 from copydesk.pipelines.verdicts import sandbox_for
 from copydesk.sources.files import read_text
 from copydesk.sources.outdated import outdated_warning
-from copydesk.sources.search import check_backend
+from copydesk.sources.web.search import check_backend
 from copydesk.state.state import State
 from copydesk.store.folder import Folder, write_atomically
 from copydesk.store.run_flags import resumed_flags, storable_flags

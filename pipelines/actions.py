@@ -14,7 +14,7 @@ from copydesk.pipelines.outline_sync import drop_section
 from copydesk.pipelines.run import Run
 from copydesk.pipelines.stage import Stage
 from copydesk.sources.reader import located
-from copydesk.sources.search import check_backend
+from copydesk.sources.web.search import check_backend
 from copydesk.state.stage_files import explained, explained_sentence, stage_views
 from copydesk.state.state import GateName, State
 

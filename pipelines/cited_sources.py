@@ -10,8 +10,8 @@ from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Source
 from copydesk.domain.post import Post, Span
 from copydesk.pipelines.run import Run
-from copydesk.sources.address import is_url
-from copydesk.sources.page import Page
+from copydesk.sources.web.pages import Page
+from copydesk.sources.web.urls import is_url
 
 MOST_LINKS = 300
 

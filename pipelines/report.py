@@ -12,7 +12,7 @@ from copydesk.pipelines.changes import set_research
 from copydesk.pipelines.outline_sync import set_outline
 from copydesk.pipelines.stage import Stage
 from copydesk.pipelines.stages.write import Write
-from copydesk.sources.address import is_url
+from copydesk.sources.web.urls import is_url
 from copydesk.state.agenda import Request
 
 NOTHING_ANSWERED = "Nothing that was read answers the question. Give sources with -s, or use --search, or reword it."

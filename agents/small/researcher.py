@@ -15,7 +15,7 @@ from copydesk.domain.post import Section
 from copydesk.domain.text import language_of, length_of, one_line
 from copydesk.drafts.parsing import parse_spans
 from copydesk.sources.library import Library
-from copydesk.sources.page import Link
+from copydesk.sources.web.pages import Link
 from copydesk.store.journal import Answer
 
 LEANS_BACK = re.compile(

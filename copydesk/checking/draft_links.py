@@ -14,11 +14,11 @@ from copydesk.domain.evidence import Skipped
 from copydesk.domain.post import Span
 from copydesk.drafts.bibliography import bibliographies
 from copydesk.markdown import Block, Splice, find_inlines, inlines_in, parse_blocks, splice, walk
-from copydesk.sources import unwanted
-from copydesk.sources.checkout import top_of
+from copydesk.sources.file_selection import KEYS, holds_key, reason_by_name
 from copydesk.sources.files import read_path
 from copydesk.sources.formats import READERS
-from copydesk.sources.page import Page
+from copydesk.sources.git import repository_root
+from copydesk.sources.web.pages import Page
 
 LONGEST_RANGE = 20  # of references, as in [3-7]
 BRACKETED = re.compile(r"\[([^\[\]]+)\](?!\()")
@@ -178,7 +178,7 @@ def _site_page(name: str, draft: Path) -> Path | None:
 
 def read_nearby(address: Address, file: Path, draft: Path) -> Page | None:
     """The file as a page that was read, refused or dead. None if the address was no citation after all."""
-    root = top_of(draft.parent) or draft.parent
+    root = repository_root(draft.parent) or draft.parent
     if not file.is_relative_to(root):
         return _refused(address, "it is outside the draft's repository or folder")
     if not os.path.isfile(file):  # noqa: PTH113  (Path's raises on a name that is too long)
@@ -190,11 +190,11 @@ def read_nearby(address: Address, file: Path, draft: Path) -> Page | None:
     inside = file.relative_to(own_folder)
     if any(part.startswith(".") for part in inside.parts):
         return _refused(address, "it is hidden")
-    if unwanted.by_name(PurePosixPath(file.name)) == unwanted.KEYS:
-        return _refused(address, f"it {unwanted.KEYS}")
+    if reason_by_name(PurePosixPath(file.name)) == KEYS:
+        return _refused(address, f"it {KEYS}")
     sources, skipped = read_path(file)
-    if sources and unwanted.holds_key(sources[0].text):
-        return _refused(address, f"it {unwanted.KEYS}")
+    if sources and holds_key(sources[0].text):
+        return _refused(address, f"it {KEYS}")
     return Page(url=address.target, source=sources[0] if sources else None, skipped=skipped)
 
 

@@ -85,7 +85,7 @@ async def check_budget(settings: Settings) -> str:
 
 
 async def check_search(backend: str) -> str:
-    from copydesk.sources.search import check_backend
+    from copydesk.sources.web.search import check_backend
 
     check_backend(backend)
     return f"{backend} has the settings that it needs. No search was made."

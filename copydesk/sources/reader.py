@@ -10,13 +10,12 @@ from copydesk.configs.settings import Settings
 from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Skipped, Source
 from copydesk.domain.text import digest
-from copydesk.sources.address import is_url, shown
-from copydesk.sources.checkout import Checkout
+from copydesk.sources.file_selection import KEYS, holds_key
 from copydesk.sources.files import existing, read_path
-from copydesk.sources.page import Page
-from copydesk.sources.search import Hit, search
-from copydesk.sources.unwanted import KEYS, holds_key
-from copydesk.sources.web import Web
+from copydesk.sources.git import Repository
+from copydesk.sources.web.pages import Page, Web
+from copydesk.sources.web.search import Hit, search
+from copydesk.sources.web.urls import is_url, shown
 from copydesk.store.folder import write_atomically
 
 Found = tuple[list[Source], list[Skipped]]
@@ -39,7 +38,7 @@ class Reader:
         self._web = Web(settings.allow_hosts, settings.chromium)
         self._pages: dict[str, Page] = {}
         self._clones: dict[str, Found | None] = {}
-        self._checkouts: dict[Path, Checkout] = {}
+        self._repositories: dict[Path, Repository] = {}
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def given(self, location: str) -> Found:
@@ -94,7 +93,7 @@ class Reader:
         await self._web.aclose()
 
     def _path(self, location: str) -> Found:
-        sources, skipped = read_path(location, self._checkouts)
+        sources, skipped = read_path(location, self._repositories)
         for source in sources:
             source.url = self.settings.public_url(source.location) or source.url
         return sources, skipped

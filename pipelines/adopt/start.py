@@ -13,8 +13,7 @@ from copydesk.domain.text import Lang, language_of, one_line
 from copydesk.drafts.parsing import parse_post
 from copydesk.markdown import parse_blocks
 from copydesk.pipelines.brief import Paths, locations
-from copydesk.sources.disk import storable
-from copydesk.sources.files import existing, read_text
+from copydesk.sources.files import existing, read_text, storable
 from copydesk.sources.formats.document import Document
 from copydesk.sources.formats.markdown import described
 from copydesk.state.state import State

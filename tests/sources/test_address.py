@@ -1,6 +1,6 @@
 import pytest
 
-from copydesk.sources.address import refusal, shown, web_url
+from copydesk.sources.web.urls import refusal, shown, web_url
 
 PUBLIC = ["93.184.216.34", "2606:2800:220:1::1", "::ffff:93.184.216.34", "64:ff9b::5db8:d822"]
 PRIVATE = [

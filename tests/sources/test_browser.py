@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from copydesk.sources import fetcher
-from copydesk.sources.browser import NAMES
+from copydesk.sources.web import download
+from copydesk.sources.web.browser import NAMES
 from tests.site import SCRIPTED, Reply, redirect, serve_site
 from tests.sources.test_web import read
 
@@ -12,7 +12,7 @@ from tests.sources.test_web import read
 @pytest.mark.skipif(not any(map(shutil.which, NAMES)), reason="needs Chromium")
 def test_scripts_run_and_reach_only_what_the_address_rule_passes(monkeypatch):
     pytest.importorskip("playwright")
-    monkeypatch.setattr(fetcher, "refusal", lambda url, *_: "refused" if url.endswith("/refused") else None)
+    monkeypatch.setattr(download, "refusal", lambda url, *_: "refused" if url.endswith("/refused") else None)
     script = "fetch('/refused'); fetch('/detour'); new WebSocket(`ws://${location.host}/socket`)"
     with serve_site() as site:
         site.pages["/app"] = Reply(f"{site.pages['/app'].body}<script>{script}</script>")

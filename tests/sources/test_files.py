@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from copydesk.domain.errors import BadInput
-from copydesk.sources import contents, disk
+from copydesk.sources import file_selection, files
 from copydesk.sources.files import read_path, read_text
 from copydesk.sources.formats import pdf as pdf_format
 from tests import DATA
@@ -154,11 +154,11 @@ def test_an_unreadable_file_is_skipped_with_its_reason(tmp_path, name):
 
 def test_limits(tmp_path, monkeypatch):
     monkeypatch.setattr(pdf_format, "MAX_PAGES", 1)
-    monkeypatch.setattr(contents, "MAX_FILES", 2)
+    monkeypatch.setattr(file_selection, "MAX_FILES", 2)
     assert "2 pages" in read(tmp_path, "long.pdf", pdf("", ""))[1][0].reason
     assert "unpacks" in read(tmp_path, "bomb.docx", word(" " * 5_000_000))[1][0].reason
     (tmp_path / "big.txt").touch()
-    os.truncate(tmp_path / "big.txt", disk.MAX_FILE_BYTES + 1)
+    os.truncate(tmp_path / "big.txt", files.MAX_FILE_BYTES + 1)
     assert "100 MB" in read_path(tmp_path / "big.txt")[1][0].reason
     with pytest.raises(BadInput, match="more than 2 files"):
         read_path(tmp_path)

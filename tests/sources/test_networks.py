@@ -8,9 +8,9 @@ import socket
 import pytest
 
 from copydesk.domain.errors import Stopped
-from copydesk.sources import fetcher
-from copydesk.sources.address import refusal
-from copydesk.sources.search import search
+from copydesk.sources.web import download
+from copydesk.sources.web.search import search
+from copydesk.sources.web.urls import refusal
 from tests.site import Reply, html, serve_site
 from tests.sources.made import pdf, quoting, typeset
 from tests.sources.proxy import serve_socks
@@ -25,14 +25,14 @@ def site(monkeypatch):
         return ["198.18.0.7"]
 
     async def only_through_the_proxy(self, url, addresses):
-        assert fetcher._has_proxy(url)
+        assert download._has_proxy(url)
         return await send(self, url, addresses)
 
-    send = fetcher.Fetcher._send
+    send = download.Downloader._send
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
-    monkeypatch.setattr(fetcher, "_resolve", resolve)
-    monkeypatch.setattr(fetcher.Fetcher, "_send", only_through_the_proxy)
+    monkeypatch.setattr(download, "_resolve", resolve)
+    monkeypatch.setattr(download.Downloader, "_send", only_through_the_proxy)
     with serve_site() as site, serve_socks(site.server_port) as proxy:
         monkeypatch.setenv("ALL_PROXY", proxy.url)
         site.names = proxy.names

@@ -9,10 +9,10 @@ import pytest
 
 from copydesk.configs.settings import load_settings
 from copydesk.domain.errors import BadInput
-from copydesk.sources import clone, fetcher
 from copydesk.sources.files import read_path
 from copydesk.sources.reader import Reader, located
-from copydesk.sources.sites import repository_behind
+from copydesk.sources.web import clone, download
+from copydesk.sources.web.sites import repository_behind
 from tests.site import Reply, redirect, serve_site
 from tests.sources.made import quoting, source_of
 
@@ -216,7 +216,7 @@ def test_git_connects_to_the_checked_address_and_keeps_no_password(site, tmp_pat
     async def resolve(_):
         return ["127.0.0.1"]
 
-    monkeypatch.setattr(fetcher, "_resolve", resolve)
+    monkeypatch.setattr(download, "_resolve", resolve)
     sources, _ = given(tmp_path, f"http://me:hunter2@lark.localhost:{site.server_port}/lark.git")
     assert site.logins == {"Basic bWU6aHVudGVyMg=="}
     assert sources and not any("hunter2" in source.model_dump_json() for source in sources)

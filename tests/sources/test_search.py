@@ -6,7 +6,7 @@ import pytest
 from ddgs.exceptions import DDGSException
 
 from copydesk.domain.errors import BadInput, Stopped
-from copydesk.sources.search import Hit, check_backend, search
+from copydesk.sources.web.search import Hit, check_backend, search
 from tests.site import QUESTION, TAVILY_KEY, Reply, serve_site
 
 

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from copydesk.sources import fetcher, reply
-from copydesk.sources.web import Web
+from copydesk.sources.web import download
+from copydesk.sources.web.pages import Web
 from tests.site import ANSWERS, INJECTION, Reply, html, redirect, serve_site
 
 
@@ -106,7 +106,7 @@ def test_the_checked_address_is_the_one_connected_to(site, monkeypatch):
     async def resolve(_):
         return ["127.0.0.1"]
 
-    monkeypatch.setattr(fetcher, "_resolve", resolve)
+    monkeypatch.setattr(download, "_resolve", resolve)
     monkeypatch.setattr(socket, "getaddrinfo", None)
     site.pages["/host"] = lambda request: Reply(request.headers["Host"], kind="text/plain")
     host = f"site.test:{site.server_port}"
@@ -114,7 +114,7 @@ def test_the_checked_address_is_the_one_connected_to(site, monkeypatch):
 
 
 def test_each_hop_is_put_to_the_address_rule(site, monkeypatch):
-    monkeypatch.setattr(fetcher, "refusal", lambda url, *_: "refused" if url.endswith("/network") else None)
+    monkeypatch.setattr(download, "refusal", lambda url, *_: "refused" if url.endswith("/network") else None)
     assert read(f"{site.url}/moved")[0].skipped[0].reason == "refused"
     assert site.requests == ["/robots.txt", "/moved"]
 
@@ -144,7 +144,7 @@ def test_other_formats_and_canonical_links(site):
 
 
 def test_the_size_cap_holds_after_unpacking(site, monkeypatch):
-    monkeypatch.setattr(reply, "MAX_DOWNLOAD_BYTES", 1000)
+    monkeypatch.setattr(download, "MAX_DOWNLOAD_BYTES", 1000)
     for path, text in {"/small": b"Text.", "/bomb": b"a" * 100_000}.items():
         site.pages[path] = Reply(gzip.compress(text), kind="text/plain", headers={"Content-Encoding": "gzip"})
     small, bomb = read(f"{site.url}/small", f"{site.url}/bomb")
@@ -164,4 +164,4 @@ def test_requests_to_a_host_take_turns(site):
 
     site.pages["/turn"] = answer
     assert [page.source.text for page in read(*[f"{site.url}/turn"] * 10)] == ["Text."] * 10
-    assert 1 < max(counts) <= fetcher.PER_HOST
+    assert 1 < max(counts) <= download.PER_HOST

@@ -1,6 +1,6 @@
 """Turns the bytes of a document into a source.
 
-A new format is one file here, and one row of `SUFFIXES`. For a URL, its media type goes in `page.SUFFIX_OF_TYPE`.
+A new format is one file here, and one row of `SUFFIXES`. For a URL, its media type goes in `pages.SUFFIX_OF_TYPE`.
 """
 
 import gc

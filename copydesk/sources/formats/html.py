@@ -10,10 +10,10 @@ from typing import Any
 from copydesk.domain.evidence import Heading
 from copydesk.domain.text import length_of
 from copydesk.markdown.inline import INLINE_TAGS
-from copydesk.sources.address import web_url
 from copydesk.sources.formats.document import Document, Unreadable, day_of, real_author, text_of
 from copydesk.sources.formats.html_tree import make_as_printed, markdown_of, strip_tags, tree_of
 from copydesk.sources.formats.markdown import with_headings
+from copydesk.sources.web.urls import web_url
 
 SHORT_PAGE = 150  # words; a web page this short may be a login form, and is too short for trafilatura to judge
 # A heading's id is its own, that of an anchor inside it, or that of the section that it opens.

@@ -10,9 +10,9 @@ import yaml
 from copydesk.domain.evidence import heading_blocks, markdown_headings
 from copydesk.markdown import Block, Inline, Splice, find_inlines, parse_blocks, splice, walk
 from copydesk.markdown.inline import is_markup
-from copydesk.sources.address import web_url
 from copydesk.sources.formats.document import Document, day_of, gap, spliced, text_of
 from copydesk.sources.formats.notation import lowered, raised
+from copydesk.sources.web.urls import web_url
 
 LONGEST_TITLE = 200  # a longer heading is a paragraph with a rule right under it
 STRUCK = re.compile(r"~~(?=[^\s~])[^~]++(?<!\s)~~")

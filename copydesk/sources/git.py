@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 
 from copydesk.domain.errors import BadInput
-from copydesk.sources.address import is_public_name
-from copydesk.sources.sites import permalink
+from copydesk.sources.web.sites import permalink
+from copydesk.sources.web.urls import is_public_name
 
 # https://user@host:port/path.git, ssh://git@host:22/path.git or git@host:path.git
 REMOTE = re.compile(
@@ -24,7 +24,7 @@ def git_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in HOOK_VARIABLES}
 
 
-def top_of(path: Path) -> Path | None:
+def repository_root(path: Path) -> Path | None:
     """The top of the working tree that a resolved path is in."""
     for folder in (path, *path.parents):
         if os.access(folder / ".git" / "HEAD", os.F_OK) or os.path.isfile(folder / ".git"):  # noqa: PTH113  (Path's raises)
@@ -32,7 +32,7 @@ def top_of(path: Path) -> Path | None:
     return None
 
 
-class Checkout:
+class Repository:
     def __init__(self, top: Path, home: str | None = None) -> None:
         """`home` is the repository's page on the web, if its remote does not say."""
         self.top = top

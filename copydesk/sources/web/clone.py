@@ -13,15 +13,19 @@ from pathlib import Path
 import httpx2
 
 from copydesk.domain.evidence import Skipped, Source
-from copydesk.sources.address import shown
-from copydesk.sources.checkout import Checkout, git_environment
-from copydesk.sources.client import user_agent
-from copydesk.sources.disk import storable
-from copydesk.sources.fetcher import Fetcher, checked_addresses
-from copydesk.sources.folders import read_folder
+from copydesk.sources.files import read_folder, storable
 from copydesk.sources.formats.document import Unreadable
-from copydesk.sources.reply import Passing, Refused, Unauthorised
-from copydesk.sources.sites import Remote
+from copydesk.sources.git import Repository, git_environment
+from copydesk.sources.web.download import (
+    Downloader,
+    PrivateAddress,
+    TemporaryFailure,
+    Unauthorised,
+    checked_addresses,
+    user_agent,
+)
+from copydesk.sources.web.sites import Remote
+from copydesk.sources.web.urls import shown
 
 MAX_CLONE_BYTES = 500_000_000
 MAX_SECONDS = 300
@@ -30,10 +34,10 @@ BY_HAND = "clone it yourself and give the folder"
 
 
 async def read_clone(
-    remote: Remote, fetcher: Fetcher, allowed: Set[str], location: str
+    remote: Remote, downloader: Downloader, allowed: Set[str], location: str
 ) -> tuple[list[Source], list[Skipped]] | None:
     """None if no repository answers there. A file's location is the repository's, a #, and its path."""
-    url = await _answering(remote, fetcher, allowed)
+    url = await _answering(remote, downloader, allowed)
     if not url:
         return None
     if not shutil.which("git"):
@@ -52,16 +56,16 @@ async def read_clone(
         root = (top / remote.folder).resolve()
         if not (root.is_relative_to(top) and root.is_dir()):
             raise Unreadable(f"the repository has no folder {remote.folder!r}; check the address")
-        checkout = Checkout(top, home=public.removesuffix(".git"))
-        return read_folder(root, checkout, lambda name: storable(f"{location}#{name}"))
+        repository = Repository(top, home=public.removesuffix(".git"))
+        return read_folder(root, repository, lambda name: storable(f"{location}#{name}"))
 
 
-async def _answering(remote: Remote, fetcher: Fetcher, allowed: Set[str]) -> httpx2.URL | None:
+async def _answering(remote: Remote, downloader: Downloader, allowed: Set[str]) -> httpx2.URL | None:
     """Where the repository is, after any redirects. git itself is allowed to follow none."""
     greeting = remote.url.copy_with(raw_path=remote.url.raw_path + GREETING)
     try:
-        reply = await fetcher.get(greeting, allowed, is_page=False)
-    except (Passing, Refused):
+        download = await downloader.get(greeting, allowed, is_page=False)
+    except (TemporaryFailure, PrivateAddress):
         raise
     except Unauthorised:  # GitHub answers so for a page such as /features/actions, too
         if not remote.is_certain:
@@ -69,9 +73,9 @@ async def _answering(remote: Remote, fetcher: Fetcher, allowed: Set[str]) -> htt
         raise Unreadable(f"a private repository, or none; check the address, or {BY_HAND}") from None
     except Unreadable:
         return None
-    if not reply.kind.startswith("application/x-git-"):
+    if not download.content_type.startswith("application/x-git-"):
         return None
-    return reply.url.copy_with(raw_path=reply.url.raw_path.removesuffix(GREETING))
+    return download.url.copy_with(raw_path=download.url.raw_path.removesuffix(GREETING))
 
 
 def _environment(url: httpx2.URL, addresses: list[str]) -> dict[str, str]:

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 from copydesk.configs.environment import secret
 from copydesk.domain.errors import BadInput, Stopped
 from copydesk.domain.text import one_line
-from copydesk.sources.address import web_url
-from copydesk.sources.client import NETWORK_ERRORS, PROXY_FIX, ProxyError, new_client
+from copydesk.sources.web.download import NETWORK_ERRORS, PROXY_FIX, ProxyError, new_client
+from copydesk.sources.web.urls import web_url
 
 TIMEOUT = 30
 VARIABLES = {"ddgs": "", "searxng": "SEARXNG_URL", "tavily": "TAVILY_API_KEY"}
