@@ -20,7 +20,7 @@ DROPPED_BY_AUTHOR = "dropped by the author"
 
 
 def add_feedback(state: State, stage: str, text: str, section: int | None = None) -> None:
-    """Feedback on a stage's result. It stays with the run, and every later call hears it."""
+    """Records feedback on a stage's result. It stays with the run, and every later call hears it."""
     if len(text) > LONGEST_FEEDBACK:
         raise BadInput(f"Feedback may have {LONGEST_FEEDBACK:,} characters. Give longer text as a source, with /add.")
     last = len(state.draft.sections) - 1 if state.draft else 0
@@ -82,7 +82,7 @@ def unpin(state: State) -> None:
 
 
 def set_research(state: State, research: Findings, merge: bool = True) -> None:
-    """A fact that was there before keeps its key, so that the sections made from it can stay."""
+    """Stores new findings. A fact that was there before keeps its key, so that the sections made from it can stay."""
     keys = {fact.text: fact.id for fact in state.facts}
     dropped = state.research.dropped if state.research else []
     last = max((int(key[1:]) for key in keys.values()), default=0)
@@ -101,7 +101,7 @@ def set_research(state: State, research: Findings, merge: bool = True) -> None:
 
 
 def drop_facts(state: State, keys: set[str], by_author: bool = False) -> None:
-    """The Writer reads the sources itself, so it has to be told of a fact that the author struck out."""
+    """Removes facts. Those that the author drops are recorded, or the Writer would find them in the sources again."""
     if state.research:
         if by_author:
             state.research.dropped += [fact.text for fact in state.facts if fact.id in keys]
@@ -113,7 +113,7 @@ def drop_facts(state: State, keys: set[str], by_author: bool = False) -> None:
 
 
 def drop_source(state: State, id: str, reason: str) -> None:
-    """What rested on it is checked again against the others."""
+    """Removes a source. The sentences that rested on it are checked again against the others."""
 
     def others(receipts: list[Receipt]) -> list[Receipt]:
         return [receipt for receipt in receipts if receipt.source != id]
@@ -133,7 +133,7 @@ def drop_source(state: State, id: str, reason: str) -> None:
 
 
 def drop_code_requests(state: State) -> None:
-    """What code held against the draft may be out of date. What the Critic asked for still stands."""
+    """Drops what code added to the review, such as the length, since the draft has changed. The Critic's stay."""
     if state.review:
         state.review.keep_only([request for request in state.review.requests if request.by == "critic"])
 

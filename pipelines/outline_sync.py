@@ -13,16 +13,16 @@ Moves = dict[int, int]  # from a section's old number to its new one
 
 
 def import_edited_file(state: State, name: str, text: str) -> None:
-    """`text` is what the author saved as outliner.md, writer.md or final.md."""
+    """Imports `text`, which the author saved as outliner.md, writer.md or final.md."""
     if name == "outliner.md":
-        _take_up_outline(state, text)
+        _import_outline(state, text)
     elif state.draft:
         written = state.written[name][-1]
         set_draft(state, with_edits(state.draft, written, text, state.sources or [], state.lang))
     state.history.append(f"Author edited {name}")
 
 
-def _take_up_outline(state: State, text: str) -> None:
+def _import_outline(state: State, text: str) -> None:
     outline = parse_outline(text, state.facts)
     written = parse_outline(state.written["outliner.md"][-1], state.facts)
     if state.outline:
@@ -34,7 +34,7 @@ def _take_up_outline(state: State, text: str) -> None:
 
 
 def _keep_what_was_not_edited(parsed: list[Outline], current: Outline, facts: list[Fact]) -> None:
-    """A model's words may read back otherwise, as a point that opens with a fact's key does. That is no edit."""
+    """Restores each plan that only parses differently from how it is stored, since that is no edit of the author's."""
     read_back = parse_outline(render_outline(current, facts), facts)
     if len(read_back.sections) != len(current.sections):
         return
@@ -47,7 +47,7 @@ def _keep_what_was_not_edited(parsed: list[Outline], current: Outline, facts: li
 
 
 def _keep_newer_changes(edited: Outline, written: Outline, current: Outline) -> None:
-    """The author edited `written`. Since then an edit to the draft may have added, removed or renamed sections."""
+    """Applies to `edited` what has happened to the outline since `written`: sections added, removed or renamed."""
     if edited.title in ("", written.title):
         edited.title = current.title
     was = {plan.digest: plan for plan in written.sections}
@@ -63,7 +63,7 @@ def _keep_newer_changes(edited: Outline, written: Outline, current: Outline) -> 
 
 
 def set_outline(state: State, outline: Outline, by_author: bool = False) -> None:
-    """A section whose plan is unchanged keeps its words."""
+    """Stores an outline, and rearranges the draft to match. A section whose plan is unchanged keeps its words."""
     if state.draft and state.outline and not by_author:
         outline = _with_authors_sections(outline, state.outline, state.draft)
     before, state.outline = state.outline, outline
@@ -80,7 +80,7 @@ def set_outline(state: State, outline: Outline, by_author: bool = False) -> None
         section.heading = plan.heading
     _renumber(state, moves)
     if state.stale or not by_author:  # unless the author simply removed their section
-        _rehouse_authors_words(removed, draft.sections[state.stale[0] if state.stale else -1])
+        _keep_authors_words(removed, draft.sections[state.stale[0] if state.stale else -1])
     is_retitled = not before or outline.title != before.title
     if is_retitled and (by_author or not draft.title_pinned or state.kind == "adopted"):
         draft.title, draft.title_pinned = outline.title, by_author
@@ -88,7 +88,7 @@ def set_outline(state: State, outline: Outline, by_author: bool = False) -> None
 
 
 def _with_authors_sections(outline: Outline, before: Outline, draft: Post) -> Outline:
-    """A section with the author's heading and words of theirs is not the Outliner's to drop."""
+    """Puts back any section that the Outliner dropped although the author wrote its heading and some of its words."""
     plans, moves = list(outline.sections), _moves(draft, outline)
     for number, section in enumerate(draft.sections):
         plan = before.plan_of(number)
@@ -99,7 +99,7 @@ def _with_authors_sections(outline: Outline, before: Outline, draft: Post) -> Ou
 
 
 def drop_section(state: State, plan: SectionPlan) -> None:
-    """Before there is a draft, the others share its length. After, the post is that much shorter."""
+    """Removes a section. Before there is a draft the others share its length; afterwards the post gets shorter."""
     assert state.outline
     kept = [other for other in state.outline.sections if other is not plan]
     outline = state.outline.model_copy(update={"sections": kept})
@@ -111,7 +111,7 @@ def drop_section(state: State, plan: SectionPlan) -> None:
 
 
 def _moves(draft: Post, outline: Outline) -> Moves:
-    """A section goes to the plan that it was written from, or else to one with its heading."""
+    """Matches each section to the plan that it was written from, or else to one with its heading."""
     moves = {0: 0}
     for by_heading in (False, True):
         for new, plan in enumerate(outline.sections, 1):
@@ -122,7 +122,8 @@ def _moves(draft: Post, outline: Outline) -> Moves:
     return moves
 
 
-def _rehouse_authors_words(removed: list[Section], home: Section) -> None:
+def _keep_authors_words(removed: list[Section], home: Section) -> None:
+    """Moves the author's own sentences from the `removed` sections to the end of `home`."""
     for section in removed:
         for block in section.blocks:
             own = [span for span in block.spans if span.pinned]
@@ -134,7 +135,7 @@ def _rehouse_authors_words(removed: list[Section], home: Section) -> None:
 
 
 def _renumber(state: State, moves: Moves) -> None:
-    """Requests follow their sections, and go with one that has gone."""
+    """Gives each request its section's new number, and drops those whose section has gone."""
 
     def following(requests: list[Request]) -> list[Request]:
         return [r.model_copy(update={"section": moves[r.section]}) for r in requests if r.section in moves]
@@ -147,7 +148,7 @@ def _renumber(state: State, moves: Moves) -> None:
 
 
 def set_draft(state: State, draft: Post) -> None:
-    """A draft as the author shaped it. The outline follows, so that nothing they removed is written again."""
+    """Stores a draft that the author shaped. The outline follows, so that nothing they removed is written again."""
     assert state.draft and state.outline
     old_numbers = {section.plan: n for n, section in enumerate(state.draft.sections) if n and section.plan}
     moves, plans = {0: 0}, []

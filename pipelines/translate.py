@@ -54,14 +54,16 @@ class Translate(Stage):
 
     async def translations_of(self, texts: list[str]) -> dict[str, str]:
         """The author's markup is hidden from the model, and any HTML of its own is made inert."""
-        masks = [Placeholders() for _ in texts]
-        hidden = [mask.hide(text) for mask, text in zip(masks, texts, strict=True)]
+        markups = [Placeholders() for _ in texts]
+        hidden = [markup.hide(text) for markup, text in zip(markups, texts, strict=True)]
         translator = await self.hire(Translator)
         answers = await translator.translate(hidden, self.state.lang)
         translations = {}
-        for text, mask, asked, answer in zip(texts, masks, hidden, answers, strict=True):
+        for text, markup, asked, answer in zip(texts, markups, hidden, answers, strict=True):
             inert = splice(answer, tags_in(answer))
-            translations[text] = mask.show(with_placeholders_back(asked, inert, missing_placeholders(asked, inert)))
+            translations[text] = markup.restore(
+                with_placeholders_back(asked, inert, missing_placeholders(asked, inert))
+            )
         return translations
 
     async def front_matter_for(self, post: Post) -> str:
@@ -95,7 +97,7 @@ class Translate(Stage):
 
 
 def _runs_on(span: Span, section: Section) -> bool:
-    """Whether only a space, or a wrapped line, sets it apart from the sentence before."""
+    """Whether only a space, or a wrapped line, sets `span` apart from the sentence before."""
     is_break = span.lead.count("\n") > 1 or "  \n" in span.lead
     is_row = span.text.startswith("|") or section.header_of(span)
     return not (span.lead.strip() or is_break or is_row)
@@ -111,7 +113,7 @@ def _texts_of(post: Post) -> list[str]:
 
 
 def _labels_in(literal: Span) -> list[str]:
-    """Its subheadings, quoted notices and table headers."""
+    """The lines of a literal span that need translating: subheadings, quoted notices and table headers."""
     verbatim = "\n".join(block.text for block in walk(parse_blocks(literal.text)) if block.kind in VERBATIM)
     lines = [line for line in literal.text.split("\n") if line not in verbatim and not line.startswith("> [!")]
     return [line for line in lines if line.startswith(("#", "|", "> ")) and any(map(str.isalpha, line))]

@@ -104,7 +104,7 @@ def check_free(output: Path, force: bool, original: Path | None = None) -> None:
 
 
 def _belongs_to_a_run(path: Path) -> bool:
-    """Every folder inside a run is the run's. Beside them may go a page, or Markdown under no stage's name."""
+    """Whether a run may need `path`. Only a page, or Markdown under no stage's name, may go in a run's folder."""
     run = next(filter(is_a_run, path.parents), None)
     if run is None:
         return False

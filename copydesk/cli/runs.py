@@ -15,7 +15,7 @@ CALL_FIELDS = {"role", "input_tokens", "cached_input_tokens", "output_tokens", "
 
 
 def print_table(terminal: Terminal, rows: list[dict[str, Any]]) -> None:
-    """Plain output is never wrapped, so that an id can be copied from it."""
+    """Prints `rows` under their keys. Plain output is never wrapped, so that an id can be copied from it."""
     table = Table(box=None, header_style="bold", pad_edge=False)
     for name, value in rows[0].items():
         table.add_column(name, justify="right" if isinstance(value, int | float) else "left", overflow="fold")
@@ -32,7 +32,7 @@ def _cell(value: object) -> Text:
 
 
 def run_summary(path: Path) -> dict[str, Any]:
-    """Read as plain JSON: it is quick, and a damaged or newer run is still listed."""
+    """A run's row in the list. The state is read as plain JSON, so that a damaged or newer run is still listed."""
     try:
         state = json.loads((path / "state.json").read_bytes())
         verdicts = [sentence["verdict"] for sentence in state["verdicts"] if sentence["verdict"] != "not_a_claim"]
@@ -48,7 +48,7 @@ def run_summary(path: Path) -> dict[str, Any]:
 
 
 def stage_costs(path: Path) -> list[dict[str, Any]]:
-    """By role, then in all."""
+    """Calls, time, tokens and cost: a row for each role, and then the total."""
     calls = [record for record in read_journal(path) if _is_call(record)]
     by_role: dict[str, list[dict[str, Any]]] = {}
     for call in calls:
@@ -75,7 +75,7 @@ def _costs(stage: str, calls: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _busy(calls: list[dict[str, Any]]) -> float:
-    """Calls that ran at once count their shared time once."""
+    """The seconds in which any of `calls` was running. Calls that ran at once count their shared time once."""
     total = reached = 0.0
     for start, end in sorted((call["ended"] - call["seconds"], call["ended"]) for call in calls):
         total += max(0, end - max(start, reached))

@@ -39,44 +39,6 @@ COMMANDS = "/help /why /edit /show /diff /undo /redo /add /search /drop /accept 
 TYPED_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\\ |\S)+""")
 
 
-def for_reading(markdown: str) -> str:
-    """Footnotes as [1], flags that stand out, and front matter and markup as they were typed."""
-    text = printable(markdown)
-    blocks = parse_blocks(text)
-    changes = outdents(blocks)
-    for block in walk(blocks):
-        if block.kind in SHOWN_AS_TYPED:
-            changes.append(Splice(block.start, block.end, _fenced(block.text)))
-        elif block.kind == "footnote":
-            changes += _footnote_label(block)
-        for offset, words in block.inline_texts:
-            for flag in FLAG.finditer(words):
-                changes.append(Splice(offset + flag.start(), offset + flag.end(), f"**`{flag[0]}`**"))
-    for inline in inlines_in(blocks):
-        if inline.kind == "footnote":
-            changes.append(Splice(inline.start, inline.end, f"\\[{inline.name}\\]"))
-        elif inline.kind in ("html", "comment"):
-            changes.append(Splice(inline.start, inline.end, inline.text.replace("<", "\\<")))
-    return splice(text, changes).replace("&#", "&amp;#")  # an entity could spell a control character
-
-
-def _fenced(text: str) -> str:
-    longest = max(map(len, re.findall("`+", text)), default=0)
-    fence = "`" * max(3, longest + 1)
-    return f"{fence}\n{text}\n{fence}"
-
-
-def _footnote_label(footnote: Block) -> list[Splice]:
-    """Each as an item of its own, since a numbered list would count them anew."""
-    name = footnote.info.removeprefix("^")
-    label = f"[^{name}]:"
-    at = footnote.text.find(label)
-    if at < 0:
-        return []
-    start = footnote.start + at
-    return [Splice(start, start + len(label), f"- \\[{name}\\]")]
-
-
 class Terminal:
     def __init__(self, to_stderr: bool = False) -> None:
         stream = sys.stderr if to_stderr else sys.stdout
@@ -89,7 +51,7 @@ class Terminal:
         self._session: Any = None
 
     def say(self, text: str, style: str = "") -> None:
-        """Text is never read as markup, and loses whatever a terminal would obey."""
+        """Prints plain text. It is never read as markup, and control characters are removed."""
         self.console.print(Text(printable(text), style), soft_wrap=True)
 
     def emit(self, event: Event) -> None:
@@ -215,31 +177,6 @@ def _interruptible() -> Iterator[None]:
         signal.signal(signal.SIGINT, previous)
 
 
-def split_words(line: str) -> list[str]:
-    lexer = shlex.shlex(line, posix=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
-    if IS_WINDOWS:
-        lexer.escape, lexer.quotes = "", '"'
-    try:
-        return list(lexer)
-    except ValueError:  # an apostrophe in a name, and no quotation
-        return line.split()
-
-
-def quoted(word: str) -> str:
-    """As `split_words` reads it back, and as the shell does."""
-    if IS_WINDOWS:
-        return f'"{word}"' if " " in word else word
-    is_plain = word.replace("~", "").translate(str.maketrans("", "", "/.-_")).isalnum()
-    return word if is_plain else shlex.quote(word)
-
-
-def command_of(line: str) -> list[str]:
-    """A program and its arguments. A bare path needs no quotes, even with spaces in it."""
-    words = [line] if shutil.which(line) else split_words(line)
-    return [shutil.which(words[0]) or words[0], *words[1:]]  # on Windows, `code` is code.cmd
-
-
 class GateCompleter(Completer):
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
         command, space, argument = document.text_before_cursor.partition(" ")
@@ -262,7 +199,7 @@ class SourcesCompleter(Completer):
 
 
 def paths_starting(typed: str) -> list[str]:
-    """Each as it would be typed, a folder with its slash. Hidden ones come only after a dot."""
+    """The paths that complete `typed`, a folder with its slash. Hidden ones come only after a dot."""
     start = os.path.split(typed)[1]
     folder = typed.removesuffix(start)
     try:
@@ -277,3 +214,66 @@ def paths_starting(typed: str) -> list[str]:
             ending = os.sep if os.path.isdir(entry) else ""  # noqa: PTH112 (it never raises)
             paths.append(folder + entry.name + ending)
     return paths
+
+
+def split_words(line: str) -> list[str]:
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if IS_WINDOWS:
+        lexer.escape, lexer.quotes = "", '"'
+    try:
+        return list(lexer)
+    except ValueError:  # an apostrophe in a name, and no quotation
+        return line.split()
+
+
+def quoted(word: str) -> str:
+    """Quotes `word` so that `split_words` and the shell read it back as one."""
+    if IS_WINDOWS:
+        return f'"{word}"' if " " in word else word
+    is_plain = word.replace("~", "").translate(str.maketrans("", "", "/.-_")).isalnum()
+    return word if is_plain else shlex.quote(word)
+
+
+def command_of(line: str) -> list[str]:
+    """Splits a line into a program and its arguments. A bare path needs no quotes, even with spaces in it."""
+    words = [line] if shutil.which(line) else split_words(line)
+    return [shutil.which(words[0]) or words[0], *words[1:]]  # on Windows, `code` is code.cmd
+
+
+def for_reading(markdown: str) -> str:
+    """Prepares Markdown for rich: footnotes become [1], flags stand out, and markup is shown as it was typed."""
+    text = printable(markdown)
+    blocks = parse_blocks(text)
+    changes = outdents(blocks)
+    for block in walk(blocks):
+        if block.kind in SHOWN_AS_TYPED:
+            changes.append(Splice(block.start, block.end, _fenced(block.text)))
+        elif block.kind == "footnote":
+            changes += _footnote_label(block)
+        for offset, words in block.inline_texts:
+            for flag in FLAG.finditer(words):
+                changes.append(Splice(offset + flag.start(), offset + flag.end(), f"**`{flag[0]}`**"))
+    for inline in inlines_in(blocks):
+        if inline.kind == "footnote":
+            changes.append(Splice(inline.start, inline.end, f"\\[{inline.name}\\]"))
+        elif inline.kind in ("html", "comment"):
+            changes.append(Splice(inline.start, inline.end, inline.text.replace("<", "\\<")))
+    return splice(text, changes).replace("&#", "&amp;#")  # an entity could spell a control character
+
+
+def _fenced(text: str) -> str:
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return f"{fence}\n{text}\n{fence}"
+
+
+def _footnote_label(footnote: Block) -> list[Splice]:
+    """Makes a footnote a bullet with its own label, since a numbered list would count the footnotes anew."""
+    name = footnote.info.removeprefix("^")
+    label = f"[^{name}]:"
+    at = footnote.text.find(label)
+    if at < 0:
+        return []
+    start = footnote.start + at
+    return [Splice(start, start + len(label), f"- \\[{name}\\]")]

@@ -13,7 +13,7 @@ LOST_IN_READING = re.compile(r"\s|\[\^[^\[\]\s]*\]|<!--[^<>]*-->")  # what `read
 
 
 def wording(span: Span) -> str:
-    """Equal for two spans that say the same, however a sentence is wrapped. In code, every space counts."""
+    """A key that is equal for two spans with the same words, however they are wrapped. In code, every space counts."""
     return span.text if span.literal else one_line(span.text)
 
 
@@ -22,38 +22,41 @@ def wording_unvouched(span: Span) -> str:
 
 
 def closest(span: Span, others: Iterable[Span], least: float = ALIKE) -> Span | None:
+    """The span in `others` that is most like `span`, if it is like enough to be a rewording."""
     best = max(others, key=lambda other: similarity(other.text, span.text), default=None)
     return best if best and similarity(best.text, span.text) > least else None
 
 
 def align_rewrite(old: Section, new: Section) -> Section:
-    """`new` with the verdicts of the sentences that stayed, and with all that the author pinned, as typed."""
+    """Returns `new` with the verdicts of the sentences that stayed, and with the author's own words as typed."""
     known = {wording(span): span for span in old.spans if not span.pinned}
-    with_markup = {_essence(span.text): span for span in known.values() if "<" in span.text or "[^" in span.text}
-    carrier = _Carrier(old, new)
+    with_markup = {_bare_words(span.text): span for span in known.values() if "<" in span.text or "[^" in span.text}
+    restorer = _Restorer(old, new)
     for span in list(new.spans):
         same = known.get(wording(span))
         if not same and not span.literal:
-            same = with_markup.get(_essence(span.text))
+            same = with_markup.get(_bare_words(span.text))
         if same:
-            carrier.put(same, span)
-    carrier.restore_pinned()
-    carrier.restore_footnote_marks()
+            restorer.put(same, span)
+    restorer.restore_pinned()
+    restorer.restore_footnote_marks()
     if new.heading == old.heading:
         new.heading_pinned, new.layout = old.heading_pinned, old.layout
     return new
 
 
-def _essence(text: str) -> str:
-    """The same for the author's text and for a model's copy of it."""
+def _bare_words(text: str) -> str:
+    """`text` without what reading a model's answer removes, so that it equals the model's copy of it."""
     return LOST_IN_READING.sub("", text.replace("&lt;", "<"))
 
 
-class _Carrier:
+class _Restorer:
+    """Puts what the author wrote in `old` back into `new`, which is a model's rewrite of it."""
+
     def __init__(self, old: Section, new: Section) -> None:
         self.old, self.new = old, new
         self.copies: dict[int, Span] = {}  # for the identity of an old span, its copy in `new`
-        self.pinned = {_essence(span.text) for span in old.spans if span.pinned}
+        self.pinned = {_bare_words(span.text) for span in old.spans if span.pinned}
 
     def restore_pinned(self) -> None:
         for block in self.old.blocks:
@@ -74,7 +77,7 @@ class _Carrier:
                 rewording.text = rewording.text_with("".join(missing))
 
     def restore_sentences(self, paragraph: SpanBlock) -> None:
-        """Each takes the place of its rewording. Others stay beside a neighbour, or make a paragraph together."""
+        """Each of the author's sentences replaces its rewording. The rest go beside a neighbour, or in a paragraph."""
         prose = [span for block in self.new.blocks if block.kind != "table" for span in block.sentences]
         missing = []
         for span in paragraph.spans:
@@ -118,37 +121,38 @@ class _Carrier:
         return True
 
     def restore_block(self, block: SpanBlock) -> None:
-        """It takes the place of what the model made of it, which may be several blocks."""
-        echoes = self.echoes_of(block)
+        """The author's block replaces what the model made of it, which may be several blocks."""
+        versions = self.versions_of(block)
         copies = self.copied(block.spans)
-        if not echoes:
+        if not versions:
             return self.new.insert(self.place_for(block), copies)
-        self.new.patch(echoes[0], copies)
-        for echo in echoes[1:]:
-            self.new.patch(echo, [])
+        self.new.patch(versions[0], copies)
+        for version in versions[1:]:
+            self.new.patch(version, [])
         self.copies = {key: copy for key, copy in self.copies.items() if any(copy is s for s in self.new.spans)}
 
-    def echoes_of(self, block: SpanBlock) -> list[SpanBlock]:
+    def versions_of(self, block: SpanBlock) -> list[SpanBlock]:
+        """The blocks of `new` that are the model's copy or rewording of `block`."""
         restored = {id(copy) for copy in self.copies.values() if copy.pinned}
         free = [other for other in self.new.blocks if not any(id(span) in restored for span in other.spans)]
-        whole = _essence(block.text)
-        same = [other for other in free if _essence(other.text) == whole]
+        whole = _bare_words(block.text)
+        same = [other for other in free if _bare_words(other.text) == whole]
         if same:
             return same[:1]
-        elsewhere = {_essence(other.text) for other in self.old.blocks} - {whole}
-        free = [other for other in free if _essence(other.text) not in elsewhere]
-        parts = [other for other in free if _essence(other.text) in whole]
+        elsewhere = {_bare_words(other.text) for other in self.old.blocks} - {whole}
+        free = [other for other in free if _bare_words(other.text) not in elsewhere]
+        parts = [other for other in free if _bare_words(other.text) in whole]
         return parts or [other for other in free if similarity(other.text, block.text) > ALIKE][:1]
 
     def counterpart(self, span: Span, candidates: list[Span]) -> Span | None:
         """The model's copy of a sentence, or else its rewording."""
         present = {id(other) for other in self.new.spans} - {id(copy) for copy in self.copies.values()}
         free = [other for other in candidates if id(other) in present]
-        same = [other for other in free if _essence(other.text) == _essence(span.text)]
-        return same[0] if same else closest(span, [s for s in free if _essence(s.text) not in self.pinned])
+        same = [other for other in free if _bare_words(other.text) == _bare_words(span.text)]
+        return same[0] if same else closest(span, [s for s in free if _bare_words(s.text) not in self.pinned])
 
     def place_for(self, block: SpanBlock) -> SpanBlock | None:
-        """The block of `new` to follow: what it followed before, or else the one as far down the section."""
+        """The block of `new` to put `block` below: the one that it followed before, or one as far down the section."""
         blocks, at = self.new.blocks, position_of(block.spans[0], self.old.spans)
         if at == 0 or not blocks:
             return None

@@ -38,7 +38,7 @@ def bibliographies(blocks: list[Block]) -> Iterator[list[Block]]:
 
 
 def is_citation(text: str) -> bool:
-    """Whether it names a work, and says nothing of its own."""
+    """Whether `text` names a work, and says nothing of its own."""
     plain = plain_text(text)
     if NUMBERED.match(text) or CITATION.search(plain):
         return True
@@ -49,12 +49,12 @@ def is_citation(text: str) -> bool:
 
 
 def is_entry(text: str) -> bool:
-    """For a place where a reference is expected: there, whatever is no sentence is one."""
+    """Whether `text` is a reference, in a place where one is expected. There, whatever is no sentence is one."""
     return is_citation(text) or bool(OPENS_ON_A_WORK.match(text)) or not ends_as_sentence(plain_text(text))
 
 
 def is_list_of_works(paragraph: str) -> bool:
-    """One reference or a line for each, and not wrapped prose that names a work on its first line."""
+    """Whether a paragraph is one reference or a line for each, and not wrapped prose that opens on a work's name."""
     lines = paragraph.split("\n")
     if NUMBERED.match(paragraph):
         return True
@@ -64,7 +64,7 @@ def is_list_of_works(paragraph: str) -> bool:
 
 
 def states_a_figure(entry: str) -> bool:
-    """Whether, beside any work that it names, it has a clause of running prose with a figure in it."""
+    """Whether `entry` has a clause of running prose with a figure in it, beside any work that it names."""
     links = [Splice(link.start, link.end, ", ") for link in find_inlines(entry) if link.kind in ("link", "url")]
     own_words = plain_text(TITLE_MARKS.sub(", ", splice(entry, links)))
     return any(map(_is_prose_with_a_figure, CLAUSE_END.split(own_words)))

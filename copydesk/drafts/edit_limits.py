@@ -22,7 +22,7 @@ def code_in(text: str) -> list[str]:
 
 
 def repeats(one: str, other: str) -> bool:
-    """Nearly the same words, and no figure, name or code to tell them apart."""
+    """Whether two sentences have nearly the same words, and no figure, name or code tells them apart."""
     if similarity(one, other) <= REPEAT:
         return False
     own_code = set(code_in(one)) - set(code_in(other))

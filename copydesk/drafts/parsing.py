@@ -1,4 +1,4 @@
-"""Markdown in, a post out. Joined again it gives the same bytes, but for the marks that were asked to go."""
+"""Parses Markdown into a post. Joined again, the post gives the same bytes, but for the citation marks."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
@@ -114,7 +114,7 @@ class _Cutter:
             self.keys[at] += anchor.keys
 
     def with_markup(self, blocks: list[Block], pieces: list[Piece]) -> Iterator[Piece]:
-        """No span reaches from one top-level block into the next."""
+        """Yields the pieces, and the markup between them. None reaches from one top-level block into the next."""
         starts = [piece.start for piece in pieces]
         for block in blocks:
             done = block.start

@@ -31,7 +31,7 @@ class LabelledSection(NamedTuple):
 def labelled(
     post: Post, numbers: Iterable[int], scope: Collection[int], settled: Collection[str] = ()
 ) -> list[LabelledSection]:
-    """The sections `numbers`. A block is open if its section is in `scope` and its digest is not in `settled`."""
+    """Labels the sections `numbers`. A block may change if its section is in `scope` and it is not `settled`."""
     sections = []
     for number in numbers:
         section = post.sections[number]
@@ -61,7 +61,7 @@ def digests_in(post: Post) -> set[str]:
 
 
 def in_parts(sizes: dict[int, int], most: int) -> list[list[int]]:
-    """Section numbers in runs whose sizes add up to at most `most`. A larger section stands alone."""
+    """Groups consecutive sections so that each group's sizes add up to at most `most`. A larger one stands alone."""
     parts: list[list[int]] = []
     room = 0
     for number, size in sizes.items():

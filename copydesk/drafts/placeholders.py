@@ -7,58 +7,63 @@ from copydesk.drafts.answers import MARKS
 from copydesk.markdown import Inline, Splice, find_inlines, splice
 from copydesk.markdown.splice import in_order
 
-TOKEN = re.compile(r"⟦\d+⟧")
-MARK_OR_TOKEN = re.compile(f"{MARKS}|{TOKEN.pattern}")
+PLACEHOLDER = re.compile(r"⟦\d+⟧")
+MARK_OR_PLACEHOLDER = re.compile(f"{MARKS}|{PLACEHOLDER.pattern}")
 MARKUP = ("footnote", "html", "comment", "shortcode")
 
 GAP = re.compile(r"(\s*\n[\s>]*|\s+)")  # between two words, with the marks of a quotation's next line
 
 
 class Placeholders:
+    """Swaps markup for placeholders such as ⟦1⟧, which a model copies more safely, and swaps it back."""
+
     def __init__(self) -> None:
-        self.hidden: dict[str, str] = {}  # by token
+        self.hidden: dict[str, str] = {}  # by placeholder
 
     def hide(self, text: str) -> str:
         changes: list[Splice] = []
         for start, end, _ in in_order(_markup_in(text)):
             if not changes or start >= changes[-1].end:
-                changes.append(Splice(start, end, self.token_for(text[start:end])))
+                changes.append(Splice(start, end, self.add(text[start:end])))
         return splice(text, changes)
 
-    def token_for(self, markup: str) -> str:
-        token = f"⟦{len(self.hidden) + 1}⟧"
-        self.hidden[token] = markup
-        return token
+    def add(self, markup: str) -> str:
+        placeholder = f"⟦{len(self.hidden) + 1}⟧"
+        self.hidden[placeholder] = markup
+        return placeholder
 
-    def show(self, text: str) -> str:
-        """A token that the model made up stands for nothing."""
-        return TOKEN.sub(lambda token: self.hidden.get(token[0], ""), text)
+    def restore(self, text: str) -> str:
+        """Puts the markup back. A placeholder that the model made up is removed."""
+        return PLACEHOLDER.sub(lambda placeholder: self.hidden.get(placeholder[0], ""), text)
 
 
 def missing_placeholders(hidden: str, answer: str) -> list[str]:
-    return [token for token in TOKEN.findall(hidden) if token not in answer]
+    return [placeholder for placeholder in PLACEHOLDER.findall(hidden) if placeholder not in answer]
 
 
-def _with_tokens(text: str, tokens: list[str]) -> str:
-    """At the end of `text`, which in a table's row is inside the last cell."""
+def _appended(text: str, placeholders: list[str]) -> str:
+    """Adds `placeholders` at the end of `text`, which in a table's row is inside the last cell."""
     words = text[:-1].rstrip() if text.endswith("|") else text
-    return words + "".join(tokens) + text[len(words) :]
+    return words + "".join(placeholders) + text[len(words) :]
 
 
 def with_placeholders_back(hidden: str, answer: str, lost: list[str]) -> str:
-    """A token that opened `hidden` opens the answer too, so that a pair of tags still holds the words."""
-    leading = [token for token in lost if hidden.startswith(token)]
-    trailing = [token for token in lost if token not in leading]
-    return _with_tokens("".join(leading) + answer, trailing)
+    """Adds the `lost` placeholders to `answer`.
+
+    One that opened `hidden` opens the answer too, so that a pair of tags still holds the words.
+    """
+    leading = [placeholder for placeholder in lost if hidden.startswith(placeholder)]
+    trailing = [placeholder for placeholder in lost if placeholder not in leading]
+    return _appended("".join(leading) + answer, trailing)
 
 
 def _markup_in(text: str) -> list[Splice]:
     inlines = list(find_inlines(text))
     found = [Splice(inline.start, inline.end) for inline in inlines if _is_markup(inline)]
     verbatim = [inline for inline in inlines if inline.kind in ("code", "maths", "url")]
-    for mark in MARK_OR_TOKEN.finditer(text):
+    for mark in MARK_OR_PLACEHOLDER.finditer(text):
         is_verbatim = any(inline.start <= mark.start() < inline.end for inline in verbatim)
-        if not is_verbatim or TOKEN.fullmatch(mark[0]):
+        if not is_verbatim or PLACEHOLDER.fullmatch(mark[0]):
             found.append(Splice(*mark.span()))
     return found
 

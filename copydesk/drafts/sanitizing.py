@@ -1,4 +1,4 @@
-"""What a model writes may be shown, but must not act: no comment, no live HTML, no link that nobody gave it."""
+"""Finds what must be made harmless in a model's text: comments, live HTML, and links that nobody gave it."""
 
 import re
 from bisect import bisect_right
@@ -24,7 +24,7 @@ def comments_in(markdown: str) -> list[Splice]:
 
 
 def unknown_links_in(markdown: str, known: str) -> list[Splice]:
-    """Such a link leaves its words, and such an image nothing."""
+    """The changes that remove each link whose address is not in `known`. Its words stay, and an image goes whole."""
     changes = []
     for inline in inlines_in(parse_blocks(markdown, front_matter=False)):
         if inline.kind not in ("link", "image") or inline.name or _is_known(inline.target, known):
@@ -54,7 +54,7 @@ def unknown_addresses_in(markdown: str, known: str) -> list[Splice]:
 
 
 def tags_in(markdown: str) -> list[Splice]:
-    """Each `<` that could open a tag is written as text, unless it is code to plain and extended renderers alike."""
+    """The changes that escape each `<` which could open a tag, unless every renderer would take it for code."""
     starts = [found for found in TAG_START.finditer(markdown) if found[0].endswith("<")]
     if not starts:
         return []

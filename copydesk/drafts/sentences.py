@@ -1,4 +1,4 @@
-"""Where the sentences of a document are: wherever a reader sees one, and nowhere in markup or comments."""
+"""Finds the sentences of a document: wherever a reader sees one, and nowhere in markup or comments."""
 
 import re
 from collections.abc import Iterator
@@ -50,7 +50,7 @@ def find_pieces(blocks: list[Block], headings: bool = False) -> Iterator[Piece]:
 
 
 def _holds_a_claim(entry: Block) -> bool:
-    """Of a footnote or an item that otherwise reads as a reference."""
+    """Whether a footnote or list item states a figure, although it otherwise reads as a reference."""
     return any(states_a_figure(inner.content) for inner in entry.children if inner.kind == "paragraph")
 
 
@@ -81,7 +81,7 @@ def _title_of(admonition: Block) -> list[Piece]:
 
 
 def reads_as_claim(label: str) -> bool:
-    """Most headings and captions only name a thing. One that is a sentence, or gives a figure, says something."""
+    """Whether a heading or caption says something: it is a sentence, or gives a figure. Most only name a thing."""
     plain = NUMBERING.sub("", plain_text(label))
     has_figure = any(word[0].isdigit() for word in re.findall(r"[A-Za-z\d]+", plain))
     is_statement = ends_as_sentence(plain) and not plain.endswith(("?", "？"))
@@ -89,7 +89,7 @@ def reads_as_claim(label: str) -> bool:
 
 
 def _is_numbered_reference(text: str) -> bool:
-    """Not prose that opens on a mark, as "[1] shows that…" does."""
+    """Whether `text` is an entry such as "[1] Gray, 1992", and not prose such as "[1] shows that…"."""
     if not NUMBERED.match(text):
         return False
     first_entry = NUMBERED.split(text)[1].strip()
@@ -98,12 +98,12 @@ def _is_numbered_reference(text: str) -> bool:
 
 def _sentences_in(text: str) -> Iterator[tuple[int, int]]:
     inlines = find_inlines(text)
-    masked = _masked(text, inlines)
+    splittable = _for_splitting(text, inlines)
     openers = {inline.end: inline.start for inline in inlines if _opens_sentence(inline, text)}
     closers = {inline.start: inline.end for inline in inlines if _closes_sentence(inline, text)}
     for start, end, is_label in _stretches(text, inlines):
         done = start
-        for begin, stop in sentence_ranges(masked[start:end]):
+        for begin, stop in sentence_ranges(splittable[start:end]):
             begin, stop = max(start + begin, done), start + stop
             while begin in openers and openers[begin] >= done:
                 begin = openers[begin]
@@ -135,8 +135,8 @@ def _has_own_line(inline: Inline, text: str) -> bool:
     return before[-1:] in ("", "\n") and after[:1] in ("", "\n")
 
 
-def _masked(text: str, inlines: list[Inline]) -> str:
-    """Of the same length: blank where a reader sees nothing, and with no stop inside code, a link or maths."""
+def _for_splitting(text: str, inlines: list[Inline]) -> str:
+    """A text of the same length that is blank where a reader sees nothing, with no stop in code, links or maths."""
     changes = [Splice(*found.span(), " " * len(found[0])) for found in LINE_BREAK.finditer(text)]
     for inline in inlines:
         is_tag = inline.kind == "html" and is_markup(inline, text) and not inline.text.startswith("<img")

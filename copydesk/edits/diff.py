@@ -9,7 +9,7 @@ NOTE_OR_MARK = re.compile(r"^\[\^\d+\]: .*|\[\^\d+\]", re.M)
 
 
 def diff_of(before: str, now: str) -> str:
-    """Citations are numbered afresh after every change, so they are left out."""
+    """A unified diff of the sentences. Citations are left out, since they are numbered afresh after every change."""
     lines = difflib.unified_diff(_sentences(before), _sentences(now), "before", "now", n=0, lineterm="")
     return "\n".join("@" if line.startswith("@@") else line for line in lines).replace("\n@\n", "\n\n") or "No change."
 

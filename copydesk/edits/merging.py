@@ -14,7 +14,7 @@ from copydesk.markdown import parse_blocks
 
 
 @dataclass(frozen=True)
-class Unit:
+class Chunk:
     """A block, a sentence or a line."""
 
     text: str
@@ -22,15 +22,15 @@ class Unit:
 
 
 class Hunk(NamedTuple):
-    """One side has `units` in the place of the written `[start:end]`."""
+    """A change that one side made: `chunks` replace `[start:end]` of the written text."""
 
     start: int
     end: int
-    units: list[Unit]
+    chunks: list[Chunk]
     is_edit: bool
 
 
-Resolve = Callable[[list[Unit], list[Unit], list[Unit]], list[Unit]]
+Resolve = Callable[[list[Chunk], list[Chunk], list[Chunk]], list[Chunk]]
 
 
 def conflict(stored: str, edited: str) -> BadInput:
@@ -41,71 +41,74 @@ def conflict(stored: str, edited: str) -> BadInput:
 
 
 def merge_text(written: str, stored: str, edited: str, pinned: list[Span]) -> str:
-    """Block by block and, where both changed a block, sentence by sentence. `pinned` are the stored post's."""
+    """Merges block by block and, where both changed a block, sentence by sentence.
+
+    `pinned` are the author's own spans in the stored post.
+    """
     authors = "\n".join(span.text for span in pinned)
 
-    def resolve_sentences(before: list[Unit], ours: list[Unit], theirs: list[Unit]) -> list[Unit]:
+    def resolve_sentences(before: list[Chunk], ours: list[Chunk], theirs: list[Chunk]) -> list[Chunk]:
         """The edit wins over the team's words, but not over the author's own from another file."""
-        kept = [unit for unit in ours if unit.text in authors and unit not in before and unit not in theirs]
-        originals = [Span(text=unit.text) for unit in before]
-        reworded = {id(closest(Span(text=unit.text), originals)): unit for unit in theirs if unit not in before}
-        for unit in kept:
-            original = closest(Span(text=unit.text), originals)
+        kept = [chunk for chunk in ours if chunk.text in authors and chunk not in before and chunk not in theirs]
+        originals = [Span(text=chunk.text) for chunk in before]
+        reworded = {id(closest(Span(text=chunk.text), originals)): chunk for chunk in theirs if chunk not in before}
+        for chunk in kept:
+            original = closest(Span(text=chunk.text), originals)
             if original and id(original) in reworded:
-                raise conflict(unit.text, reworded[id(original)].text)
+                raise conflict(chunk.text, reworded[id(original)].text)
         return kept + theirs if not before else theirs + kept
 
-    def resolve_blocks(before: list[Unit], ours: list[Unit], theirs: list[Unit]) -> list[Unit]:
+    def resolve_blocks(before: list[Chunk], ours: list[Chunk], theirs: list[Chunk]) -> list[Chunk]:
         if not before:
-            return ours + [unit for unit in theirs if unit not in ours]
-        sides = [_sentences(_joined(units)) for units in (before, ours, theirs)]
+            return ours + [chunk for chunk in theirs if chunk not in ours]
+        sides = [_sentences(_joined(chunks)) for chunks in (before, ours, theirs)]
         text = _joined(_merge(sides[0], sides[1], sides[2], resolve_sentences))
-        return [Unit(text, "\n\n")] if text else []
+        return [Chunk(text, "\n\n")] if text else []
 
     return _joined(_merge(_blocks(written), _blocks(stored), _blocks(edited), resolve_blocks))
 
 
 def merge_lines(written: str, stored: str, edited: str) -> str:
-    """For front matter, all of which is the author's."""
+    """Merges front matter line by line. All of it is the author's, so two changes to one line conflict."""
 
-    def resolve(before: list[Unit], ours: list[Unit], theirs: list[Unit]) -> list[Unit]:
+    def resolve(before: list[Chunk], ours: list[Chunk], theirs: list[Chunk]) -> list[Chunk]:
         raise conflict(_joined(ours), _joined(theirs))
 
-    sides = [[Unit(line, "\n") for line in text.split("\n")] for text in (written, stored, edited)]
+    sides = [[Chunk(line, "\n") for line in text.split("\n")] for text in (written, stored, edited)]
     return _joined(_merge(sides[0], sides[1], sides[2], resolve))
 
 
-def _blocks(markdown: str) -> list[Unit]:
-    units: list[Unit] = []
+def _blocks(markdown: str) -> list[Chunk]:
+    chunks: list[Chunk] = []
     done = 0
     for block in parse_blocks(markdown, front_matter=False):
-        units.append(Unit(block.text, markdown[done : block.start] if units else "\n\n"))
+        chunks.append(Chunk(block.text, markdown[done : block.start] if chunks else "\n\n"))
         done = block.end
-    return units
+    return chunks
 
 
-def _sentences(markdown: str) -> list[Unit]:
-    """The first gets the gap that it would need if another came before it."""
-    units = [Unit(span.text, span.lead) for span in parse_spans(markdown)]
-    if not units:
+def _sentences(markdown: str) -> list[Chunk]:
+    """Cuts a text into sentences. The first gets the gap that it would need if another came before it."""
+    chunks = [Chunk(span.text, span.lead) for span in parse_spans(markdown)]
+    if not chunks:
         return []
     space = "" if language_of(markdown) == "zh" else " "
-    is_prose = parse_blocks(markdown, front_matter=False)[0].kind == "paragraph" and not units[0].gap
-    return [Unit(units[0].text, space if is_prose else "\n" + units[0].gap), *units[1:]]
+    is_prose = parse_blocks(markdown, front_matter=False)[0].kind == "paragraph" and not chunks[0].gap
+    return [Chunk(chunks[0].text, space if is_prose else "\n" + chunks[0].gap), *chunks[1:]]
 
 
-def _joined(units: list[Unit]) -> str:
-    if not units:
+def _joined(chunks: list[Chunk]) -> str:
+    if not chunks:
         return ""
-    opening = units[0].gap.rpartition("\n")[2] if "\n" in units[0].gap else ""
-    return opening + units[0].text + "".join(unit.gap + unit.text for unit in units[1:])
+    opening = chunks[0].gap.rpartition("\n")[2] if "\n" in chunks[0].gap else ""
+    return opening + chunks[0].text + "".join(chunk.gap + chunk.text for chunk in chunks[1:])
 
 
-def _merge(written: list[Unit], stored: list[Unit], edited: list[Unit], resolve: Resolve) -> list[Unit]:
-    """`resolve(written, stored, edited)` is asked only about a part that both changed, differently."""
+def _merge(written: list[Chunk], stored: list[Chunk], edited: list[Chunk], resolve: Resolve) -> list[Chunk]:
+    """A three-way merge. `resolve(written, stored, edited)` decides each part that both changed differently."""
     kept = list(written)
     hunks = [*_hunks(written, stored, kept, is_edit=False), *_hunks(written, edited, kept, is_edit=True)]
-    merged: list[Unit] = []
+    merged: list[Chunk] = []
     done = 0
     for group in _overlapping(hunks):
         start, end = group[0].start, max(hunk.end for hunk in group)
@@ -121,15 +124,15 @@ def _merge(written: list[Unit], stored: list[Unit], edited: list[Unit], resolve:
     return merged + kept[done:]
 
 
-def _hunks(written: list[Unit], side: list[Unit], kept: list[Unit], is_edit: bool) -> Iterator[Hunk]:
-    """Where the side changed only the gap before a unit, `kept` gets that unit."""
+def _hunks(written: list[Chunk], side: list[Chunk], kept: list[Chunk], is_edit: bool) -> Iterator[Hunk]:
+    """Yields what `side` changed. Where it changed only the gap before a chunk, that chunk is put in `kept`."""
     for tag, start, end, first, last in SequenceMatcher(None, written, side, autojunk=False).get_opcodes():
         if tag != "equal":
             yield Hunk(start, end, side[first:last], is_edit)
             continue
-        for at, unit in enumerate(side[first:last], start):
-            if unit.gap != written[at].gap:
-                kept[at] = unit
+        for at, chunk in enumerate(side[first:last], start):
+            if chunk.gap != written[at].gap:
+                kept[at] = chunk
 
 
 def _overlapping(hunks: list[Hunk]) -> list[list[Hunk]]:
@@ -145,9 +148,9 @@ def _overlapping(hunks: list[Hunk]) -> list[list[Hunk]]:
     return groups
 
 
-def _applied(hunks: list[Hunk], units: list[Unit], start: int, end: int) -> list[Unit]:
-    result: list[Unit] = []
+def _applied(hunks: list[Hunk], chunks: list[Chunk], start: int, end: int) -> list[Chunk]:
+    result: list[Chunk] = []
     for hunk in hunks:
-        result += units[start : hunk.start] + hunk.units
+        result += chunks[start : hunk.start] + hunk.chunks
         start = hunk.end
-    return result + units[start:end]
+    return result + chunks[start:end]

@@ -23,172 +23,55 @@ FLAGGED = re.compile(rf"(?:\n[> ]*+| )?{FLAG}")
 BEFORE_A_MARK = 20  # characters
 
 
-def our_entries(blocks: list[Block], own: set[tuple[str, str]], key_of: KeyOf) -> list[Block]:
-    for run in reversed(_runs(blocks)):
-        entries = [note for note in run if note.info.isdigit() and (note.info, note.content) not in own]
-        if any(key_of(words_of_entry(entry)) for entry in entries):
-            return entries
-    return []
-
-
-def renumbered_like(edited: list[Block], written: str, entries: list[Block]) -> str:
-    """`written`, with our `entries` and their marks under the numbers that the author has given them."""
-    notes = [(note.info, words_of_entry(note)) for note in footnotes_in(edited) if note.info.isdigit()]
-    label_of = {words: label for label, words in notes}
-    ours = [(entry.info, words_of_entry(entry)) for entry in entries]
-    new = {label: label_of[words] for label, words in ours if words in label_of and (label, words) not in notes}
-    displaced = [label for label, _ in ours if label not in new and label in new.values()]
-    freed = [label for label in new if label not in new.values()]
-    new |= dict(zip(displaced, freed, strict=False))
-
-    marks = [inline for inline in inlines_in(parse_blocks(written)) if inline.kind == "footnote"]
-    places = [(mark.start, mark.name) for mark in marks] + [(entry.start, entry.info) for entry in entries]
-    changes = [Splice(at, at + len(f"[^{label}]"), f"[^{new[label]}]") for at, label in places if label in new]
-    return splice(written, changes)
-
-
-def same_entries(blocks: list[Block], own: set[tuple[str, str]], written: list[Block], moved: set[str]) -> list[Block]:
-    """Our entries in the edited text. One may be reworded, and the author may have used its label as well.
-
-    A note in new words whose label has `moved` to other sentences is the author's.
-    """
-    ours = {entry.info: words_of_entry(entry) for entry in written}
-
-    def likeness(note: Block) -> float:
-        return similarity(words_of_entry(note), ours[note.info])
-
-    under_heading = {block.start for above, block in pairwise(blocks) if above.level}
-    candidates = []
-    for run in _runs(blocks):
-        notes = [note for note in run if note.info in ours and (note.info, note.content) not in own]
-        notes = [note for note in notes if note.info not in moved or likeness(note) > ALIKE]
-        if notes and (run[0].start in under_heading or max(map(likeness, notes)) > ALIKE):
-            candidates += notes
-    best = {note.info: note for note in sorted(candidates, key=likeness)}
-    return sorted(best.values(), key=lambda note: note.start)
-
-
-def same_heading(ours: Block, blocks: list[Block], edited: list[Block], edited_entries: list[Block]) -> Block | None:
-    """The heading of our references in the edited text. It may be reworded, and the author may have one like it."""
-    authors = [block.content for block in blocks if block.level and block is not ours]
-
-    def one_more_called(words: str) -> Block | None:
-        named = [block for block in edited if block.level and block.content == words]
-        return named[-1] if len(named) > authors.count(words) else None
-
-    above_entries = heading_above(edited, edited_entries)
-    if above_entries and one_more_called(above_entries.content):
-        return above_entries
-    return one_more_called(ours.content)
-
-
-def heading_above(blocks: list[Block], entries: list[Block]) -> Block | None:
-    above = [block for block in blocks if entries and block.start < entries[0].start and block.kind != "footnote"]
-    return above[-1] if above and above[-1].level else None
-
-
-def labels_moved(written: str, edited: str) -> set[str]:
-    """Those that are still in use, but on none of the sentences that had them."""
-    before, after = _bearers(written), _bearers(edited)
-    return {label for label, spans in after.items() if not any(closest(span, before[label]) for span in spans)}
-
-
-def _bearers(text: str) -> defaultdict[str, list[Span]]:
-    """The sentences that have each footnote's mark."""
-    bearers = defaultdict(list)
-    for span in parse_post(text).sentences:
-        for inline in find_inlines(span.text):
-            if inline.kind == "footnote":
-                bearers[inline.name].append(span)
-    return bearers
-
-
-def footnotes_in(blocks: list[Block]) -> list[Block]:
-    return [block for block in walk(blocks) if block.kind == "footnote"]
-
-
-def text_of_entry(entry: Block) -> str:
-    found = ENTRY.match(entry.text)
-    return found[0] if found else entry.text
-
-
-def words_of_entry(entry: Block) -> str:
-    return " ".join(text_of_entry(entry).partition("]:")[2].split())
-
-
-def _runs(blocks: list[Block]) -> list[list[Block]]:
-    """Footnotes that follow one another."""
-    runs: list[list[Block]] = [[]]
-    for block in blocks:
-        if block.kind == "footnote":
-            runs[-1].append(block)
-        elif runs[-1]:
-            runs.append([])
-    return runs
-
-
 @dataclass
-class Version:
-    """One text of a post, read back."""
+class StrippedPost:
+    """One text of a post, parsed without what code put there."""
 
     post: Post
     heading: str = ""  # of our references
     entries: dict[str, str] = field(default_factory=dict)  # our references, by label
 
 
-def entry_keys(post: Post, sources: list[Source], lang: Lang) -> KeyOf:
-    """Gives the key of an entry that we wrote, even if the author has since reworded it in another file."""
-    reworded = Citations(post, sources, lang)
-    as_first_written = Citations(post.model_copy(update={"references": {}}), sources, lang)
-    return lambda entry: reworded.key_of(entry) or as_first_written.key_of(entry)
-
-
-def read_back(written: str, edited: str, post: Post, key_of: KeyOf) -> tuple[Version, Version]:
-    """What we wrote, and what the author made of it. Footnotes of the author's own stay in both."""
-    own = {(note.info, note.content) for note in footnotes_in(parse_blocks(post.join().replace("\r\n", "\n")))}
+def strip_both(written: str, edited: str, post: Post, key_of: KeyOf) -> tuple[StrippedPost, StrippedPost]:
+    """Strips the text that we wrote, and the author's edit of it. The author's own footnotes stay in both."""
+    own = {(note.info, note.content) for note in _footnotes_in(parse_blocks(post.join().replace("\r\n", "\n")))}
     edited_blocks = parse_blocks(edited)
-    written = renumbered_like(edited_blocks, written, our_entries(parse_blocks(written), own, key_of))
+    written = _renumbered_like(edited_blocks, written, _our_entries(parse_blocks(written), own, key_of))
     blocks = parse_blocks(written)
-    entries = our_entries(blocks, own, key_of)
-    edited_entries = same_entries(edited_blocks, own, entries, labels_moved(written, edited))
-    authors_notes = [note for note in footnotes_in(edited_blocks) if note not in edited_entries]
+    entries = _our_entries(blocks, own, key_of)
+    edited_entries = _same_entries(edited_blocks, own, entries, _labels_moved(written, edited))
+    authors_notes = [note for note in _footnotes_in(edited_blocks) if note not in edited_entries]
     shared = {note.info for note in authors_notes} | {label for label, _ in own}
     labels = {entry.info for entry in entries}
 
-    heading = heading_above(blocks, entries)
-    edited_heading = same_heading(heading, blocks, edited_blocks, edited_entries) if heading else None
+    heading = _heading_above(blocks, entries)
+    edited_heading = _same_heading(heading, blocks, edited_blocks, edited_entries) if heading else None
     marks = _marks_in(blocks, labels - shared)
     edited_marks = _marks_in(edited_blocks, labels - shared)
-    edited_marks += _buried_marks(edited, edited_marks, written, marks)
-    before = _version(written, blocks, heading, entries, marks)
-    after = _version(edited, edited_blocks, edited_heading, edited_entries, edited_marks)
+    edited_marks += _marks_outside_prose(edited, edited_marks, written, marks)
+    before = _stripped(written, blocks, heading, entries, marks)
+    after = _stripped(edited, edited_blocks, edited_heading, edited_entries, edited_marks)
     for label in labels & shared:
         _without_our_marks(label, post, before.post, after.post)
     return before, after
 
 
-def _marks_in(blocks: list[Block], labels: set[str]) -> list[Splice]:
-    marks = [inline for inline in inlines_in(blocks) if inline.kind == "footnote" and inline.name in labels]
-    return [Splice(mark.start, mark.end) for mark in marks]
+def entry_keys(post: Post, sources: list[Source], lang: Lang) -> KeyOf:
+    """Returns a function that gives the key of a reference which we wrote, even if the author has reworded it."""
+    reworded = Citations(post, sources, lang)
+    as_first_written = Citations(post.model_copy(update={"references": {}}), sources, lang)
+    return lambda entry: reworded.key_of(entry) or as_first_written.key_of(entry)
 
 
-def _buried_marks(edited: str, live: list[Splice], written: str, marks: list[Splice]) -> list[Splice]:
-    """In a comment or a fence a mark is only text, so it is known by the words that it followed."""
-    buried = []
-    live_ends = {mark.end for mark in live}
-    for mark in marks:
-        in_context = written[max(mark.start - BEFORE_A_MARK, 0) : mark.end].rpartition("\n")[2]
-        ends = [found.end() for found in re.finditer(re.escape(in_context), edited)]
-        if live_ends.isdisjoint(ends):  # or else the sentence still stands, and the author is quoting it
-            buried += [Splice(end - (mark.end - mark.start), end) for end in ends]
-    return buried
+def set_afterword(post: Post, spans: list[Span]) -> None:
+    post.afterword, post.afterword_spans = text_of(spans), spans
 
 
-def _version(
+def _stripped(
     text: str, blocks: list[Block], heading: Block | None, entries: list[Block], marks: list[Splice]
-) -> Version:
+) -> StrippedPost:
     changes = _flags_in(text, blocks) + marks
-    changes += [Splice(entry.start, entry.start + len(text_of_entry(entry)) + 1) for entry in entries]
+    changes += [Splice(entry.start, entry.start + len(_text_of_entry(entry)) + 1) for entry in entries]
     for block, following in zip(blocks[:3], [*blocks[1:4], None], strict=False):
         if block.text in NO_SOURCES.values():
             changes.append(Splice(block.start, following.start if following else block.end))
@@ -197,23 +80,38 @@ def _version(
     post = parse_post(splice(text, [*changes, Splice(split, len(text))]))
     below = splice(text, [*changes, Splice(0, heading.end if heading and heading.start == split else split)])
     set_afterword(post, parse_spans(below.strip("\n")))
-    return Version(post, heading.content if heading else "", {entry.info: words_of_entry(entry) for entry in entries})
+    return StrippedPost(
+        post, heading.content if heading else "", {entry.info: _words_of_entry(entry) for entry in entries}
+    )
 
 
 def _flags_in(text: str, blocks: list[Block]) -> list[Splice]:
-    """One inside a fence or backticks is the author's, who is writing about flags."""
+    """Finds our flags. One inside a fence or backticks is left alone, since the author is writing about flags."""
     code: list[Block | Inline] = [inline for inline in inlines_in(blocks) if inline.kind == "code"]
     code += [block for block in walk(blocks) if block.kind == "code" and block.marker and not block.is_unclosed]
     flags = [Splice(*flag.span()) for flag in FLAGGED.finditer(text)]
     return [flag for flag in flags if not any(part.start < flag.end < part.end for part in code)]
 
 
-def set_afterword(post: Post, spans: list[Span]) -> None:
-    post.afterword, post.afterword_spans = text_of(spans), spans
+def _marks_in(blocks: list[Block], labels: set[str]) -> list[Splice]:
+    marks = [inline for inline in inlines_in(blocks) if inline.kind == "footnote" and inline.name in labels]
+    return [Splice(mark.start, mark.end) for mark in marks]
+
+
+def _marks_outside_prose(edited: str, live: list[Splice], written: str, marks: list[Splice]) -> list[Splice]:
+    """Finds our marks on sentences that the author moved into a comment or fence, by the words before each."""
+    found_marks = []
+    live_ends = {mark.end for mark in live}
+    for mark in marks:
+        in_context = written[max(mark.start - BEFORE_A_MARK, 0) : mark.end].rpartition("\n")[2]
+        ends = [found.end() for found in re.finditer(re.escape(in_context), edited)]
+        if live_ends.isdisjoint(ends):  # or else the sentence still stands, and the author is quoting it
+            found_marks += [Splice(end - (mark.end - mark.start), end) for end in ends]
+    return found_marks
 
 
 def _without_our_marks(label: str, post: Post, before: Post, after: Post) -> None:
-    """The author uses `label` too. A sentence loses as many of its marks as we had put on it."""
+    """Strips a `label` that the author uses too. A sentence loses only as many such marks as we had put on it."""
 
     def marks_of(span: Span | None) -> list[Splice]:
         inlines = find_inlines(span.text) if span else []
@@ -229,3 +127,108 @@ def _without_our_marks(label: str, post: Post, before: Post, after: Post) -> Non
             if ours.get(id(span), 0) > 0:
                 span.text = splice(span.text, marks_of(span)[-ours[id(span)] :])
         set_afterword(version, version.afterword_spans)
+
+
+def _our_entries(blocks: list[Block], own: set[tuple[str, str]], key_of: KeyOf) -> list[Block]:
+    """The references that code wrote. `own` are the labels and texts of the author's footnotes."""
+    for group in reversed(_footnote_groups(blocks)):
+        entries = [note for note in group if note.info.isdigit() and (note.info, note.content) not in own]
+        if any(key_of(_words_of_entry(entry)) for entry in entries):
+            return entries
+    return []
+
+
+def _renumbered_like(edited: list[Block], written: str, entries: list[Block]) -> str:
+    """`written`, with our `entries` and their marks under the numbers that the author has given them."""
+    notes = [(note.info, _words_of_entry(note)) for note in _footnotes_in(edited) if note.info.isdigit()]
+    label_of = {words: label for label, words in notes}
+    ours = [(entry.info, _words_of_entry(entry)) for entry in entries]
+    new = {label: label_of[words] for label, words in ours if words in label_of and (label, words) not in notes}
+    displaced = [label for label, _ in ours if label not in new and label in new.values()]
+    freed = [label for label in new if label not in new.values()]
+    new |= dict(zip(displaced, freed, strict=False))
+
+    marks = [inline for inline in inlines_in(parse_blocks(written)) if inline.kind == "footnote"]
+    places = [(mark.start, mark.name) for mark in marks] + [(entry.start, entry.info) for entry in entries]
+    changes = [Splice(at, at + len(f"[^{label}]"), f"[^{new[label]}]") for at, label in places if label in new]
+    return splice(written, changes)
+
+
+def _same_entries(blocks: list[Block], own: set[tuple[str, str]], written: list[Block], moved: set[str]) -> list[Block]:
+    """Our entries in the edited text. One may be reworded, and the author may have used its label as well.
+
+    A note in new words whose label has `moved` to other sentences is the author's.
+    """
+    ours = {entry.info: _words_of_entry(entry) for entry in written}
+
+    def likeness(note: Block) -> float:
+        return similarity(_words_of_entry(note), ours[note.info])
+
+    under_heading = {block.start for above, block in pairwise(blocks) if above.level}
+    candidates = []
+    for group in _footnote_groups(blocks):
+        notes = [note for note in group if note.info in ours and (note.info, note.content) not in own]
+        notes = [note for note in notes if note.info not in moved or likeness(note) > ALIKE]
+        if notes and (group[0].start in under_heading or max(map(likeness, notes)) > ALIKE):
+            candidates += notes
+    best = {note.info: note for note in sorted(candidates, key=likeness)}
+    return sorted(best.values(), key=lambda note: note.start)
+
+
+def _same_heading(ours: Block, blocks: list[Block], edited: list[Block], edited_entries: list[Block]) -> Block | None:
+    """The heading of our references in the edited text. It may be reworded, and the author may have one like it."""
+    authors = [block.content for block in blocks if block.level and block is not ours]
+
+    def one_more_called(words: str) -> Block | None:
+        named = [block for block in edited if block.level and block.content == words]
+        return named[-1] if len(named) > authors.count(words) else None
+
+    above_entries = _heading_above(edited, edited_entries)
+    if above_entries and one_more_called(above_entries.content):
+        return above_entries
+    return one_more_called(ours.content)
+
+
+def _heading_above(blocks: list[Block], entries: list[Block]) -> Block | None:
+    above = [block for block in blocks if entries and block.start < entries[0].start and block.kind != "footnote"]
+    return above[-1] if above and above[-1].level else None
+
+
+def _labels_moved(written: str, edited: str) -> set[str]:
+    """The footnote labels that are still in use, but on none of the sentences that had them."""
+    before, after = _sentences_by_label(written), _sentences_by_label(edited)
+    return {label for label, spans in after.items() if not any(closest(span, before[label]) for span in spans)}
+
+
+def _sentences_by_label(text: str) -> defaultdict[str, list[Span]]:
+    """The sentences that have each footnote's mark."""
+    sentences = defaultdict(list)
+    for span in parse_post(text).sentences:
+        for inline in find_inlines(span.text):
+            if inline.kind == "footnote":
+                sentences[inline.name].append(span)
+    return sentences
+
+
+def _footnotes_in(blocks: list[Block]) -> list[Block]:
+    return [block for block in walk(blocks) if block.kind == "footnote"]
+
+
+def _text_of_entry(entry: Block) -> str:
+    found = ENTRY.match(entry.text)
+    return found[0] if found else entry.text
+
+
+def _words_of_entry(entry: Block) -> str:
+    return " ".join(_text_of_entry(entry).partition("]:")[2].split())
+
+
+def _footnote_groups(blocks: list[Block]) -> list[list[Block]]:
+    """Groups the footnotes that directly follow one another."""
+    groups: list[list[Block]] = [[]]
+    for block in blocks:
+        if block.kind == "footnote":
+            groups[-1].append(block)
+        elif groups[-1]:
+            groups.append([])
+    return groups

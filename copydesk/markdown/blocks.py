@@ -69,7 +69,10 @@ HIGHLIGHT = re.compile(r"""[{<%-]++ *highlight\s++["']?(?P<language>[\w+#-]*)[^\
 
 @dataclass
 class Block:
-    """`text` is the document's `[start:end]`: whole lines, so with the marks of any list or quote around it."""
+    """One block of a document.
+
+    `text` is the document's `[start:end]`. It is whole lines, so it has the marks of any list or quote around it.
+    """
 
     kind: BlockKind
     start: int
@@ -85,7 +88,7 @@ class Block:
 
     @property
     def inline_texts(self) -> list[tuple[int, str]]:
-        """Its own runs of inline Markdown, each with its offset. No code span or link reaches out of one."""
+        """The runs of inline Markdown in this block, each with its offset. No code span or link reaches out of one."""
         if self.content_start is None:
             return []
         if self.kind in ("header", "row"):
@@ -108,7 +111,7 @@ class Block:
 
 
 def parse_blocks(markdown: str, front_matter: bool = True, commonmark: bool = False) -> list[Block]:
-    """The top-level blocks. Only white space lies between them.
+    """The top-level blocks of `markdown`. Only white space lies between them.
 
     For a part of a document, turn `front_matter` off. With `commonmark`, tables are the only extension.
     """
@@ -119,7 +122,7 @@ def parse_blocks(markdown: str, front_matter: bool = True, commonmark: bool = Fa
     parser = COMMONMARK if commonmark else EXTENDED
     tokens = parser.parse(readable, {"front_matter": front_matter})
     blocks = _Builder(markdown).build(tokens)
-    return blocks if commonmark else group_elements(blocks, markdown)
+    return blocks if commonmark else _group_elements(blocks, markdown)
 
 
 def walk(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -138,6 +141,8 @@ def inlines_in(blocks: Iterable[Block]) -> Iterator[Inline]:
 
 
 class _Builder:
+    """Turns markdown-it's flat list of tokens into a tree of blocks."""
+
     def __init__(self, markdown: str) -> None:
         self.markdown = markdown
         self.lines = markdown.split("\n")
@@ -222,7 +227,8 @@ def _find_highlighted_code(block: Block) -> None:
         block.info, block.content = found["language"], dedent(found["code"])
 
 
-def group_elements(blocks: list[Block], markdown: str) -> list[Block]:
+def _group_elements(blocks: list[Block], markdown: str) -> list[Block]:
+    """Makes one block of all that lies between `<details>` and `</details>`, or between a shortcode and its end."""
     closed_at = _closing_blocks(blocks)
     grouped = []
     at = 0
@@ -238,7 +244,7 @@ def group_elements(blocks: list[Block], markdown: str) -> list[Block]:
 
 
 def _closing_blocks(blocks: list[Block]) -> dict[int, int]:
-    """For the position of each block that opens an element, that of the block which closes it."""
+    """Maps the position of each block that opens an element to that of the block which closes it."""
     closed_at = {}
     opened_at: dict[str, list[int]] = defaultdict(list)
     for at, block in enumerate(blocks):

@@ -72,8 +72,28 @@ class Inline:
 
 
 def find_inlines(text: str) -> list[Inline]:
-    """All that is not plain words in one paragraph, in order. What lies in a link's label follows that link."""
+    """The code, links, tags and other syntax in one paragraph, in order. A link comes before what its label holds."""
     return sorted(_Scanner(text).scan(), key=lambda inline: (inline.start, -inline.end))
+
+
+@lru_cache(4096)
+def plain_text(text: str) -> str:
+    """The words that a reader sees, on one line. An image gives its caption; comments and footnote marks go."""
+    changes = []
+    for inline in find_inlines(text):
+        changes += _to_visible_words(inline, text)
+    words = QUOTE_MARKS.sub(" ", splice(text, changes))
+    words = EMPHASIS.sub(lambda found: found["starred"] or found["underlined"] or "", words)
+    words = ENTITY.sub(lambda entity: html.unescape(entity[0]), words)
+    return " ".join(words.split())
+
+
+def is_markup(tag: Inline, text: str) -> bool:
+    """Whether `tag` is really HTML, unlike the `<T>` of `Vec<T>` or a `<placeholder>`."""
+    if tag.name in BLOCK_TAGS or tag.name in INLINE_TAGS or tag.text != f"<{tag.name}>":
+        return True
+    is_component = tag.name[0].isupper() and not tag.name.isupper()
+    return is_component and not text[tag.start - 1 : tag.start].isalnum()
 
 
 class _Scanner:
@@ -159,33 +179,13 @@ class _Scanner:
         return Inline(kind, start, tail.end(), text, label, name=tail["name"] or label)
 
 
-@lru_cache(4096)
-def plain_text(text: str) -> str:
-    """On one line. An image or a figure gives its caption; comments and footnote marks give nothing."""
-    changes = []
-    for inline in find_inlines(text):
-        changes += _as_seen(inline, text)
-    words = QUOTE_MARKS.sub(" ", splice(text, changes))
-    words = EMPHASIS.sub(lambda found: found["starred"] or found["underlined"] or "", words)
-    words = ENTITY.sub(lambda entity: html.unescape(entity[0]), words)
-    return " ".join(words.split())
-
-
-def is_markup(tag: Inline, text: str) -> bool:
-    """False for what only looks like a tag: the `<T>` of `Vec<T>`, or a `<placeholder>`."""
-    if tag.name in BLOCK_TAGS or tag.name in INLINE_TAGS or tag.text != f"<{tag.name}>":
-        return True
-    is_component = tag.name[0].isupper() and not tag.name.isupper()
-    return is_component and not text[tag.start - 1 : tag.start].isalnum()
-
-
-def _as_seen(inline: Inline, text: str) -> list[Splice]:
+def _to_visible_words(inline: Inline, text: str) -> list[Splice]:
     if inline.kind in ("link", "image"):
         label_start = inline.start + inline.text.index("[") + 1
         return [Splice(inline.start, label_start), Splice(label_start + len(inline.label), inline.end)]
     if inline.kind == "html" and not is_markup(inline, text):
         return []
-    return [Splice(inline.start, inline.end, _shielded(_words_of(inline)))]
+    return [Splice(inline.start, inline.end, _with_signs_as_entities(_words_of(inline)))]
 
 
 def _words_of(inline: Inline) -> str:
@@ -201,6 +201,6 @@ def _words_of(inline: Inline) -> str:
     return max(captions, key=len, default="")
 
 
-def _shielded(words: str) -> str:
+def _with_signs_as_entities(words: str) -> str:
     """Written as entities, the signs in code and maths are not taken for emphasis."""
     return re.sub(r"[&*_~`]", lambda sign: f"&#{ord(sign[0])};", words)

@@ -1,4 +1,4 @@
-"""A plain renderer takes what is indented under a tab, an admonition or a tag for code. This moves it left."""
+"""Removes the indent under a tab, an admonition or a tag, which a plain renderer would take for code."""
 
 import re
 from collections import Counter
@@ -12,13 +12,14 @@ INDENTED_LINE = re.compile(r"^ +", re.M)
 
 
 def outdents(blocks: list[Block]) -> list[Splice]:
+    """The changes that move each such line to the left."""
     columns: Counter[int] = Counter()
     _count(blocks, 0, columns)
     return [Splice(line_start, line_start + count) for line_start, count in columns.items()]
 
 
 def _count(blocks: list[Block], margin: int, columns: Counter[int]) -> None:
-    """Adds, by where each line starts, the columns that it must lose. `margin` is where these blocks belong."""
+    """Adds to `columns`, by the offset of each line, how many it must lose. The blocks belong at `margin`."""
     for block in blocks:
         indent = len(block.text) - len(block.text.lstrip(" "))
         is_indented_code = block.kind == "code" and not block.marker

@@ -11,7 +11,7 @@ class Splice(NamedTuple):
 
 
 def in_order(changes: Iterable[Splice]) -> list[Splice]:
-    """Of those that start at one offset, insertions come first, and then the longest."""
+    """Sorts by offset. Of the changes that start at one offset, insertions come first, and then the longest."""
     return sorted(changes, key=lambda change: (change.start, change.end > change.start, -change.end))
 
 

@@ -1,4 +1,4 @@
-"""Lends the Writer the blocks of an adopted post that the author named, and takes them back."""
+"""Limits a rewrite of an adopted post to the blocks that the author asked about."""
 
 from copydesk.domain.post import Post, Section, Span, SpanBlock
 from copydesk.domain.text import one_line, similarity
@@ -14,56 +14,56 @@ RELATED = 0.3  # the similarity above which a block is a rewrite of another
 
 
 class RewriteScope:
-    """In `post` the blocks that are meant are the team's to change, with their markup hidden."""
+    """`post` is the copy that the Writer gets: the requested blocks are unpinned, and their markup is hidden."""
 
     def __init__(self, original: Post, requests: list[Request]) -> None:
         self.original = original
         self.post = original.model_copy(deep=True)
-        self.mask = Placeholders()
+        self.placeholders = Placeholders()
         self.settled: set[str] = set()  # the digests of the other blocks
-        self._lent: dict[int, list[str]] = {}  # by section, as the Writer sees them
+        self._offered: dict[int, list[str]] = {}  # by section, as the Writer sees them
         for number in sorted({request.section for request in requests}):
-            self._lend(number, [request for request in requests if request.section == number])
+            self._offer(number, [request for request in requests if request.section == number])
 
-    def take_back(self, post: Post) -> None:
-        """Shows the markup in the Writer's `post` again. What stayed of the author's is theirs, byte for byte."""
-        for number, lent in self._lent.items():
+    def restore(self, post: Post) -> None:
+        """Puts the markup back into the Writer's `post`. What the Writer left as it was keeps the author's bytes."""
+        for number, offered in self._offered.items():
             section = post.sections[number]
             blocks = [block for block in section.blocks if digest_of(block) not in self.settled]
-            texts = _with_lost_tokens(lent, [block.text for block in blocks])
+            texts = _with_lost_placeholders(offered, [block.text for block in blocks])
             for block, text in zip(blocks, texts, strict=True):
-                shown = text if block.kind in VERBATIM else self.mask.show(text)
+                shown = text if block.kind in VERBATIM else self.placeholders.restore(text)
                 spans = _spans_of(shown, block, self.original.sections[number])
                 for span in spans:
-                    span.pinned = span.pinned or self._bears_live_markup(span)
+                    span.pinned = span.pinned or self._has_live_markup(span)
                 section.patch(block, spans)
 
-    def _bears_live_markup(self, span: Span) -> bool:
-        """Such a sentence stays the author's, since an export makes the HTML in the team's inert."""
-        return any(markup in span.text for markup in self.mask.hidden.values() if not markup.startswith("["))
+    def _has_live_markup(self, span: Span) -> bool:
+        """A sentence with HTML in it has to stay pinned, since an export escapes the HTML in the team's sentences."""
+        return any(markup in span.text for markup in self.placeholders.hidden.values() if not markup.startswith("["))
 
-    def _lend(self, number: int, requests: list[Request]) -> None:
+    def _offer(self, number: int, requests: list[Request]) -> None:
         section = self.post.sections[number]
-        self._lent[number] = []
+        self._offered[number] = []
         for block in section.blocks:
             if not any(_is_meant(block, request) for request in requests):
                 self.settled.add(digest_of(block))
                 continue
-            text = self._as_lent(block)
-            self._lent[number].append(text)
+            text = self._as_offered(block)
+            self._offered[number].append(text)
             section.patch(block, parse_spans(text))
 
-    def _as_lent(self, block: SpanBlock) -> str:
-        """In a form that an answer can give back: it loses its first indent, and its `#` headings are lowered."""
+    def _as_offered(self, block: SpanBlock) -> str:
+        """The block in a form that survives `read_draft`, which strips a first indent and lowers a `#` heading."""
         if block.kind in VERBATIM:
             return _fenced(block)
         if block.kind == "heading" and block.text.startswith("# "):
-            return self.mask.token_for("# ") + self.mask.hide(block.text.removeprefix("# "))
-        return self.mask.hide(block.text)
+            return self.placeholders.add("# ") + self.placeholders.hide(block.text.removeprefix("# "))
+        return self.placeholders.hide(block.text)
 
 
 def _fenced(block: SpanBlock) -> str:
-    """Indented code in a fence. Any other block as it is."""
+    """The block's text, with indented code put in a fence."""
     parsed = parse_blocks(block.text, front_matter=False)[0]
     if parsed.kind != "code" or parsed.marker:
         return block.text
@@ -71,27 +71,27 @@ def _fenced(block: SpanBlock) -> str:
 
 
 def _is_meant(block: SpanBlock, request: Request) -> bool:
-    """Bare markup never is, since a model may not write any. A footnote or an image is only if it is named."""
+    """Whether `request` covers `block`. It never covers bare markup, and a footnote or image only if it names it."""
     has_content = bool(block.sentences) or block.kind in (*VERBATIM, "heading")
     if request.blocks:
         return digest_of(block) in request.blocks and (has_content or block.kind == "paragraph")
     return has_content and block.kind != "footnote"
 
 
-def _with_lost_tokens(lent: list[str], returned: list[str]) -> list[str]:
+def _with_lost_placeholders(offered: list[str], returned: list[str]) -> list[str]:
     """Markup that the Writer dropped goes at the end of its block. It is gone only with a block that was cut."""
     texts = list(returned)
-    rewritten = [at for at, text in enumerate(returned) if text not in lent]
-    is_any_cut = len(returned) < len(lent)
-    for old in lent:
+    rewritten = [at for at, text in enumerate(returned) if text not in offered]
+    is_any_cut = len(returned) < len(offered)
+    for old in offered:
         lost = missing_placeholders(old, "".join(returned))
         likeness = {at: similarity(old, returned[at]) for at in rewritten}
         if not (lost and likeness):
             continue
-        heir = max(likeness, key=likeness.__getitem__)
-        if is_any_cut and likeness[heir] < RELATED:
+        likeliest = max(likeness, key=likeness.__getitem__)
+        if is_any_cut and likeness[likeliest] < RELATED:
             continue
-        texts[heir] = with_placeholders_back(old, texts[heir], lost)
+        texts[likeliest] = with_placeholders_back(old, texts[likeliest], lost)
     return texts
 
 
@@ -111,7 +111,7 @@ def _spans_of(text: str, drafted: SpanBlock, old: Section) -> list[Span]:
 
 
 def _with_hints(span: Span, drafted: SpanBlock, old: Section) -> Span:
-    """For the checker: what the Writer cited, and what the sentence rested on before."""
+    """Gives a new sentence hints for the Fact-checker: what the Writer cited, and what its old wording rested on."""
     if span.is_vouched:  # the mark was on other words
         span.text = span.reworded(span.text).text
     parent = closest(span, old.sentences)

@@ -27,6 +27,8 @@ NEW_SECTION = 150  # words
 
 
 class ReadLinks(FindSources):
+    """Reads the given sources, and what the post links to."""
+
     async def work(self) -> list[str]:
         state = self.state
         if state.sources is not None:
@@ -53,7 +55,7 @@ class ReadLinks(FindSources):
         state.note_sources_read()
 
     def is_the_post(self, source: Source) -> bool:
-        """It is no source for itself, though it or a run's copy of it may lie in their folder."""
+        """Whether `source` is the post or a run's copy of it. Either may lie in a folder of sources."""
         runs_dir = self.run.folder.path.parent.resolve()
         is_in_a_run = Path(source.location).parent.parent == runs_dir
         return source.location == self.state.original_file or is_in_a_run
@@ -67,6 +69,8 @@ class ReadLinks(FindSources):
 
 
 class CheckAgainstLinks(Check):
+    """Checks the post. A sentence whose own links could not be read is unchecked, and does not fail."""
+
     async def work(self) -> list[str]:
         await super().work()
         post = self.state.draft
@@ -76,6 +80,8 @@ class CheckAgainstLinks(Check):
 
 
 class Rearrange(Route):
+    """Changes the title, the headings or the order of the sections, and rewrites none of them."""
+
     async def change_plan(self, feedback: str, destination: Destination) -> list[Request]:
         state, old = self.state, self.state.draft
         assert old
@@ -94,7 +100,7 @@ class Rearrange(Route):
 
 
 def _following(requests: list[Request], old: Post, new: Post) -> list[Request]:
-    """The requests, for the sections that their blocks now stand in."""
+    """Moves each request to the sections that its blocks now stand in."""
     moved = []
     for request in requests:
         meant = request.blocks or [digest_of(block) for block in old.sections[request.section].blocks]
@@ -108,15 +114,17 @@ def _following(requests: list[Request], old: Post, new: Post) -> list[Request]:
 
 
 class Rewrite(Write):
+    """Rewrites only the blocks that the author asked about."""
+
     def assignment(self, outline: Outline, post: Post, requests: list[Request]) -> Assignment:
-        self.loan = RewriteScope(post, requests)
-        job = super().assignment(outline, self.loan.post, requests)
-        job.settled = sorted(self.loan.settled)
+        self.scope = RewriteScope(post, requests)
+        job = super().assignment(outline, self.scope.post, requests)
+        job.settled = sorted(self.scope.settled)
         return job
 
     def end_round(self, job: Assignment, post: Post) -> None:
-        self.loan.take_back(post)
-        job.post = self.loan.original
+        self.scope.restore(post)
+        job.post = self.scope.original
         super().end_round(job, post)
         self.state.agenda.has_run("editor")  # its polish is not the author's voice
         if post.join() == job.post.join():

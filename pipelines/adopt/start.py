@@ -23,7 +23,22 @@ LONGEST_TOPIC = 200
 LONGEST_POST = 500_000  # characters
 
 
-def adoption_of(markdown: str, path: Path) -> State:
+def adopted_state(post: str | Path, sources: Paths, links: bool) -> tuple[State, bytes]:
+    """Returns the state of a new run for `post`, and the bytes of its file."""
+    markdown = read_text(post)
+    if len(markdown) > LONGEST_POST:
+        raise BadInput(f"{post} is over {LONGEST_POST:,} characters. Adopt it in parts.")
+    path = existing(post).resolve()
+    if path.name in ("final.md", "writer.md") and path.with_name("state.json").is_file():
+        raise BadInput(f"{post} belongs to a run already. Go on with: copydesk resume {path.parent}")
+    state = _state_of(markdown, Path(storable(path)))
+    state.reads_links = links
+    for location in locations(sources):
+        state.agenda.read(location)
+    return state, path.read_bytes()
+
+
+def _state_of(markdown: str, path: Path) -> State:
     post = parse_post(markdown, pinned=True)
     lang = language_of(" ".join(span.plain for span in post.sentences))
     topic = one_line(post.title or _title_in(post.front_matter) or path.stem)[:LONGEST_TOPIC]
@@ -42,33 +57,18 @@ def _title_in(front_matter: str) -> str:
 
 
 def _voice_of(post: Post, lang: Lang) -> str:
-    """The Writer sees the post itself, so no Stylist has to describe it."""
+    """The style sheet. The Writer sees the post itself, so no Stylist has to describe it."""
     rules = Style.of([span.plain for span in post.sentences]).rules()
     return render_task("own_voice", rules=rules if lang == "en" else [])
 
 
 def _outline_of(post: Post, topic: str) -> Outline:
-    """Each section is marked as written from its entry, so that none is written again."""
+    """An outline of the post's headings. Each section is marked as written from it, so that none is written again."""
     plans = []
     for section in post.sections[1:]:
         plans.append(SectionPlan(heading=section.heading, point=section.heading, length=section.length))
         section.plan = plans[-1].digest
     return Outline(title=topic, sections=plans)
-
-
-def adopted_state(post: str | Path, sources: Paths, links: bool) -> tuple[State, bytes]:
-    """The state, and the bytes of the post's file."""
-    markdown = read_text(post)
-    if len(markdown) > LONGEST_POST:
-        raise BadInput(f"{post} is over {LONGEST_POST:,} characters. Adopt it in parts.")
-    path = existing(post).resolve()
-    if path.name in ("final.md", "writer.md") and path.with_name("state.json").is_file():
-        raise BadInput(f"{post} belongs to a run already. Go on with: copydesk resume {path.parent}")
-    state = adoption_of(markdown, Path(storable(path)))
-    state.reads_links = links
-    for location in locations(sources):
-        state.agenda.read(location)
-    return state, path.read_bytes()
 
 
 def is_encoding_guessed(original: bytes) -> bool:

@@ -1,4 +1,4 @@
-"""Holds shaken sentences against the new text, and drafts a patch for each that fails. A call sees one paragraph."""
+"""Checks affected sentences against the new text, and drafts a patch for each that fails. A call sees one paragraph."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -36,28 +36,28 @@ class Patch(NamedTuple):
 
 @dataclass
 class Paragraph:
-    """A block of the post, and its shaken sentences."""
+    """A block of the post, and its affected sentences."""
 
     run: Run
     section: Section
     block: SpanBlock
-    shaken: list[Affected]
+    affected: list[Affected]
 
     async def check(self) -> None:
-        for item in self.shaken:
+        for item in self.affected:
             _reopen(item.span, item.evidence)
         await self._judge(self.block.spans)
-        for item in self.shaken:
+        for item in self.affected:
             if item.span.fails:
                 item.span.nearest = item.evidence
 
     async def patches(self, failing: list[Affected]) -> list[Patch]:
-        """Only those that keep to the Editor's limits, and pass their own check."""
-        mask = Placeholders()
+        """Asks for patches, and returns those that keep to the Editor's limits and pass their own check."""
+        placeholders = Placeholders()
         outdated = []
         for item in failing:
             current = [receipt for receipt in item.evidence if receipt not in item.was]
-            outdated.append(Outdated(unwrapped(mask.hide(item.span.text)), _prose(item.was), _prose(current)))
+            outdated.append(Outdated(unwrapped(placeholders.hide(item.span.text)), _prose(item.was), _prose(current)))
         updater = await self.run.hire(Updater)
         texts = await updater.afresh().update(self.block.text, outdated)  # afresh: without the author's feedback
 
@@ -65,7 +65,9 @@ class Paragraph:
         for item, asked, text in zip(failing, outdated, texts, strict=True):
             hidden = item.span.model_copy(update={"text": asked.sentence, "pinned": False})
             if text != asked.sentence and self._allows(item.span, hidden, text):
-                patches.append(Patch(self.section, item.span, _reworded(item, hidden, text, mask) if text else None))
+                patches.append(
+                    Patch(self.section, item.span, _reworded(item, hidden, text, placeholders) if text else None)
+                )
         await self._judge(_patched(self.block.spans, patches))
         return [patch for patch in patches if not (patch.new and patch.new.fails)]
 
@@ -78,8 +80,8 @@ class Paragraph:
         await check_sentences(self.run, alone, same_evidence=True)
 
 
-def paragraphs_of(run: Run, post: Post, shaken: list[Affected]) -> list[Paragraph]:
-    by_span = {id(item.span): item for item in shaken}
+def paragraphs_of(run: Run, post: Post, affected: list[Affected]) -> list[Paragraph]:
+    by_span = {id(item.span): item for item in affected}
     paragraphs = []
     for section in post.all_sections:
         for block in section.blocks:
@@ -89,18 +91,18 @@ def paragraphs_of(run: Run, post: Post, shaken: list[Affected]) -> list[Paragrap
     return paragraphs
 
 
-def _reworded(item: Affected, hidden: Span, answer: str, mask: Placeholders) -> Span:
-    """A sentence of the author's stays theirs, since only they can approve a patch to it."""
+def _reworded(item: Affected, hidden: Span, answer: str, placeholders: Placeholders) -> Span:
+    """The patched sentence. One of the author's stays pinned, since only they can approve a patch to it."""
     whole = with_placeholders_back(hidden.text, answer, missing_placeholders(hidden.text, answer))
     inert = text_of(replacement(hidden, whole)).removeprefix(hidden.lead)
-    span = item.span.reworded(wrapped_like(item.span.text, mask.show(inert)))
+    span = item.span.reworded(wrapped_like(item.span.text, placeholders.restore(inert)))
     span.pinned = item.span.pinned
     _reopen(span, item.evidence)
     return span
 
 
 def _reopen(span: Span, evidence: list[Receipt]) -> None:
-    """With no evidence left, it needs no judge."""
+    """Marks `span` to be checked against `evidence`. With no evidence left, it fails without a call."""
     span.receipts, span.nearest, span.basis, span.fingerprint = evidence, [], "", ""
     span.verdict, span.reason = (None, "") if evidence else ("unsupported", GONE)
 

@@ -19,7 +19,30 @@ from copydesk.state.state import State
 COPIED = 0.5  # the share of a post's sentences that a copy of it has
 
 
-async def files_now(run: Run) -> Found:
+class SourceUpdates(NamedTuple):
+    changed: dict[str, SourceChange]  # by their old id
+    added: list[Source]
+    skipped: list[Skipped]
+    unreached: int  # how many sources could not be read
+
+
+async def read_updates(run: Run) -> SourceUpdates:
+    """Reads every source again and says what differs. The state is left as it is."""
+    state = run.state
+    files, skipped = await _files_now(run)
+    just_read = {file.location: file for file in files}
+    stored = [source for source in state.sources or [] if source.kind != "run"]
+    fresh = await together(_read_again(run, source, just_read) for source in stored)
+    changed = _changed_sources(run, stored, fresh)
+    known_ids = {source.id for source in state.sources or []} | set(state.replaced)
+    known_ids |= {change.new.id for change in changed.values()}
+    added, copies = _new_among(files, state, known_ids)
+    for source in added:
+        source.id = _free_id(run, source)
+    return SourceUpdates(changed, added, _newly_unread(skipped, state) + copies, unreached=fresh.count(None))
+
+
+async def _files_now(run: Run) -> Found:
     """All that is now in the folders and repositories that the author gave."""
     files: list[Source] = []
     skipped: list[Skipped] = []
@@ -29,8 +52,8 @@ async def files_now(run: Run) -> Found:
     return files, skipped
 
 
-def new_among(files: list[Source], state: State, known_ids: set[str]) -> Found:
-    """A text that the run has had is not new under another name, and a source that was dropped stays out."""
+def _new_among(files: list[Source], state: State, known_ids: set[str]) -> Found:
+    """The files that are new, and those skipped as copies of the post. A renamed or dropped source is not new."""
     known_locations = {source.location for source in state.sources or []}
     known_locations |= {item.location for item in state.skipped if item.reason in (DROPPED_BY_AUTHOR, REFUSED)}
     new: dict[str, Source] = {}
@@ -45,42 +68,19 @@ def new_among(files: list[Source], state: State, known_ids: set[str]) -> Found:
     return list(new.values()), copies
 
 
-def newly_unread(skipped: list[Skipped], state: State) -> list[Skipped]:
-    """Without the run's own sources, which keep their stored text."""
+def _newly_unread(skipped: list[Skipped], state: State) -> list[Skipped]:
+    """The skipped files that are not among the run's own sources, which keep their stored text."""
     known = {source.location for source in state.sources or []} | set(state.given)
     return [item for item in skipped if item.location not in known]
 
 
 def _is_copy_of_the_post(file: Source, state: State) -> bool:
-    """A post is no source for itself, though it may be exported into their folder."""
+    """Whether `file` is an export of the post, which must not become a source for itself."""
     assert state.draft
     words = " ".join(plain_text(paragraph) for paragraph in file.text.split("\n\n"))
     sentences = state.draft.sentences
     copied = sum(span.plain in words for span in sentences)
     return copied > COPIED * len(sentences)
-
-
-class News(NamedTuple):
-    changed: dict[str, SourceChange]  # by their old id
-    added: list[Source]
-    skipped: list[Skipped]
-    unreached: int  # how many sources could not be read
-
-
-async def read_news(run: Run) -> News:
-    """The state is left as it is."""
-    state = run.state
-    files, skipped = await files_now(run)
-    just_read = {file.location: file for file in files}
-    stored = [source for source in state.sources or [] if source.kind != "run"]
-    fresh = await together(_read_again(run, source, just_read) for source in stored)
-    changed = _changed_sources(run, stored, fresh)
-    known_ids = {source.id for source in state.sources or []} | set(state.replaced)
-    known_ids |= {editions.new.id for editions in changed.values()}
-    added, copies = new_among(files, state, known_ids)
-    for source in added:
-        source.id = _free_id(run, source)
-    return News(changed, added, newly_unread(skipped, state) + copies, unreached=fresh.count(None))
 
 
 def _changed_sources(run: Run, stored: list[Source], fresh: list[Source | None]) -> dict[str, SourceChange]:
@@ -94,7 +94,7 @@ def _changed_sources(run: Run, stored: list[Source], fresh: list[Source | None])
 
 
 async def _read_again(run: Run, source: Source, just_read: dict[str, Source]) -> Source | None:
-    """None if it cannot be reached."""
+    """The source as it is now, or None if it cannot be read."""
     if source.location in just_read:
         return just_read[source.location]
     if source.kind == "author":
@@ -123,7 +123,7 @@ def _name_unreached(run: Run, location: str, reason: str) -> None:
 
 
 def _free_id(run: Run, source: Source) -> str:
-    """Texts that differ only in white space share an id, and the stored one must stay, for /undo."""
+    """An id that replaces no stored text, which undo needs. Texts that differ only in white space share an id."""
     stored = run.folder.path / source.text_file
     is_taken = stored.exists() and stored.read_bytes() != source.text.encode()
     return digest("exactly", source.text)[:8] if is_taken else source.id

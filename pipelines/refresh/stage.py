@@ -16,8 +16,8 @@ from copydesk.exports.passages import as_seen
 from copydesk.pipelines.changes import drop_code_requests
 from copydesk.pipelines.gate import APPROVAL, LEAVING
 from copydesk.pipelines.refresh.patches import Paragraph, Patch, paragraphs_of
-from copydesk.pipelines.refresh.receipts import Affected, Move
-from copydesk.pipelines.refresh.sources import read_news
+from copydesk.pipelines.refresh.receipts import Affected, ReceiptMover
+from copydesk.pipelines.refresh.sources import read_updates
 from copydesk.pipelines.run import Run
 from copydesk.pipelines.stage import Stage
 
@@ -26,10 +26,63 @@ NO = ("n", "no", "skip", "不", "否", "跳过")
 CHOICES = "Enter applies a patch, `no` skips it, `all` applies the rest, and `exit` leaves with nothing changed."
 
 
-def show_shaken(run: Run, shaken: list[Affected], old_sources: list[Source]) -> None:
+class Refresh(Stage):
+    name = "updater"
+
+    async def work(self) -> list[str]:
+        state, post = self.state, self.state.draft
+        assert post
+        changed, added, skipped, unreached = await read_updates(self.run)
+        self.run.add_sources([], skipped)
+        unread = [f"{unreached} could not be read"] if unreached else []
+        if not (changed or added):
+            return ["no source that was read has changed", *unread] if unread else ["no source has changed"]
+        for change in changed.values():
+            self.run.emit(Event("note", f"Changed: {change.new.location}"))
+        for source in added:
+            self.run.emit(Event("note", f"Added: {source.location}"))
+        before = state.model_copy(deep=True)
+        before.agenda.has_run(self.name)
+
+        findings = [f"{len(changed)} of {len(state.sources or [])} sources changed", *unread]
+        if added:
+            findings.append(f"{len(added)} added")
+            _reopen_unchecked(post)
+        affected = ReceiptMover(self.run, changed, added).move(post)
+        findings.append(f"{len(affected)} of {len(post.sentences)} sentences affected")
+        if affected:
+            findings += await self.mend(post, affected, [change.old for change in changed.values()])
+            drop_code_requests(state)
+            state.reopen("post")
+        self.run.folder.snapshot(before)
+        return findings
+
+    async def mend(self, post: Post, affected: list[Affected], old_sources: list[Source]) -> list[str]:
+        paragraphs = paragraphs_of(self.run, post, affected)
+        await together(paragraph.check() for paragraph in paragraphs)
+        _show_affected(self.run, affected, old_sources)
+        proposed = await together(self.patches_for(paragraph) for paragraph in paragraphs)
+        patches = await _approved(self.run, _leaving_no_section_empty(chain(*proposed)))
+        for patch in patches:
+            patch.apply()
+        for paragraph in paragraphs:
+            if not any(paragraph.section is section for section in post.sections):
+                set_afterword(post, paragraph.section.spans)
+        flagged = sum(item.span.fails for item in affected) - len(patches)
+        return [f"{len(patches)} patched", f"{flagged} flagged"]
+
+    async def patches_for(self, paragraph: Paragraph) -> list[Patch]:
+        """Drafts patches. The author's own sentences get one only if the author is there to approve it."""
+        failing = [item for item in paragraph.affected if item.span.fails]
+        if not self.run.author:
+            failing = [item for item in failing if not item.span.pinned]
+        return await paragraph.patches(failing) if failing else []
+
+
+def _show_affected(run: Run, affected: list[Affected], old_sources: list[Source]) -> None:
     sources = {source.id: source for source in old_sources} | run.library.sources
     entries = ["## What the changes bear on"]
-    for item in shaken:
+    for item in affected:
         span = item.span
         if span.example:
             entries.append(f"**to be examined again**: {escape(span.example.label)}")
@@ -40,8 +93,8 @@ def show_shaken(run: Run, shaken: list[Affected], old_sources: list[Source]) -> 
     run.emit(Event("show", "\n\n".join(entries)))
 
 
-async def approved(run: Run, patches: list[Patch]) -> list[Patch]:
-    """Unattended, all of them."""
+async def _approved(run: Run, patches: list[Patch]) -> list[Patch]:
+    """The patches that the author takes. In an unattended run, that is all of them."""
     author = run.author
     if author and patches:
         run.emit(Event("note", CHOICES))
@@ -50,7 +103,7 @@ async def approved(run: Run, patches: list[Patch]) -> list[Patch]:
         run.emit(Event("diff", _diff_of(patch)))
         answer = "yes"
         while author:
-            answer = _understood(await author.ask(f"patch {number} of {len(patches)}> "))
+            answer = _choice_in(await author.ask(f"patch {number} of {len(patches)}> "))
             if answer:
                 break
             run.emit(Event("warning", CHOICES))
@@ -61,8 +114,8 @@ async def approved(run: Run, patches: list[Patch]) -> list[Patch]:
     return chosen
 
 
-def _understood(line: str | None) -> str:
-    """Empty if it is none of the choices. Raises Paused if the author leaves."""
+def _choice_in(line: str | None) -> str:
+    """`yes`, `no`, `all`, or an empty string for any other line. Raises Paused if the author leaves."""
     if line is None or LEAVING.fullmatch(line.strip()):
         raise Paused
     word = line.strip().lower()
@@ -82,68 +135,15 @@ def _quoted(receipts: list[Receipt], sources: dict[str, Source]) -> str:
     return escape(" … ".join(as_seen(receipt, sources[receipt.source]) for receipt in receipts))
 
 
-class Refresh(Stage):
-    name = "updater"
-
-    async def work(self) -> list[str]:
-        state, post = self.state, self.state.draft
-        assert post
-        changed, added, skipped, unreached = await read_news(self.run)
-        self.run.add_sources([], skipped)
-        unread = [f"{unreached} could not be read"] if unreached else []
-        if not (changed or added):
-            return ["no source that was read has changed", *unread] if unread else ["no source has changed"]
-        for editions in changed.values():
-            self.run.emit(Event("note", f"Changed: {editions.new.location}"))
-        for source in added:
-            self.run.emit(Event("note", f"Added: {source.location}"))
-        before = state.model_copy(deep=True)
-        before.agenda.has_run(self.name)
-
-        findings = [f"{len(changed)} of {len(state.sources or [])} sources changed", *unread]
-        if added:
-            findings.append(f"{len(added)} added")
-            _reopen_unchecked(post)
-        shaken = Move(self.run, changed, added).make(post)
-        findings.append(f"{len(shaken)} of {len(post.sentences)} sentences affected")
-        if shaken:
-            findings += await self.mend(post, shaken, [editions.old for editions in changed.values()])
-            drop_code_requests(state)
-            state.reopen("post")
-        self.run.folder.snapshot(before)
-        return findings
-
-    async def mend(self, post: Post, shaken: list[Affected], old_sources: list[Source]) -> list[str]:
-        paragraphs = paragraphs_of(self.run, post, shaken)
-        await together(paragraph.check() for paragraph in paragraphs)
-        show_shaken(self.run, shaken, old_sources)
-        proposed = await together(self.patches_for(paragraph) for paragraph in paragraphs)
-        patches = await approved(self.run, _leaving_no_section_empty(chain(*proposed)))
-        for patch in patches:
-            patch.apply()
-        for paragraph in paragraphs:
-            if not any(paragraph.section is section for section in post.sections):
-                set_afterword(post, paragraph.section.spans)
-        flagged = sum(item.span.fails for item in shaken) - len(patches)
-        return [f"{len(patches)} patched", f"{flagged} flagged"]
-
-    async def patches_for(self, paragraph: Paragraph) -> list[Patch]:
-        """The author's own sentences change only when they are there to approve."""
-        failing = [item for item in paragraph.shaken if item.span.fails]
-        if not self.run.author:
-            failing = [item for item in failing if not item.span.pinned]
-        return await paragraph.patches(failing) if failing else []
-
-
 def _reopen_unchecked(post: Post) -> None:
-    """They had no source to be held against, and now may have one."""
+    """Marks for checking the sentences that had no source to be held against, since they may have one now."""
     for span in post.sentences:
         if span.verdict == "unchecked":
             span.verdict = None
 
 
 def _leaving_no_section_empty(patches: Iterable[Patch]) -> list[Patch]:
-    """A section's last sentence stays, flagged, for the author to decide on."""
+    """Leaves out a cut that would empty its section. That sentence stays, flagged, for the author to decide on."""
     cuts: Counter[int] = Counter()
     kept = []
     for patch in patches:
