@@ -9,7 +9,7 @@ from copydesk.domain.figures import missing_figures
 from copydesk.domain.text import Lang, chinese_punctuation, language_of, length_of, one_line, tokens_in
 from copydesk.drafts.edit_limits import code_in
 from copydesk.drafts.patches import in_parts
-from copydesk.drafts.placeholders import TOKEN
+from copydesk.drafts.placeholders import PLACEHOLDER
 
 MOST_TOKENS_A_CALL = 4000
 
@@ -66,7 +66,7 @@ def _fault(text: str, result: str, lang: Lang, glossary: dict[str, str]) -> str 
     is_prose = length_of(text) > 6 and not code_in(text) and not text.startswith("|")
     if not result or (is_prose and language_of(result) != lang):
         return "the language is wrong"
-    words, translated = TOKEN.sub(" ", text), TOKEN.sub(" ", result)  # a token's number is no figure
+    words, translated = PLACEHOLDER.sub(" ", text), PLACEHOLDER.sub(" ", result)  # a token's number is no figure
     changed = missing_figures(words, translated) or missing_figures(translated, words)
     if changed:
         return f"the figure {changed[0]} is on one side only"
