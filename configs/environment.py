@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
-from copydesk.domain.text import decode
+from copydesk.domain.encoding import decode
 
 
 def secret(name: str) -> str:

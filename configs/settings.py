@@ -9,8 +9,8 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from copydesk.configs.endpoints import KEY_FOLLOWS_PREFIX, Endpoint, endpoint_for, provider_named
 from copydesk.configs.environment import secret
+from copydesk.domain.encoding import decode
 from copydesk.domain.errors import BadInput
-from copydesk.domain.text import decode
 
 DEFAULTS = Path(__file__).with_name("defaults.toml")
 ENVIRONMENT = {"OPENAI_BASE_URL": "base_url", "COPYDESK_MODEL": "model"}

@@ -16,13 +16,14 @@ from loguru import logger
 from copydesk.agents.role import Role
 from copydesk.agents.team import Team
 from copydesk.configs.settings import load_settings
+from copydesk.domain.encoding import warn_of_encoding
 from copydesk.domain.errors import BadInput, CopydeskError, Paused, Stopped
 from copydesk.domain.events import Author, Emit, Event, ignore
 from copydesk.domain.text import Lang, digest, language_of, slugify
 from copydesk.llm.door import Models
 from copydesk.llm.ledger import Ledger
 from copydesk.pipelines import changes
-from copydesk.pipelines.adopt.start import adopted_state, is_encoding_guessed
+from copydesk.pipelines.adopt.start import adopted_state
 from copydesk.pipelines.blog import blog_pipeline
 from copydesk.pipelines.brief import Paths, locations, new_state
 from copydesk.pipelines.check import audit
@@ -147,6 +148,8 @@ class Desk:
         if settings.search:
             check_backend(settings.search)
         Ledger(settings).check_prices()
+        warn_of_encoding(state.notes_file, state.notes_encoding, self.emit)
+        warn_of_encoding(state.original_file, state.original_encoding, self.emit)
         state.options = storable_flags(self.flags)
         folder = Folder.create(self.runs_dir, state)
         state.run_dir = str(folder.path)
@@ -193,9 +196,6 @@ class Desk:
     async def adopt(self, post: str | Path, sources: Paths = (), links: bool = True) -> State:
         """Makes a run of the author's own post. Without `links`, what it links to is not read."""
         state, original = adopted_state(post, sources, links)
-        if is_encoding_guessed(original):
-            fix = "If its letters come out wrong, save it as UTF-8 and adopt it again."
-            self.emit(Event("warning", f"{post} is not in UTF-8, so its encoding is a guess. {fix}"))
         return await self.start(state, original=original)
 
     async def revise(self, run: str | Path, text: str, section: int | None = None, unpin: bool = False) -> State:
@@ -250,7 +250,7 @@ class Desk:
     async def check(
         self, post: str | Path, sources: Paths = (), models: Models | None = None, siblings: Iterable[Path] = ()
     ) -> tuple[State, dict[str, Any]]:
-        markdown = read_text(post)
+        markdown = read_text(post, self.emit)
         if len(markdown) > LONGEST_DRAFT:
             raise BadInput(f"{post} is over {LONGEST_DRAFT} characters. Check it in parts.")
         path, unread = Path(post).resolve(), locations(sources)

@@ -32,7 +32,8 @@ def new_state(
     lang = lang or language_of(topic)
     state = State(topic=topic, kind=kind, lang=lang, length=length or DEFAULT_LENGTH[lang], samples=locations(voice))
     if notes:
-        state.notes, state.notes_file = read_notes(notes), located(str(notes))
+        state.notes, state.notes_encoding = read_notes(notes)
+        state.notes_file = located(str(notes))
     for location in locations(sources):
         state.agenda.read(location)
     return state

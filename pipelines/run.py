@@ -11,6 +11,7 @@ from loguru import logger
 from copydesk.agents.role import Role
 from copydesk.agents.team import Team
 from copydesk.code.sandbox import Sandbox
+from copydesk.domain.encoding import warn_of_encoding
 from copydesk.domain.errors import BadInput
 from copydesk.domain.events import Author, Emit, Event
 from copydesk.domain.evidence import Skipped, Source
@@ -97,6 +98,8 @@ class Run:
         known = {source.id: source for source in self.state.sources or []}
         before = len(known)
         for source in found:
+            if source.id not in known:
+                warn_of_encoding(source.location, source.encoding, self.emit)
             first = known.setdefault(source.id, source)
             first.url = first.url or source.url
         for item in skipped:

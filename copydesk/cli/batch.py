@@ -19,7 +19,7 @@ MOST_TOPICS = 1000
 
 
 def run_batch(session: Session, file: Path, brief: dict[str, Any]) -> None:
-    lines = [one_line(line) for line in read_text(file).split("\n")]
+    lines = [one_line(line) for line in read_text(file, session.terminal.emit).split("\n")]
     topics = list(dict.fromkeys(line for line in lines if line))
     if len(topics) > MOST_TOPICS:
         raise BadInput(f"{file} has {len(topics)} topics, and the limit is {MOST_TOPICS}. Split it.")

@@ -86,6 +86,7 @@ def publish(
         lang=state.lang,
         date=state.created,
         original=_original(state),
+        original_encoding=state.original_encoding,
         **metadata,
     )
     text, warnings = exports.export(article, to)

@@ -51,6 +51,7 @@ class Source(BaseModel):
     url: str | None = None  # where readers can find it
     is_named: bool = False  # the author gave its URL, so its host may be private
     is_code: bool = False  # a program or a data file, whose signs are no markup
+    encoding: str = "utf-8"  # what its file was read as
     author: str = ""
     date: str = ""  # as the source prints it
     pages: list[int] = []  # the offset at which each page starts

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
@@ -31,7 +30,6 @@ HALF_WIDTH = re.compile(
     r"|(\.)$"
 )
 
-logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # or its warnings reach the terminal
 
 TAGS = (
     "passages?|evidence|facts|notes|draft|outline|voice|sentences?|links|samples|keep|text|glossary|topic"
@@ -40,15 +38,6 @@ TAGS = (
 TAG_OR_CONTROL_TOKEN = rf"(?=\s*/?\s*(?:{TAGS})\s*>|task for=|patch\s|\|)"
 OPENING = re.compile(f"<{TAG_OR_CONTROL_TOKEN}", re.I)
 ESCAPED_OPENING = re.compile(f"‹{TAG_OR_CONTROL_TOKEN}", re.I)
-
-
-def decode(data: bytes) -> str | None:
-    """The text in a file's bytes, or None if they are not text."""
-    from bs4 import UnicodeDammit
-
-    text = UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup or ""
-    is_binary = len(re.findall(r"[\x01-\x08\x0e-\x1a\x1c-\x1f\ufffd]", text)) > max(2, len(text) / 50)
-    return None if is_binary else printable(text)
 
 
 def printable(text: str) -> str:

@@ -29,5 +29,5 @@ def export(article: Article, to: str) -> Exported:
 def encoded(article: Article, to: str, text: str) -> bytes:
     """The bytes to save: UTF-8, but an adopted post goes back to Markdown the way that its file was saved."""
     if to == "markdown" and article.original is not None:
-        return encoded_like(text, article.original)
+        return encoded_like(text, article.original, article.original_encoding)
     return text.encode()

@@ -26,6 +26,7 @@ class Article(BaseModel):
     canonical_url: str | None = None
     citations: str | None = None  # one of CITATION_FORMS; by default footnotes, but not on an adopted post's own words
     original: bytes | None = None  # the file that an adopted post came from
+    original_encoding: str = "utf-8"
 
     @property
     def by_id(self) -> dict[str, Source]:

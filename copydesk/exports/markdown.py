@@ -18,7 +18,7 @@ def render(article: Article, meta: Meta, warnings: list[str]) -> str:
             "Plain Markdown takes no slug, description, tags or canonical URL. Use hugo or devto for those."
         )
     body = Body(article)
-    is_unchanged = article.original is not None and is_same(body.text, article.original)
+    is_unchanged = article.original is not None and is_same(body.text, article.original, article.original_encoding)
     if is_unchanged and article.citations in (None, "none"):
         return article.post.join()
     return published(body, [], warnings)

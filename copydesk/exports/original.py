@@ -1,23 +1,30 @@
 """An adopted post's file, as its author saved it."""
 
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE, BOM_UTF32_LE
 from difflib import SequenceMatcher
 
-from charset_normalizer import from_bytes
+from copydesk.domain.encoding import decoded
+from copydesk.domain.text import printable
 
-from copydesk.domain.text import decode, printable
+# The codecs that keep a file's byte order, and read its mark as a character. UTF-32's mark starts with UTF-16's.
+CODEC_BY_MARK = {
+    BOM_UTF8: "utf-8",
+    BOM_UTF32_LE: "utf-32-le",
+    BOM_UTF32_BE: "utf-32-be",
+    BOM_UTF16_LE: "utf-16-le",
+    BOM_UTF16_BE: "utf-16-be",
+}
 
-ORDER_MARKS = {b"\xef\xbb\xbf": "utf-8", b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
+
+def is_same(text: str, original: bytes, encoding: str) -> bool:
+    return printable(text) == decoded(original, encoding)
 
 
-def is_same(text: str, original: bytes) -> bool:
-    return printable(text) == decode(original)
-
-
-def encoded_like(text: str, original: bytes) -> bytes:
-    """`text` in the encoding of `original`, whose bytes are kept for each line that has not changed."""
-    if is_same(text, original):
+def encoded_like(text: str, original: bytes, encoding: str) -> bytes:
+    """Encodes `text` as `original` is encoded, and keeps the bytes of each line that has not changed."""
+    if is_same(text, original, encoding):
         return original
-    encoding = _encoding_of(original)
+    encoding = next((codec for mark, codec in CODEC_BY_MARK.items() if original.startswith(mark)), encoding)
     typed = original.decode(encoding, errors="replace")
     top = "\ufeff" if typed.startswith("\ufeff") else ""
     line_end = "\r\n" if 2 * typed.count("\r\n") > typed.count("\n") else "\n"
@@ -30,14 +37,3 @@ def encoded_like(text: str, original: bytes) -> bytes:
         lines[new : new + size] = old_lines[old : old + size]
     # Markdown reads an entity as the character that an older encoding lacks.
     return (top + "".join(lines)).encode(encoding, errors="xmlcharrefreplace")
-
-
-def _encoding_of(original: bytes) -> str:
-    """The one that gives the text which was adopted."""
-    for mark, encoding in ORDER_MARKS.items():
-        if original.startswith(mark):
-            return encoding
-    for encoding in ["utf-8", *(match.encoding for match in from_bytes(original)), "cp1252"]:
-        if is_same(original.decode(encoding, errors="replace"), original):
-            return encoding
-    return "utf-8"

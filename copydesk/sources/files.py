@@ -5,13 +5,15 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
+from copydesk.domain.encoding import warn_of_encoding
 from copydesk.domain.errors import BadInput
+from copydesk.domain.events import Emit, ignore
 from copydesk.domain.evidence import Skipped, Source
 from copydesk.domain.text import printable
 from copydesk.sources.file_selection import FileSelection, reason_by_text
 from copydesk.sources.formats import READERS, parse, reader_for
 from copydesk.sources.formats.code import read_code, read_data, read_python
-from copydesk.sources.formats.document import Unreadable, text_of
+from copydesk.sources.formats.document import Unreadable, text_and_encoding
 from copydesk.sources.git import Repository, repository_root
 from copydesk.sources.web.sites import permalink
 
@@ -47,16 +49,22 @@ def read_path(
     return [source] if source else [], scans
 
 
-def read_text(path: str | Path) -> str:
-    """One text file, with its lines where they were."""
+def read_text(path: str | Path, emit: Emit = ignore) -> str:
+    """Reads one text file, and warns through `emit` if its encoding had to be guessed."""
+    text, encoding = read_text_and_encoding(path)
+    warn_of_encoding(storable(path), encoding, emit)
+    return text
+
+
+def read_text_and_encoding(path: str | Path) -> tuple[str, str]:
     file = existing(path)
     try:
-        text = text_of(bytes_of(file))
+        text, encoding = text_and_encoding(bytes_of(file))
         if not text.strip():
             raise Unreadable("empty")
     except Unreadable as error:
         raise BadInput(f"Cannot use {file}: {error}. Give a plain text or Markdown file with words in it.") from None
-    return text
+    return text, encoding
 
 
 def existing(path: str | Path) -> Path:

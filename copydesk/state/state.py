@@ -73,7 +73,9 @@ class State(Brief, HasAgenda):
     samples: list[str] = []  # the paths given as --voice
     voice_file: str = ""  # their style sheet, relative to the runs folder
     notes_file: str = ""  # where the notes were read
+    notes_encoding: str = "utf-8"  # what they were read as
     original: str = ""  # an adopted post, as they wrote it
+    original_encoding: str = "utf-8"  # what its file was read as
     original_file: str = ""  # where it was read
     reads_links: bool = True  # whether what it links to are sources
     feedback: list[dict[str, Any]] = []  # AgentScope messages, dumped

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from copydesk.domain.encoding import decode
 from copydesk.domain.errors import BadInput
-from copydesk.domain.text import decode, digest, printable, slugify
+from copydesk.domain.text import digest, printable, slugify
 from copydesk.state.evidence_file import evidence_of
 from copydesk.state.stage_files import stage_views
 from copydesk.state.state import State

@@ -1,6 +1,5 @@
 """Makes the author's own post into a run, with a draft, and an outline that is only its headings."""
 
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 
 from copydesk.agents.stylist import Style
@@ -13,7 +12,7 @@ from copydesk.domain.text import Lang, language_of, one_line
 from copydesk.drafts.parsing import parse_post
 from copydesk.markdown import parse_blocks
 from copydesk.pipelines.brief import Paths, locations
-from copydesk.sources.files import existing, read_text, storable
+from copydesk.sources.files import existing, read_text_and_encoding, storable
 from copydesk.sources.formats.document import Document
 from copydesk.sources.formats.markdown import described
 from copydesk.state.state import State
@@ -25,13 +24,14 @@ LONGEST_POST = 500_000  # characters
 
 def adopted_state(post: str | Path, sources: Paths, links: bool) -> tuple[State, bytes]:
     """Returns the state of a new run for `post`, and the bytes of its file."""
-    markdown = read_text(post)
+    markdown, encoding = read_text_and_encoding(post)
     if len(markdown) > LONGEST_POST:
         raise BadInput(f"{post} is over {LONGEST_POST:,} characters. Adopt it in parts.")
     path = existing(post).resolve()
     if path.name in ("final.md", "writer.md") and path.with_name("state.json").is_file():
         raise BadInput(f"{post} belongs to a run already. Go on with: copydesk resume {path.parent}")
     state = _state_of(markdown, Path(storable(path)))
+    state.original_encoding = encoding
     state.reads_links = links
     for location in locations(sources):
         state.agenda.read(location)
@@ -69,8 +69,3 @@ def _outline_of(post: Post, topic: str) -> Outline:
         plans.append(SectionPlan(heading=section.heading, point=section.heading, length=section.length))
         section.plan = plans[-1].digest
     return Outline(title=topic, sections=plans)
-
-
-def is_encoding_guessed(original: bytes) -> bool:
-    is_utf8 = original.decode(errors="ignore").encode() == original
-    return not (is_utf8 or original.startswith((BOM_UTF16_LE, BOM_UTF16_BE)))

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from copydesk.domain.concurrency import together
+from copydesk.domain.encoding import warn_of_encoding
 from copydesk.domain.errors import BadInput
 from copydesk.domain.events import Event
 from copydesk.domain.evidence import Skipped, Source
@@ -111,10 +112,11 @@ def _notes_again(run: Run, notes: Source) -> Source | None:
         run.emit(Event("note", "This run does not know where its notes were read, so they stay as they are."))
         return notes
     try:
-        text = read_notes(path)
+        text, encoding = read_notes(path)
     except BadInput as error:
         _name_unreached(run, path, str(error))
         return None
+    warn_of_encoding(path, encoding, run.emit)
     return notes if text == notes.text else notes_as_source(text, notes.title)
 
 

@@ -1,6 +1,7 @@
 """The Stylist's stage: the author's earlier posts become a style sheet, once."""
 
 from copydesk.agents.stylist import Stylist
+from copydesk.domain.encoding import warn_of_encoding
 from copydesk.domain.errors import BadInput
 from copydesk.domain.events import Event
 from copydesk.domain.text import digest
@@ -13,7 +14,10 @@ class LearnVoice(Stage):
     name = "stylist"
 
     async def work(self) -> list[str]:
-        samples = [source.text for path in self.state.samples for source in read_path(path)[0]]
+        sources = [source for path in self.state.samples for source in read_path(path)[0]]
+        for source in sources:
+            warn_of_encoding(source.location, source.encoding, self.run.emit)
+        samples = [source.text for source in sources]
         if not samples:
             raise BadInput("No --voice sample could be read. Give Markdown or text files of your earlier posts.")
         sheet = self.run.folder.path.parent / "voices" / f"{digest(sorted(samples))[:12]}.md"

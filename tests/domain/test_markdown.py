@@ -4,9 +4,10 @@ from hypothesis import strategies as st
 
 from copydesk.agents.small.writer import as_paragraphs
 from copydesk.citations.rendering import render_post
+from copydesk.domain.encoding import decode
 from copydesk.domain.evidence import Source
 from copydesk.domain.post import Section, Span
-from copydesk.domain.text import chinese_punctuation, decode
+from copydesk.domain.text import chinese_punctuation
 from copydesk.drafts.alignment import align_rewrite
 from copydesk.drafts.answers import read_draft
 from copydesk.drafts.edit_limits import objection, repeats, without_stock_phrases

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import yaml
 from bs4 import BeautifulSoup
 
+from copydesk.domain.encoding import encoding_of
 from copydesk.domain.evidence import Source
 from copydesk.drafts.parsing import parse_post
 from copydesk.exports.article import Article
@@ -55,7 +56,7 @@ def article(markdown=POST, typed="", **fields):
 
 
 def adopted(text, original, **fields):
-    made = article(text, original=original, **fields)
+    made = article(text, original=original, original_encoding=encoding_of(original or b""), **fields)
     made.post.adopted = True
     for span in made.post.spans:
         span.pinned = True

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from copydesk.domain.encoding import decode
 from copydesk.domain.post import Span
-from copydesk.domain.text import decode
 from copydesk.exports import FORMATS, encoded, export
 from tests.exports.articles import POST, SOUND, adopted, article, head, soup
 

@@ -346,7 +346,7 @@ def test_a_renamed_heading_keeps_its_id():
 @pytest.mark.parametrize(("encoding", "warns"), [("cp1252", True), ("utf-8-sig", False), ("utf-16", False)])
 def test_a_guessed_encoding_is_named_as_one(adopt, encoding, warns):
     result = adopt(text="# Notes\n\nI think it’s fine.\n".encode(encoding))
-    assert ("encoding is a guess" in result.out) == warns
+    assert ("was read as Windows-1252" in " ".join(result.out.split())) == warns
 
 
 @pytest.mark.parametrize("name", ["post.md", "elsewhere.md"])

@@ -7,11 +7,12 @@ import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import PurePath
+from typing import Any
 
 from copydesk.domain.evidence import Skipped, Source
 from copydesk.domain.text import one_line
 from copydesk.sources.formats.code import read_code, read_data, read_python
-from copydesk.sources.formats.document import Document, NeedsBrowser, Unreadable, without_radicals
+from copydesk.sources.formats.document import Document, NeedsBrowser, Unreadable, text_and_encoding, without_radicals
 from copydesk.sources.formats.epub import read_epub
 from copydesk.sources.formats.html import read_html
 from copydesk.sources.formats.markdown import read_markdown, read_mdx
@@ -21,7 +22,9 @@ from copydesk.sources.formats.pdf import ocr, read_pdf
 from copydesk.sources.formats.plain import read_asciidoc, read_plain
 from copydesk.sources.formats.subtitles import read_subtitles
 
-FormatReader = Callable[[bytes], Document]
+FormatReader = Callable[[Any], Document]  # takes a file's text, or its bytes if it is one of BINARY_READERS
+
+BINARY_READERS = (read_pdf, read_word, read_slides, read_sheets, read_open_document, read_rtf, read_epub)
 
 SUFFIXES: dict[FormatReader, str] = {
     read_markdown: ".md .markdown .qmd .rmd",
@@ -58,7 +61,7 @@ def parse(data: bytes, name: str, location: str, rendered: bool = False) -> tupl
     reader = reader_for(name)
     try:
         with gc_paused():
-            document = reader(data) if data else Document("")
+            document = _read(data, reader)
     except Unreadable:
         raise
     except Exception as error:  # each parser fails on a damaged file in its own ways
@@ -92,6 +95,15 @@ def gc_paused() -> Iterator[None]:
             gc.enable()
 
 
+def _read(data: bytes, reader: FormatReader) -> Document:
+    if not data:
+        return Document("")
+    if reader in BINARY_READERS:
+        return reader(data)
+    text, encoding = text_and_encoding(data)
+    return reader(text)._replace(encoding=encoding)
+
+
 def _scan(location: str, page: int) -> Skipped:
     return Skipped(location=f"{location}, page {page}", reason=FAILED_OCR if ocr.is_installed() else NEEDS_OCR)
 
@@ -102,7 +114,7 @@ def _source(document: Document, name: str, location: str) -> Source:
     source = Source.of(without_radicals(document.text), _label(title), location, document.url, document.pages, headings)
     source.author, source.date = _label(document.author, 1000), _label(document.date)
     source.lines = list(document.lines)
-    source.is_code = document.is_code
+    source.is_code, source.encoding = document.is_code, document.encoding
     return source
 
 

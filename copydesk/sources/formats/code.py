@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from copydesk.domain.evidence import Heading
-from copydesk.sources.formats.document import WHOLE_FILE, Document, text_of
+from copydesk.sources.formats.document import WHOLE_FILE, Document
 
 LARGEST_PARSED = 500_000  # characters; a syntax tree takes a hundred times the memory of its text
 LONGEST_LINE = 300
@@ -32,25 +32,23 @@ DEFINITIONS = [
 ]
 
 
-def read_data(data: bytes) -> Document:
-    return Document(text_of(data), lines=WHOLE_FILE, is_code=True)
+def read_data(text: str) -> Document:
+    return Document(text, lines=WHOLE_FILE, is_code=True)
 
 
-def read_code(data: bytes) -> Document:
-    text = text_of(data)
+def read_code(text: str) -> Document:
     lines = text.split("\n")
     return _with_definitions(text, lines, _by_their_look(lines))
 
 
-def read_python(data: bytes) -> Document:
-    text = text_of(data)
+def read_python(text: str) -> Document:
     if len(text) > LARGEST_PARSED:
-        return read_code(data)
+        return read_code(text)
     try:
         with warnings.catch_warnings(action="ignore"):  # about the author's escapes
             module = ast.parse(text)
     except (SyntaxError, ValueError, RecursionError, MemoryError):  # such as code for another version of Python
-        return read_code(data)
+        return read_code(text)
     return _with_definitions(text, text.split("\n"), _in_python(module.body, ""))
 
 

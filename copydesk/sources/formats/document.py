@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from copydesk.domain.encoding import decoded, encoding_of
 from copydesk.domain.evidence import Heading
-from copydesk.domain.text import decode
 from copydesk.markdown import Splice
 
 WHOLE_FILE = ((0, 1),)  # the `lines` of a text that has lost none
@@ -52,13 +52,18 @@ class Document(NamedTuple):
     headings: Sequence[Heading] = ()
     lines: Sequence[tuple[int, int]] = ()  # as `Source.lines`
     is_code: bool = False
+    encoding: str = "utf-8"
 
 
 def text_of(data: bytes) -> str:
-    text = decode(data)
-    if text is None:
+    return text_and_encoding(data)[0]
+
+
+def text_and_encoding(data: bytes) -> tuple[str, str]:
+    encoding = encoding_of(data)
+    if encoding is None:
         raise Unreadable("binary, not text")
-    return text
+    return decoded(data, encoding), encoding
 
 
 def real_author(name: str) -> str:

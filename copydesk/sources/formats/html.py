@@ -10,7 +10,7 @@ from typing import Any
 from copydesk.domain.evidence import Heading
 from copydesk.domain.text import length_of
 from copydesk.markdown.inline import INLINE_TAGS
-from copydesk.sources.formats.document import Document, Unreadable, day_of, real_author, text_of
+from copydesk.sources.formats.document import Document, Unreadable, day_of, real_author
 from copydesk.sources.formats.html_tree import make_as_printed, markdown_of, strip_tags, tree_of
 from copydesk.sources.formats.markdown import with_headings
 from copydesk.sources.web.urls import web_url
@@ -51,8 +51,8 @@ STOPS = tuple(".!?。！？")
 HTML_TAGS = {"body": "div", "item": "li", "row": "tr", "cell": "td", "quote": "blockquote", "lb": "br", "hi": "span"}
 
 
-def read_html(data: bytes) -> Document:
-    tree = tree_of(text_of(data))
+def read_html(html: str) -> Document:
+    tree = tree_of(html)
     head = _metadata(tree)
     is_scripted = tree.xpath("//script[not(contains(@type, 'json'))]") or tree.xpath("//meta[@http-equiv='refresh']")
     make_as_printed(tree)

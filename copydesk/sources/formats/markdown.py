@@ -10,7 +10,7 @@ import yaml
 from copydesk.domain.evidence import heading_blocks, markdown_headings
 from copydesk.markdown import Block, Inline, Splice, find_inlines, parse_blocks, splice, walk
 from copydesk.markdown.inline import is_markup
-from copydesk.sources.formats.document import Document, day_of, gap, spliced, text_of
+from copydesk.sources.formats.document import Document, day_of, gap, spliced
 from copydesk.sources.formats.notation import lowered, raised
 from copydesk.sources.web.urls import web_url
 
@@ -27,21 +27,17 @@ FRONT_MATTER_FIELD = re.compile(r"""^["']?[\w-]+["']? *[:=]""", re.M)
 LONGEST_FRONT_MATTER = 20_000  # characters that are parsed
 
 
-def read_markdown(data: bytes) -> Document:
-    return from_markdown(text_of(data))
-
-
-def read_mdx(data: bytes) -> Document:
-    return from_markdown(text_of(data), is_mdx=True)
-
-
-def from_markdown(text: str, is_mdx: bool = False) -> Document:
+def read_markdown(text: str, is_mdx: bool = False) -> Document:
     blocks = parse_blocks(text)
     front_matter = blocks[0] if blocks and is_front_matter(blocks[0]) else None
     if blocks and blocks[0].kind == "front_matter" and not front_matter:
         blocks = parse_blocks(text, front_matter=False)
     document = with_headings(spliced(text, _unseen(text, blocks, is_mdx)))
     return described(document, front_matter) if front_matter else document
+
+
+def read_mdx(text: str) -> Document:
+    return read_markdown(text, is_mdx=True)
 
 
 def with_headings(document: Document) -> Document:

@@ -5,23 +5,23 @@ import re
 from typing import Any
 
 from copydesk.domain.text import printable
-from copydesk.sources.formats.document import Document, text_of
+from copydesk.sources.formats.document import Document
 from copydesk.sources.formats.html_tree import make_as_printed, markdown_of, tree_of
-from copydesk.sources.formats.markdown import from_markdown
+from copydesk.sources.formats.markdown import read_markdown
 
 INLINE_PICTURE = re.compile(r"!\[[^][\n]*\]\(data:[^()]*\)")
 OBJECT = re.compile(r"<[\w.]+ (?:object|at 0x\w+)>")  # the plain text of what is shown as HTML
 
 
-def read_notebook(data: bytes) -> Document:
+def read_notebook(text: str) -> Document:
     blocks = []
-    for cell in json.loads(text_of(data), strict=False)["cells"]:
+    for cell in json.loads(text, strict=False)["cells"]:
         source = _text(cell["source"])
         is_prose = cell["cell_type"] == "markdown" or (cell["cell_type"] == "raw" and source.startswith("---"))
         blocks.append(INLINE_PICTURE.sub("", source) if is_prose else _fenced(source))
         blocks += [_printed(output) for output in cell.get("outputs", [])]
     markdown = "\n\n".join(filter(None, blocks))
-    return from_markdown(markdown)._replace(lines=())  # the file's own lines are those of JSON
+    return read_markdown(markdown)._replace(lines=())  # the file's own lines are those of JSON
 
 
 def _printed(output: dict[str, Any]) -> str:

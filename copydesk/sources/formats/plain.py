@@ -7,7 +7,7 @@ from email.parser import HeaderParser
 
 from copydesk.domain.evidence import Heading
 from copydesk.markdown import Splice
-from copydesk.sources.formats.document import WHOLE_FILE, Document, gap, spliced, text_of
+from copydesk.sources.formats.document import WHOLE_FILE, Document, gap, spliced
 
 UNDERLINED = re.compile(
     r"(?:\A|(?<=\A\n)|(?<=\n\n))(?P<overline>[=\-~^'\"*#+`]{3,}+\n *+)?"
@@ -28,8 +28,7 @@ ASCIIDOC_AUTHOR_LINE = re.compile(r"\A\s*= .+\n(?P<author>\w[^<\n]*).*(?:\nv?[\d
 ASCIIDOC_STRUCK = re.compile(r"\[\.?line-through\](#{1,2})[^#]*+\1")
 
 
-def read_plain(data: bytes) -> Document:
-    text = text_of(data)
+def read_plain(text: str) -> Document:
     headings = _underlined_headings(text)
     header = HeaderParser().parsestr(text[:TOP].lstrip())
     fields = {name.lower().removesuffix("s"): value for name, value in FIELD.findall(text[:TOP])}
@@ -53,8 +52,7 @@ def read_plain(data: bytes) -> Document:
     )
 
 
-def read_asciidoc(data: bytes) -> Document:
-    text = text_of(data)
+def read_asciidoc(text: str) -> Document:
     document = spliced(text, _asciidoc_comments_and_struck_words(text))
     headings = []
     for line, block in _asciidoc_lines(document.text):

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from copydesk.domain.text import HAN, one_line
-from copydesk.sources.formats.document import Document, text_of
+from copydesk.sources.formats.document import Document
 
 TIMES = re.compile(r"\s*((?:\d{1,4}:){1,2}\d\d)[.,]\d+\s*-->\s*((?:\d{1,4}:){1,2}\d\d)")
 VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]+)>")
@@ -24,12 +24,12 @@ class Caption(NamedTuple):
     follows_pause: bool
 
 
-def read_subtitles(data: bytes) -> Document:
+def read_subtitles(text: str) -> Document:
     parts: list[str] = []
     lines = []
     length = paragraph_start = 0
     speaker = said = ""
-    for caption in _captions(text_of(data)):
+    for caption in _captions(text):
         words = one_line(html.unescape(STYLING.sub("", caption.text)))
         voice = VOICE.search(caption.text)
         is_new_speaker = voice and one_line(voice[1]) != speaker
