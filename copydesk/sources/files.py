@@ -13,6 +13,7 @@ from copydesk.domain.text import printable
 from copydesk.sources.file_selection import FileSelection, reason_by_text
 from copydesk.sources.formats import READERS, parse, reader_for
 from copydesk.sources.formats.code import read_code, read_data, read_python
+from copydesk.sources.formats.csv_table import read_table
 from copydesk.sources.formats.document import Unreadable, text_and_encoding
 from copydesk.sources.git import Repository, repository_root
 from copydesk.sources.web.sites import permalink
@@ -109,7 +110,7 @@ def _read_wanted(file: Path, repository: Repository | None, location: str) -> tu
     name = format_name(file) if repository else file.name
     reader = reader_for(name) if name == file.name else read_code
     is_code = reader in CODE_READERS
-    if repository and (is_code or reader is read_data):
+    if repository and (is_code or reader in (read_data, read_table)):
         size = file.stat().st_size
         if not size:  # such as __init__.py
             return None, []

@@ -4,16 +4,12 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
-from pathlib import PurePath
 
 from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.text import language_of, length_of, sentence_ranges, tokens_in
-from copydesk.sources.formats import READERS
-from copydesk.sources.formats.code import read_code, read_python
 
 PASSAGE_TOKENS = 130
 LONGEST_GAP = 500  # characters of blank space inside a passage
-HEADING = re.compile(r"#+ |.*\n[=\-~]{4}")
 FULL_STOP = re.compile(r"[a-z)][.!?](\s|$)|[。！？]")
 # Prompts fence sources off as data. A passage that plainly addresses the model is also never shown to one.
 ADDRESSES_THE_MODEL = re.compile(
@@ -38,12 +34,9 @@ OPENS_A_BLOCK = re.compile(r"[-*+|#>] |##|```|\d+\. ")
 
 def passages_of(source: Source) -> Iterator[Receipt]:
     """Yields passages of about PASSAGE_TOKENS, each on one page and under one heading or in one definition."""
-    if not _has_definitions(source):
-        yield from _passages_between(0, len(source.text), source, at_headings=True)
-        return
-    definitions = [heading.start for heading in source.headings]
-    for start, end in pairwise([0, *definitions, len(source.text)]):
-        yield from _passages_between(start, end, source, at_headings=False)  # there, # starts a comment
+    starts = [heading.start for heading in source.headings]
+    for start, end in pairwise([0, *starts, len(source.text)]):
+        yield from _passages_between(start, end, source)
 
 
 def is_prose(passage: Receipt) -> bool:
@@ -79,7 +72,7 @@ def whole_sentences(fragments: list[Receipt], source: Source) -> list[Receipt]:
     """Joins the fragments that are parts of one sentence, and parts those that hold several."""
     joined: list[Receipt] = []
     for fragment in fragments:
-        if joined and _runs_on(joined[-1], fragment, source.text):
+        if joined and _runs_on(joined[-1], fragment, source):
             joined[-1] = source.receipt(joined[-1].start, fragment.end)
         else:
             joined.append(fragment)
@@ -107,11 +100,7 @@ def table_header(row: Receipt, source: Source) -> Receipt | None:
     return source.receipt(top, text.index("\n", top))
 
 
-def _has_definitions(source: Source) -> bool:
-    return READERS.get(PurePath(source.location).suffix.lower()) in (read_code, read_python)
-
-
-def _passages_between(first: int, last: int, source: Source, at_headings: bool) -> Iterator[Receipt]:
+def _passages_between(first: int, last: int, source: Source) -> Iterator[Receipt]:
     start = end = size = 0
     for piece_start, piece_end in _pieces(source.text, first, last):
         piece = source.text[piece_start:piece_end]
@@ -120,8 +109,7 @@ def _passages_between(first: int, last: int, source: Source, at_headings: bool) 
         is_full = size > PASSAGE_TOKENS / 4 and size + tokens > PASSAGE_TOKENS
         is_on_new_page = bisect_right(source.pages, piece_start) > bisect_right(source.pages, start)
         is_apart = is_on_new_page or piece_start - end > LONGEST_GAP
-        is_heading = at_headings and HEADING.match(piece)
-        if size and (is_hostile or is_full or is_apart or is_heading):
+        if size and (is_hostile or is_full or is_apart):
             yield source.receipt(start, end)
             size = 0
         if is_hostile:
@@ -143,7 +131,11 @@ def _pieces(text: str, start: int, end: int) -> Iterator[Range]:
             yield from fragments_of(paragraph[0], paragraph.start())
 
 
-def _runs_on(first: Receipt, second: Receipt, text: str) -> bool:
+def _runs_on(first: Receipt, second: Receipt, source: Source) -> bool:
+    """Whether the second fragment is more of the same sentence. No sentence runs into another section or definition."""
+    if source.heading_at(first.start) != source.heading_at(second.start):
+        return False
+    text = source.text
     gap = text[first.end : second.start]
     if gap.strip() or second.end - first.start > 3 * LONGEST_SENTENCE:
         return False

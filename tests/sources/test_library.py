@@ -58,4 +58,4 @@ def test_code_is_cut_at_its_definitions_and_not_at_its_comments():
     code = b"def pull():\n    return 1\n\n# A note.\n\nLIMIT = 2\ndef peek():\n    return 2\n"
     source, _ = parse(code, "queue.py", "queue.py")
     quotes = [passage.quote.strip() for passage in Library([source]).passages]
-    assert quotes == ["def pull():\n    return 1\n\n# A note.", "LIMIT = 2", "def peek():\n    return 2"]
+    assert quotes == ["def pull():\n    return 1", "# A note.\n\nLIMIT = 2", "def peek():\n    return 2"]

@@ -256,3 +256,51 @@ def test_a_tooltip_a_toggle_or_a_hidden_button_adds_no_words():
     assert source_of("a.mdx", 'It is <Tooltip title="was 10">20</Tooltip> MB.').text == "It is 20 MB."
     page = f'{LONG}<p>It is 5<label>1</label> MB.</p><button aria-expanded="false" hidden>Is it free?</button>'
     assert source_of("a.html", page).text.endswith("It is 5 MB.")
+
+
+SECTION = "<p>The parser skips the rest of the line after a hash sign.</p>"
+
+
+@pytest.mark.parametrize("layout", ["<main>{}</main>", "<article>{}</article>", '<div class="content">{}</div>'])
+@pytest.mark.parametrize(
+    "section",
+    [
+        '<section id="comments"><h2>Comments</h2>{}</section>',
+        '<section id="comments" class="level2"><h2>2.4 Comments</h2>{}</section>',
+        '<div id="comment-syntax"><h2>How to write a remark</h2>{}</div>',
+        '<div id="comment-syntax">{}</div>',
+        '<div id="cookie-handling"><h2>Handling cookies</h2>{}</div>',
+        '<section id="hidden-files"><header><h2 id="hidden">Hidden files</h2></header>{}</section>',
+    ],
+)
+def test_a_section_of_a_manual_is_read_whatever_its_id(layout, section):
+    page = layout.format(f"<h1>Manual</h1>{LONG}{section.format(SECTION)}")
+    assert "skips the rest of the line" in source_of("a.html", page).text
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        '<article>{}</article><section id="comments"><h2>Comments</h2>{}</section>',
+        '<article>{}<section id="comments"><h2>Comments</h2><div class="comment">{}</div></section></article>',
+        '<article>{}<div id="comments"><h2>Comments</h2>{}<form><textarea></textarea></form></div></article>',
+        '<article>{}<div id="comments"><h2>3 comments</h2>{}</div></article>',
+        '<article>{}<div id="comment-12"><h4>Bob</h4>{}</div></article>',
+    ],
+)
+def test_what_readers_wrote_under_an_article_is_left_out(page):
+    text = source_of("a.html", page.format(LONG, SECTION)).text
+    assert "Larks sing" in text and "skips the rest" not in text
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.txt", "a.py", "a.go", "a.csv", "a.html"])
+@pytest.mark.parametrize("blank", [" ", "\t\u3000", "\u200b", "    \n"])
+def test_a_long_blank_costs_nothing(name, blank):
+    source = source_of(name, f"<pre>Larks{blank * (2_000_000 if blank == ' ' else 1000)}sing.</pre>")
+    assert len(source.text) < 50 and "Larks" in source.text and "sing." in source.text
+
+
+def test_lines_and_headings_hold_after_a_long_blank():
+    source = source_of("a.md", "Top" + " " * 500 + "line\n" + "\n" * 500 + "<!-- x -->\n\n## Owls\n\nThey hunt.")
+    assert [quoting(source, words).line for words in ("line", "## Owls", "They")] == [1, 504, 506]
+    assert source.headings[0].start == source.text.index("## Owls")

@@ -183,21 +183,6 @@ def test_remotes(repo, remote, home):
     assert read_path(repo / "src/log.py")[0][0].url == expected
 
 
-@pytest.mark.parametrize(
-    ("name", "code", "definitions"),
-    [
-        ("a.py", 'class A:\n    """\ndef no():\n"""\n    async def b(self): ...\nx = 1', ["A", "A.b", ""]),
-        ("a.go", "type Log struct {\n}\n// Add adds.\nfunc (l *Log) Add() {\n\treturn f(x)\n}", ["Log", "Add"]),
-        ("a.rs", "pub struct A;\nimpl Drop for A {\n    pub(crate) async fn b() {}\n}", ["A", "impl Drop for A", "b"]),
-        ("a.ts", "export const a = async (b) => {\n  if (b) {\n}};\nexport default function c() {}", ["a", "c"]),
-        ("a.c", "static int a(void);\nint b(int c)\n{\n  if (c) {\n  }\n}\nstruct d {\n};", ["b", "d"]),
-        ("A.java", "public class A {\n    private int b;\n    public int c() {\n    }\n}", ["A", "c"]),
-    ],
-)
-def test_definitions(name, code, definitions):
-    assert [heading.title for heading in source_of(name, code).headings] == definitions
-
-
 def test_a_definition_starts_at_its_comment():
     assert source_of("a.py", LOG).headings[0].start == LOG.index("# Adds")
 

@@ -4,6 +4,8 @@ A new format is one file here, and one row of `SUFFIXES`. For a URL, its media t
 """
 
 import gc
+import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import PurePath
@@ -12,6 +14,7 @@ from typing import Any
 from copydesk.domain.evidence import Skipped, Source
 from copydesk.domain.text import one_line
 from copydesk.sources.formats.code import read_code, read_data, read_python
+from copydesk.sources.formats.csv_table import read_table
 from copydesk.sources.formats.document import Document, NeedsBrowser, Unreadable, text_and_encoding, without_radicals
 from copydesk.sources.formats.epub import read_epub
 from copydesk.sources.formats.html import read_html
@@ -41,13 +44,17 @@ SUFFIXES: dict[FormatReader, str] = {
     read_rtf: ".rtf",
     read_epub: ".epub",
     read_subtitles: ".srt .vtt",
+    read_table: ".csv .psv .tab .tsv",
     read_python: ".py .pyi",
     read_code: ".bash .c .cc .cjs .clj .cpp .cs .cu .cxx .dart .erl .ex .exs .go .h .hpp .hs .java .jl .js .jsx .kt "
     ".lua .m .mjs .ml .php .pl .proto .ps1 .pyx .r .rb .rs .scala .sh .sql .svelte .swift .ts .tsx .vue .zig",
-    read_data: ".cfg .cmake .conf .css .csv .diff .gradle .ini .json .jsonl .log .mk .mod .nix .patch .scss .tex .tf "
-    ".toml .tsv .xml .yaml .yml",
+    read_data: ".cfg .cmake .conf .css .diff .gradle .ini .json .jsonl .log .mk .mod .nix .patch .scss .tex .tf "
+    ".toml .xml .yaml .yml",
 }
 READERS = {suffix: reader for reader, suffixes in SUFFIXES.items() for suffix in suffixes.split()} | {"": read_plain}
+
+# A run of 120 blanks or more: up to its last line end if it has one, so that the next line keeps its indent.
+LONG_BLANK = re.compile(r"(?=[\s\u200b]{120})(?:[\s\u200b]*\n|[\s\u200b]+)")
 
 NEEDS_OCR = 'a scan with no text layer; to read it by OCR, run pip install ".[ocr]"'
 FAILED_OCR = f"a scan that OCR could not read, or past the first {ocr.MAX_PAGES}; give a sharper or a shorter one"
@@ -115,7 +122,36 @@ def _source(document: Document, name: str, location: str) -> Source:
     source.author, source.date = _label(document.author, 1000), _label(document.date)
     source.lines = list(document.lines)
     source.is_code, source.encoding = document.is_code, document.encoding
+    _shorten_blanks(source)
     return source
+
+
+def _shorten_blanks(source: Source) -> None:
+    """Shortens each long run of blanks, which a model would be paid to read, and moves the offsets to match."""
+    runs = list(LONG_BLANK.finditer(source.text))
+    if not runs:
+        return
+    old_ends, removed = [0], [0]  # where each run ends, and how many characters are gone by then
+    for run in runs:
+        old_ends.append(run.end())
+        removed.append(removed[-1] + len(run[0]) - len(_short_blank(run)))
+
+    def moved(offset: int) -> int:
+        passed = bisect_right(old_ends, offset) - 1
+        if passed < len(runs) and offset > runs[passed].start():  # it is inside a run
+            return old_ends[passed + 1] - removed[passed + 1]
+        return offset - removed[passed]
+
+    offsets = sorted([*(offset for offset, _ in source.lines), *old_ends])
+    lines = {moved(offset): source.receipt(offset, offset).line for offset in offsets}
+    source.lines = [(offset, line) for offset, line in lines.items() if line]
+    source.pages = [moved(start) for start in source.pages]
+    source.headings = [heading._replace(start=moved(heading.start)) for heading in source.headings]
+    source.text = LONG_BLANK.sub(_short_blank, source.text)
+
+
+def _short_blank(run: re.Match[str]) -> str:
+    return "\n" * min(run[0].count("\n"), 2) or " "
 
 
 def _label(text: str, limit: int = 200) -> str:

@@ -45,6 +45,10 @@ CONTENT = (
     " or @class = 'bd-article' or contains(@class, 'md-content__inner') or contains(@class, 'theme-doc-markdown')"
     " or starts-with(@class, 'vp-doc') or @class = 'sl-markdown-content' or @id = 'js_content']"
 )
+IS_HEADING = " or ".join(f"self::{tag}" for tag in HEADING_TAGS)
+OWN_HEADING = f"string((. | header | summary | *[1][self::div])/*[{IS_HEADING}])"
+DISCUSSION_ID = re.compile(r"(\w+[-_])?comments?[-_]?(\d+|area|block|box|container|list|section|thread|wrap\w*)?", re.I)
+SIGNS_OF_DISCUSSION = ".//*[self::form or self::textarea or self::time or contains(@class, 'comment')]"
 NOTE_KINDS = ("note", "tip", "warning", "caution", "danger", "callout", "admonition")  # of an <aside>
 STOPS = tuple(".!?。！？")
 # For the elements of trafilatura's tree.
@@ -202,11 +206,11 @@ def _unlink_headings(tree: Any) -> None:
 
 
 def _prepare(tree: Any) -> None:
+    _keep_sections(tree)
     strip_tags(tree, "b", "strong", "i", "em", "time")
     _keep_figures_and_notes(tree)
     _keep_small_print(tree)
     _keep_tables(tree)
-    _keep_sections(tree)
     _keep_bare_sentences(tree)
     if tree.xpath("//body/h2"):  # a page with no layout, of which trafilatura would keep only the paragraphs
         body = tree.body
@@ -234,12 +238,27 @@ def _keep_small_print(tree: Any) -> None:
 
 
 def _keep_sections(tree: Any) -> None:
-    """trafilatura goes by ids, and would drop a section on cookies or tags whose id is made from its heading."""
-    for section in tree.xpath("//*[self::section[not(@class)] or @class = 'section'][@id]"):
-        title = section.xpath("string(h1 | h2 | h3 | h4 | h5 | h6)")
-        name = _letters(section.get("id")).lower()
-        if name != "comments" and _letters(title).lower().endswith(name):
-            del section.attrib["id"]
+    """Removes the ids that only name a section's subject. trafilatura would drop a section on cookies or comments."""
+    for heading in tree.iter(*HEADING_TAGS):
+        heading.attrib.pop("id", None)
+    for box in tree.xpath("//*[self::section or self::div or self::details][@id]"):
+        name, title = box.get("id").lower(), box.xpath(OWN_HEADING).lower()
+        if "comment" in name:
+            is_section = not _holds_readers_comments(box, title)
+        else:
+            is_section = any(word[:5] in title for word in re.findall(r"[^\W\d_]{3,}", name))
+        if is_section:
+            del box.attrib["id"]
+
+
+def _holds_readers_comments(box: Any, title: str) -> bool:
+    """Tells a discussion under an article from a manual's section on the comments of a language."""
+    if box.xpath(SIGNS_OF_DISCUSSION) or re.match(r"\d+ (comment|repl|respon|thought)", title.strip()):
+        return True
+    if not DISCUSSION_ID.fullmatch(box.get("id")):
+        return False
+    is_outside_article = box.xpath("not(ancestor::article) and (preceding::article or preceding::main)")
+    return not title or is_outside_article or any(map(str.isdigit, box.get("id")))
 
 
 def _keep_bare_sentences(tree: Any) -> None:

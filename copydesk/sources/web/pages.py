@@ -26,6 +26,8 @@ SUFFIX_OF_TYPE = {
     "text/html": ".html",
     "application/xhtml+xml": ".html",
     "text/markdown": ".md",
+    "text/csv": ".csv",
+    "text/tab-separated-values": ".tsv",
     "text/vtt": ".vtt",
     "text/rtf": ".rtf",
     "application/rtf": ".rtf",
