@@ -37,10 +37,10 @@ async def audit(run: Run, markdown: str, path: Path | None = None, siblings: Ite
     await check_examples(run, post)
     if its_run and its_run.draft and not run.settings.run_code:
         _recall_what_ran(its_run.draft, post)
-    cited.excuse_unread()
     state.draft = post
     run.folder.renew_sources(state)
     run.folder.save_state(state)
+    cited.excuse_unread()
 
     result = evidence_of(state)
     for sentence, line in zip(result["sentences"], post.sentence_lines(), strict=True):

@@ -5,7 +5,7 @@ from functools import partial
 from copydesk.agents.fact_checker import FactChecker
 from copydesk.agents.translator import Translator
 from copydesk.checking.checker import SectionChecker
-from copydesk.checking.verdict_cache import Precedents
+from copydesk.checking.verdict_cache import VerdictCache
 from copydesk.code.diagrams import read_diagram
 from copydesk.code.runner import Runner
 from copydesk.code.sandbox import Sandbox, open_sandbox
@@ -46,7 +46,7 @@ async def check_sentences(run: Run, post: Post, same_evidence: bool = False, ear
     checker = SectionChecker(
         judge=await run.hire(FactChecker),
         library=library,
-        precedents=Precedents(earlier.sentences if earlier else [], library),
+        cache=VerdictCache(earlier.sentences if earlier else [], library),
         translate=partial(in_source_languages, run),
         facts=run.state.facts,
     )

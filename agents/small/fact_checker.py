@@ -1,15 +1,14 @@
 """Judges one sentence at a time, by the model's odds of Yes and the words that it shares with its evidence."""
 
 import re
-from typing import NamedTuple
 
 from copydesk.agents.fact_checker import FactChecker
 from copydesk.agents.small.role import SmallRole
-from copydesk.checking.claims import Case, ruled
+from copydesk.checking.claims import Claim, Decision
 from copydesk.domain.concurrency import together
 from copydesk.domain.evidence import Receipt
 from copydesk.domain.figures import Figure, missing_figures, missing_names, statistics_in
-from copydesk.domain.post import Section, Span, Verdict
+from copydesk.domain.post import Section
 from copydesk.domain.text import digest, language_of
 from copydesk.sources.library import Library
 from copydesk.store.journal import Answer
@@ -28,68 +27,30 @@ ADDRESSES_THE_READER = re.compile(
 )
 
 
-class Objection(NamedTuple):
-    verdict: Verdict
-    reason: str
-
-
-def objection_to(claim: str, evidence: list[Receipt], library: Library) -> Objection | None:
-    if not evidence:
-        return Objection("unsupported", "no passage was found for it")
-    said = " ".join(receipt.prose for receipt in evidence)
-    with_titles = library.with_titles(evidence)
-    overlap = library.coverage(claim, with_titles)
-
-    lacking = missing_figures(claim, with_titles)
-    if lacking:
-        return _to_a_figure(lacking[0], missing_figures(said, claim), overlap)
-    ours, theirs = statistics_in(claim), statistics_in(with_titles)
-    if ours and theirs and not ours & theirs:
-        return Objection("contradicted", f"the source gives the {theirs.pop()}, not the {ours.pop()}")
-
-    if language_of(claim) != language_of(said):  # names and words change in translation
-        return None
-    sources = [library.sources[source] for source in dict.fromkeys(receipt.source for receipt in evidence)]
-    names = missing_names(claim, " ".join(f"{source.title} {source.text}" for source in sources))
-    if names:
-        return Objection("unsupported", f"the source never names {names[0]}")
-    if overlap < LEAST_OVERLAP:
-        return Objection("unsupported", "the passage is about something else")
-    return None
-
-
-def _to_a_figure(figure: Figure, others: list[Figure], overlap: float) -> Objection:
-    rivals = [str(other) for other in others if other.kind == figure.kind]
-    if rivals and overlap > SAME_SUBJECT:
-        return Objection("contradicted", f"the source has {' and '.join(rivals[:3])}, not {figure}")
-    return Objection("unsupported", f"the passage does not give {figure}")
-
-
 class SmallFactChecker(SmallRole, FactChecker):
     def needs_translation(self, section: Section, library: Library) -> bool:
         return True
 
-    def gather(self, library: Library, query: str, hints: list[Receipt]) -> list[Receipt]:
+    def find_evidence(self, library: Library, query: str, hints: list[Receipt]) -> list[Receipt]:
         return library.evidence(query, hints, limit=3)
 
-    def basis(self, case: Case) -> str:
-        quotes = [receipt.quote for receipt in case.evidence]
-        return digest(self.endpoint.model, self.call.take, case.header, case.claim, quotes)
+    def fingerprint(self, claim: Claim) -> str:
+        quotes = [receipt.quote for receipt in claim.evidence]
+        return digest(self.endpoint.model, self.call.take, claim.table_header, claim.text, quotes)
 
-    async def check(self, cases: list[Case], library: Library) -> list[Span]:
-        return await together(self._judge(case, library) for case in cases)
+    async def decide(self, claims: list[Claim], library: Library) -> list[Decision]:
+        return await together(self._decide_one(claim, library) for claim in claims)
 
-    async def _judge(self, case: Case, library: Library) -> Span:
+    async def _decide_one(self, claim: Claim, library: Library) -> Decision:
         """A small model cannot tell a claim from an opinion, nor be trusted with a figure, so code goes first."""
-        claim = case.claim
-        if _is_signpost(claim):
-            return _unless_it_has_a_new_figure(case, library)
-        objection = objection_to(claim, case.evidence, library)
-        if objection:
-            return ruled(case.span, objection.verdict, case.evidence, reason=objection.reason)
-        if await self._holds(claim, case.evidence, library):
-            return ruled(case.span, "supported", case.evidence, basis="stated")
-        return ruled(case.span, "unsupported", case.evidence[:3])
+        if _is_signpost(claim.text):
+            return _no_claim_unless_figure_is_new(claim, library)
+        failure = failed_by_code(claim.text, claim.evidence, library)
+        if failure:
+            return failure
+        if await self._holds(claim.text, claim.evidence, library):
+            return Decision("supported", claim.evidence, basis="stated")
+        return Decision("unsupported", claim.evidence[:3])
 
     async def _holds(self, claim: str, receipts: list[Receipt], library: Library) -> bool:
         evidence = " ".join(receipt.prose for receipt in receipts)
@@ -103,18 +64,50 @@ class SmallFactChecker(SmallRole, FactChecker):
         return lean + odds > -1
 
 
+def failed_by_code(claim: str, evidence: list[Receipt], library: Library) -> Decision | None:
+    """A failure, if the evidence lacks one of the claim's figures or names, or is about something else."""
+    if not evidence:
+        return Decision("unsupported", evidence, reason="no passage was found for it")
+    said = " ".join(receipt.prose for receipt in evidence)
+    with_titles = library.with_titles(evidence)
+    overlap = library.coverage(claim, with_titles)
+
+    lacking = missing_figures(claim, with_titles)
+    if lacking:
+        return _failed_over(lacking[0], missing_figures(said, claim), overlap, evidence)
+    ours, theirs = statistics_in(claim), statistics_in(with_titles)
+    if ours and theirs and not ours & theirs:
+        return Decision("contradicted", evidence, reason=f"the source gives the {theirs.pop()}, not the {ours.pop()}")
+
+    if language_of(claim) != language_of(said):  # names and words change in translation
+        return None
+    sources = [library.sources[source] for source in dict.fromkeys(receipt.source for receipt in evidence)]
+    names = missing_names(claim, " ".join(f"{source.title} {source.text}" for source in sources))
+    if names:
+        return Decision("unsupported", evidence, reason=f"the source never names {names[0]}")
+    if overlap < LEAST_OVERLAP:
+        return Decision("unsupported", evidence, reason="the passage is about something else")
+    return None
+
+
+def _failed_over(figure: Figure, others: list[Figure], overlap: float, evidence: list[Receipt]) -> Decision:
+    rivals = [str(other) for other in others if other.kind == figure.kind]
+    if rivals and overlap > SAME_SUBJECT:
+        return Decision("contradicted", evidence, reason=f"the source has {' and '.join(rivals[:3])}, not {figure}")
+    return Decision("unsupported", evidence, reason=f"the passage does not give {figure}")
+
+
 def _is_signpost(claim: str) -> bool:
     if not ADDRESSES_THE_READER.search(claim):
         return False
     return claim.endswith(("?", "？")) or not _has_digits(claim)
 
 
-def _unless_it_has_a_new_figure(case: Case, library: Library) -> Span:
-    claim = case.claim
-    lacking = missing_figures(claim, library.with_titles(case.evidence))
-    if lacking and _has_digits(claim):
-        return ruled(case.span, "unsupported", case.evidence[:3], reason=f"the passage does not give {lacking[0]}")
-    return ruled(case.span, "not_a_claim", [])
+def _no_claim_unless_figure_is_new(claim: Claim, library: Library) -> Decision:
+    lacking = missing_figures(claim.text, library.with_titles(claim.evidence))
+    if lacking and _has_digits(claim.text):
+        return Decision("unsupported", claim.evidence[:3], reason=f"the passage does not give {lacking[0]}")
+    return Decision("not_a_claim")
 
 
 def _has_digits(text: str) -> bool:

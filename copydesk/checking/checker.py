@@ -1,90 +1,102 @@
-"""Checks one section: finds its open claims, gathers their evidence, and asks the judge."""
+"""Checks one section: makes claims of its sentences, finds their evidence, and has the judge decide on them."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
-from copydesk.checking.claims import Case, Judge, claim_of, linked_sources, ruled
-from copydesk.checking.verdict_cache import Precedents
+from copydesk.checking.claims import Claim, Decision, claims_in
+from copydesk.checking.verdict_cache import VerdictCache
 from copydesk.domain.evidence import Fact, Receipt
-from copydesk.domain.post import Section, Span
+from copydesk.domain.post import Section
 from copydesk.sources.library import Library
 
 LINKED_PASSAGES = 4
+
+
+class Judge(Protocol):
+    """The model's part of a check. A strong model and the embedded one go about it differently."""
+
+    def needs_translation(self, section: Section, library: Library) -> bool:
+        """Whether the claims must be put into the sources' languages before their evidence can be found."""
+
+    def find_evidence(self, library: Library, query: str, hints: list[Receipt]) -> list[Receipt]:
+        """The evidence for one claim. `hints` are where it probably is."""
+
+    def fingerprint(self, claim: Claim) -> str:
+        """A digest of all that the claim's verdict rests on."""
+
+    async def decide(self, claims: list[Claim], library: Library) -> list[Decision]:
+        """A decision for each claim, in order."""
 
 
 @dataclass
 class SectionChecker:
     judge: Judge
     library: Library
-    precedents: Precedents
-    translate: Callable[[list[str]], Awaitable[list[str]]]  # sentences into queries in the sources' languages
+    cache: VerdictCache
+    translate: Callable[[list[str]], Awaitable[list[str]]]  # turns sentences into queries in the sources' languages
     facts: Sequence[Fact] = ()
 
     async def check(self, section: Section, planned: Sequence[Fact] = ()) -> None:
-        """Searches the sources for each sentence. `planned` are the facts that the section was written from."""
-        spans = self._open_claims(section)
-        queries = [claim_of(span) for span in spans]
-        if spans and self.judge.needs_translation(section, self.library):
+        """Gives a verdict to each sentence that has none. `planned` are the facts that the section was written from."""
+        claims = self._open_claims(section)
+        queries = [claim.text for claim in claims]
+        if claims and self.judge.needs_translation(section, self.library):
             queries = await self.translate(queries)
         if any(span.cited for span in section.sentences):
-            planned = ()  # the Writer's own pointers are better
+            planned = ()  # what the Writer cited is a better guide
 
-        cases = []
-        for span, query in zip(spans, queries, strict=True):
-            evidence = self.judge.gather(self.library, query, self._hints(span, query, planned))
-            cases.append(Case(span, evidence, section.header_of(span), section))
-        await self._decide(cases)
+        for claim, query in zip(claims, queries, strict=True):
+            claim.evidence = self.judge.find_evidence(self.library, query, self._hints(claim, query, planned))
+        await self._decide(claims)
 
     async def check_against_receipts(self, section: Section) -> None:
-        """Holds each sentence against the receipts that it has, and nothing else."""
-        spans = self._open_claims(section)
-        cases = [Case(span, span.receipts, section.header_of(span), section, is_closed=True) for span in spans]
-        await self._decide(cases)
+        """Holds each sentence against the receipts that it already has, as a translation needs."""
+        claims = self._open_claims(section)
+        for claim in claims:
+            claim.evidence = claim.span.receipts
+            claim.may_search = False
+        await self._decide(claims)
 
-    def _open_claims(self, section: Section) -> list[Span]:
+    def _open_claims(self, section: Section) -> list[Claim]:
         """Settles the sentences that need no judge, and returns the others that have no verdict."""
         claims = []
-        for span in section.sentences:
+        for claim in claims_in(section):
+            span = claim.span
             if span.is_vouched:
-                _give_verdict(span, ruled(span, "vouched", []))
+                Decision("vouched").apply_to(span)
             elif span.verdict is None and not self.library.sources:
                 span.verdict = "unchecked"
             elif span.verdict is None:
-                claims.append(span)
+                claims.append(claim)
         return claims
 
-    def _hints(self, span: Span, query: str, planned: Sequence[Fact]) -> list[Receipt]:
-        """Where its evidence probably is: in what it cited or linked, or else in its section's facts."""
+    def _hints(self, claim: Claim, query: str, planned: Sequence[Fact]) -> list[Receipt]:
+        """Where the claim's evidence probably is: in what it cited or linked, or else in its section's facts."""
+        span = claim.span
         hints = list(span.cited)
-        keyed = [fact for fact in self.facts if fact.id in span.keys]
-        for fact in keyed or planned:
+        cited_facts = [fact for fact in self.facts if fact.id in span.keys]
+        for fact in cited_facts or planned:
             hints += fact.receipts
         hints += span.nearest + span.receipts
-        linked = linked_sources(span, self.library)
+        linked = claim.linked_sources(self.library)
         if linked:
             hints += self.library.search(query, LINKED_PASSAGES, among=linked)
         return [hint for hint in hints if hint.source in self.library.sources]
 
-    async def _decide(self, cases: list[Case]) -> None:
-        new_cases = []
-        for case in cases:
-            earlier = self.precedents.find(self.judge.basis(case), case.evidence)
+    async def _decide(self, claims: list[Claim]) -> None:
+        new_claims = []
+        for claim in claims:
+            earlier = self.cache.find(self.judge.fingerprint(claim), claim.evidence)
             if earlier:
-                _give_verdict(case.span, earlier)
+                self._record(claim, earlier)
             else:
-                new_cases.append(case)
-        if not new_cases:
+                new_claims.append(claim)
+        if not new_claims:
             return
-        for case, judged in zip(new_cases, await self.judge.check(new_cases, self.library), strict=True):
-            judged.fingerprint = self.precedents.fingerprint(self.judge.basis(case), judged)
-            _give_verdict(case.span, judged)
+        for claim, decision in zip(new_claims, await self.judge.decide(new_claims, self.library), strict=True):
+            self._record(claim, decision)
 
-
-def _give_verdict(span: Span, judged: Span) -> None:
-    """A judge rules on a copy. Here the sentence in the post gets its receipts."""
-    span.verdict = judged.verdict
-    span.basis = judged.basis
-    span.reason = judged.reason
-    span.receipts = judged.receipts
-    span.nearest = judged.nearest
-    span.fingerprint = judged.fingerprint
+    def _record(self, claim: Claim, decision: Decision) -> None:
+        decision.apply_to(claim.span)
+        claim.span.fingerprint = self.cache.key_for(self.judge.fingerprint(claim), decision.verdict)

@@ -1,141 +1,99 @@
-"""A claim as it is put before a judge, with its neighbours, and what a judge must be able to do."""
+"""A claim is a sentence under check, with its place in the draft. A decision is what the check makes of it."""
 
 import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from copydesk.domain.evidence import Receipt
+from copydesk.domain.figures import figures_in
 from copydesk.domain.post import Section, Span, Verdict
 from copydesk.sources.library import Library
 
-SPANS_BEFORE = 4
+SPANS_BEFORE = 4  # that the judge is shown before a claim
+SPANS_BEFORE_A_FIGURE = 16  # since the figure may belong to an example that began well above it
 LONGEST_NEIGHBOUR = 500  # characters
-CAUSE = re.compile(
-    r"\b(because|since|therefore|thus|hence|caus(e[sd]?|ing)|due to|owing to|thanks to|as a result"
-    r"|(leads?|led) to|result(s|ed)? (in|from)|(is|was|that's) why)\b|, so\b"
-    r"|因为|由于|因此|所以|导致|造成|使得|从而|原因",
-    re.I,
-)
-MAKE_BELIEVE = re.compile(
-    r"\b(if|suppose|imagine|say|assum(e|ing)|consider|picture|take|examples?|for instance|hypothetical|toy"
-    r"|made[- ]up|invented|illustrat\w+)\b|假设|假如|如果|设想|想象|比如|例如|为例|例子|示例|虚构",
-    re.I,
-)
-MADE_UP = re.compile(r"\b(suppose|imagine|hypothetical|made[- ]up|invented|illustrative)\b|假设|设想|虚构|示意", re.I)
-READERS_SCENE = re.compile(r"You\b|你")  # "You start eight threads, and…"
-LEANS_BACK = re.compile(r"\b(it|its|they|their|them|this|these|those|he|she|such)\b|^that\b|[它他她这该其此]", re.I)
+LONGEST_CODE = 3000
+CLAIM_NUMBER = re.compile(r"\[(s\d+)\]")
 
 
-class Case(NamedTuple):
-    """A sentence, and what it is to be held against."""
-
+@dataclass(eq=False)
+class Claim:
     span: Span
-    evidence: list[Receipt]
-    header: str = ""  # of its table
-    section: Section | None = None  # where it stands
-    is_closed: bool = False  # nothing but `evidence` may be shown
+    section: Section
+    position: int  # among the section's spans
+    headings: list[str]  # the section's heading, and the nearest subheading above the sentence
+    evidence: list[Receipt] = field(default_factory=list)  # the passages that may settle it, most needed first
+    may_search: bool = True  # if not, the judge is shown nothing but `evidence`
 
-    @property
-    def claim(self) -> str:
-        return claim_of(self.span)
+    @cached_property
+    def text(self) -> str:
+        """The sentence as a reader sees it, without the marks of numbered references, which its keys list."""
+        words = self.span.plain
+        for key in self.span.keys:
+            if key.startswith("["):
+                words = words.replace(f" {key}", "").replace(key, "")
+        return words
 
+    @cached_property
+    def table_header(self) -> str:
+        """The header of the table that the claim is a row of, if it is one."""
+        return self.section.header_of(self.span) if "|" in self.span.text else ""
 
-class Judge(Protocol):
-    def needs_translation(self, section: Section, library: Library) -> bool:
-        """Whether sentences must be put into the sources' languages before their evidence can be found."""
+    @cached_property
+    def has_figure(self) -> bool:
+        return bool(figures_in(self.text, small_words=False))
 
-    def gather(self, library: Library, query: str, hints: list[Receipt]) -> list[Receipt]:
-        """The evidence for one sentence. `hints` are where it probably is."""
+    def spans_before(self, count: int) -> list[Span]:
+        return self.section.spans[max(0, self.position - count) : self.position]
 
-    def basis(self, case: Case) -> str:
-        """The fingerprint of a case: while it stays the same, so does the verdict."""
-
-    async def check(self, cases: list[Case], library: Library) -> list[Span]:
-        """Copies of the sentences, in order, each with its verdict."""
-
-
-def claim_of(span: Span) -> str:
-    """The sentence as a reader sees it, without the marks of numbered references, which its keys list."""
-    words = span.plain
-    for key in span.keys:
-        if key.startswith("["):
-            words = words.replace(f" {key}", "").replace(key, "")
-    return words
-
-
-def ruled(span: Span, verdict: Verdict, evidence: list[Receipt], basis: str = "", reason: str = "") -> Span:
-    """A copy of the sentence with a verdict, and nothing left of an earlier one."""
-    copy = span.model_copy(update={"verdict": verdict, "receipts": [], "nearest": [], "basis": "", "reason": ""})
-    if verdict == "supported":
-        copy.receipts = evidence
-        copy.basis = basis
-    elif copy.fails:
-        copy.nearest = evidence
-        copy.reason = reason or "the sources do not say all of this"
-    return copy
+    def linked_sources(self, library: Library) -> list[str]:
+        """The ids of the sources that the sentence itself links to."""
+        return [key for key in self.span.keys if key in library.sources]
 
 
-def linked_sources(span: Span, library: Library) -> list[str]:
-    """The ids of the sources that the sentence itself links to or cites."""
-    return [key for key in span.keys if key in library.sources]
+class Decision(NamedTuple):
+    verdict: Verdict
+    evidence: Sequence[Receipt] = ()  # what backs a supported sentence, or what a failing one was held against
+    basis: str = ""  # of a supported sentence: stated, inferred or computed
+    reason: str = ""  # why a sentence fails
+
+    def apply_to(self, span: Span) -> None:
+        """This is where a sentence gets its receipts. Nothing is left of an earlier verdict."""
+        span.verdict = self.verdict
+        span.receipts, span.nearest, span.basis, span.reason = [], [], "", ""
+        if self.verdict == "supported":
+            span.receipts = list(self.evidence)
+            span.basis = self.basis
+        elif span.fails:
+            span.nearest = list(self.evidence)
+            span.reason = self.reason or "the sources do not say all of this"
 
 
-def gives_a_cause(sentence: str) -> bool:
-    return bool(CAUSE.search(sentence))
-
-
-def is_labelled_as_made_up(case: Case) -> bool:
-    """Whether the sentence, or one just before it, tells the reader that this is only an example."""
-    return any(MAKE_BELIEVE.search(span.plain) for span in [*spans_before(case), case.span])
-
-
-def may_carry_an_example(case: Case) -> bool:
-    """Whether it is so labelled, sets a scene for the reader, or follows a made-up example in its section."""
-    if is_labelled_as_made_up(case) or READERS_SCENE.match(case.claim):
-        return True
-    if case.section is None:
-        return False
-    earlier = case.section.spans[: _position(case.span, case.section)]
-    return any(MADE_UP.search(span.plain) for span in earlier)
-
-
-def antecedent(case: Case) -> str:
-    """The sentence before, if this one takes its meaning from it."""
-    before = spans_before(case)
-    if before and LEANS_BACK.search(case.claim):
-        return before[-1].plain
-    return ""
-
-
-def spans_before(case: Case) -> list[Span]:
-    if case.section is None:
-        return []
-    at = _position(case.span, case.section)
-    return case.section.spans[max(0, at - SPANS_BEFORE) : at]
-
-
-def headings_over(case: Case) -> list[str]:
-    """Its section's heading, and the nearest subheading above it."""
-    if case.section is None:
-        return []
-    headings = [f"## {case.section.heading}"] if case.section.heading else []
-    for span in reversed(case.section.spans[: _position(case.span, case.section)]):
+def claims_in(section: Section) -> Iterator[Claim]:
+    """A claim for each sentence."""
+    heading = [f"## {section.heading}"] if section.heading else []
+    subheading: list[str] = []
+    for position, span in enumerate(section.spans):
+        if not span.literal:
+            yield Claim(span, section, position, heading + subheading)
         markdown = (span.lead + span.text).strip()
         if markdown.startswith("###"):
-            return [*headings, markdown.partition("\n")[0]]
-    return headings
+            subheading = [markdown.partition("\n")[0]]
 
 
-def in_context(cases: list[Case], library: Library) -> str:
-    """The draft around the cases, as a reader sees it, with [s1], [s2]… before the sentences to rule on."""
+def draft_around(claims: list[Claim], library: Library) -> str:
+    """The draft as a reader sees it around the claims, with [s1], [s2]… before the claims themselves."""
     numbered = {}
-    for number, case in enumerate(cases, 1):
-        numbered[id(case.span)] = f"[s{number}] {case.claim}{_asides(case, library)}"
+    for number, claim in enumerate(claims, 1):
+        numbered[id(claim.span)] = f"[s{number}] {claim.text}{_asides(claim, library)}"
 
     lines: list[str] = []
-    for _, group in groupby(cases, key=lambda case: id(case.section)):
+    for _, group in groupby(claims, key=lambda claim: id(claim.section)):
         neighbours = list(group)
-        lines += headings_over(neighbours[0])
+        lines += neighbours[0].headings
         for span in _spans_around(neighbours):
             if "\n\n" in span.lead:
                 lines.append("")
@@ -143,15 +101,23 @@ def in_context(cases: list[Case], library: Library) -> str:
     return "\n".join(lines).strip()
 
 
-def _spans_around(cases: list[Case]) -> list[Span]:
-    section = cases[0].section
-    if section is None:
-        return [case.span for case in cases]
-    shown: set[int] = set()
-    for case in cases:
-        at = _position(case.span, section)
-        shown.update(range(at - SPANS_BEFORE, at + 2))
-    return [span for at, span in enumerate(section.spans) if at in shown and not _is_comment(span)]
+def _asides(claim: Claim, library: Library) -> str:
+    asides = ""
+    if claim.table_header:
+        asides += f" (a row under: {claim.table_header})"
+    for source in claim.linked_sources(library):
+        asides += f" (cites: “{library.titles[source]}”)"
+    return asides
+
+
+def _spans_around(claims: list[Claim]) -> list[Span]:
+    """The claims, which are of one section, with some spans before each and one after."""
+    spans = claims[0].section.spans
+    positions: set[int] = set()
+    for claim in claims:
+        before = SPANS_BEFORE_A_FIGURE if claim.has_figure else SPANS_BEFORE
+        positions.update(range(max(0, claim.position - before), min(claim.position + 2, len(spans))))
+    return [spans[position] for position in sorted(positions) if not _is_comment(spans[position])]
 
 
 def _is_comment(span: Span) -> bool:
@@ -159,20 +125,7 @@ def _is_comment(span: Span) -> bool:
 
 
 def _as_context(span: Span) -> str:
-    text = span.text if span.literal else span.plain
-    if len(text) > LONGEST_NEIGHBOUR:
-        text = text[:LONGEST_NEIGHBOUR] + "…"
-    return text.replace("[s", "[ s")  # or it could pass for a sentence to rule on
-
-
-def _asides(case: Case, library: Library) -> str:
-    asides = ""
-    if case.header:
-        asides += f" (a row under: {case.header})"
-    for source in linked_sources(case.span, library):
-        asides += f" (cites: “{library.titles[source]}”)"
-    return asides
-
-
-def _position(span: Span, section: Section) -> int:
-    return next(at for at, other in enumerate(section.spans) if other is span)
+    text, longest = (span.text, LONGEST_CODE) if span.literal else (span.plain, LONGEST_NEIGHBOUR)
+    if len(text) > longest:
+        text = text[:longest] + "…"
+    return CLAIM_NUMBER.sub(r"[ \1]", text)  # or it could pass for a claim to rule on

@@ -1,19 +1,28 @@
-"""Holds a passed sentence's figures to account: each is in the evidence, or the judge shows where it comes from."""
+"""Code's checks of a claim's figures: finding them in the evidence, and verifying the judge's sums and quotes."""
 
 import ast
 import operator
 import re
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from contextlib import suppress
 from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
 
 from copydesk.domain.figures import Figure, figures_in, missing_figures
 from copydesk.domain.text import one_line
 
-OPERATIONS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
+OPERATIONS = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Pow: operator.pow,
+    ast.LShift: lambda number, bits: number * 2**bits,
+}
 AS_PYTHON = str.maketrans({"×": "*", "÷": "/", "−": "-", "–": "-", "%": "", ",": "", "$": "", "`": ""})
 CONVERSIONS = frozenset(map(Decimal, (1, 2, 7, 8, 10, 12, 24, 60, 100, 365, 1000, 1024, 3600, 10**6, 10**9)))
 LONGEST_EXPRESSION = 200
+LARGEST_RESULT = Decimal("1e60")
 ROUGHEST_ROUNDING = Decimal("0.05")
 
 NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
@@ -21,8 +30,54 @@ NEGATIVE = re.compile(r"(?:(?<=[\s(|=:~$€£\u3400-\u9fff])|^)(?<!\d )(?:[-−�
 CONTINENTAL = re.compile(r"(?<![\d.,])(\d{1,3}(?:[. ]\d{3})+|\d+),(\d{1,2})(?![\d.,]\d|\d)")  # 1.234,5
 ROUGH_AMOUNT = re.compile(r"(?i)\b(tens|hundreds|thousands|[mb]illions)\b")
 SUBSCRIPT = re.compile(r"(?<=[\w)\]])\[-?\d+\]", re.ASCII)  # items[0]
-ENDS_OF_SCALES = ("0", "1", "100")
-QUOTED = re.compile(r"""["“'「](.+)["”'」]""")
+
+
+def figures_not_in(evidence: str, sentence: str) -> list[Figure]:
+    """The sentence's figures that code cannot find in the evidence, or finds with the other sign."""
+    sentence = SUBSCRIPT.sub(" ", ROUGH_AMOUNT.sub(" ", sentence))  # no source spells these; the judge weighs them
+    claimed = figures_in(sentence, small_words=False)
+    if not claimed:
+        return []
+    evidence += "\n" + _in_english_notation(evidence)
+    given = figures_in(evidence)
+    lacking = [figure for figure in missing_figures(sentence, evidence) if not _is_implied(figure, given)]
+    flipped = _flipped_values(sentence, evidence)
+    lacking += sorted(figure for figure in claimed if figure.value in flipped)
+    return list(dict.fromkeys(lacking))
+
+
+def rivals_of(figure: Figure, evidence: str, sentence: str) -> list[str]:
+    """What the evidence has in the figure's place."""
+    if figure.value in _flipped_values(sentence, evidence):
+        sign = "−" if figure.value in _negative_values(evidence) else "+"
+        return [f"{sign}{figure}"]
+    return [str(other) for other in missing_figures(evidence, sentence) if other.kind == figure.kind]
+
+
+def is_worked_out(figure: Figure, sums: list[str], inputs: str) -> bool:
+    """Whether one of the sums comes to the figure, from numbers that stand in `inputs`."""
+    given = set()
+    for other in figures_in(inputs + "\n" + _in_english_notation(inputs)):
+        with suppress(InvalidOperation):  # a version, such as 3.13.5
+            given.add(Decimal(other.value))
+    sides = [side for equation in sums for side in re.split("[=≈]", equation)]
+    return any(yields(side, figure, given) for side in sides)
+
+
+def is_spelled_as(figure: Figure, words: str, evidence: str, sentence: str) -> bool:
+    """Whether the words stand in the evidence, and can be the figure in another spelling."""
+    if not words.strip() or one_line(words).lower() not in one_line(evidence).lower():
+        return False
+    return _can_spell(words, figure, has_rivals=bool(rivals_of(figure, evidence, sentence)))
+
+
+def is_among(figure: Figure, names: Iterable[str]) -> bool:
+    """Whether the judge means this figure by one of the names, which may leave out its unit."""
+    for name in names:
+        is_its_month = figure.unit == "month" and str(figure) in name
+        if is_its_month or figure.value in {named.value for named in figures_in(name)}:
+            return True
+    return False
 
 
 def yields(expression: str, figure: Figure, given: Set[Decimal]) -> bool:
@@ -36,6 +91,8 @@ def yields(expression: str, figure: Figure, given: Set[Decimal]) -> bool:
         result, wanted = abs(evaluate(expression)), Decimal(figure.value)
     except (ValueError, ArithmeticError):
         return False
+    if result > LARGEST_RESULT:
+        return False
     if len(operands) == 1:  # only a rounding: the same number with another unit or sign is no sum
         return result != wanted and figure.kind != "year" and _rounds_to(result, wanted)
     if figure.kind == "year":
@@ -44,7 +101,7 @@ def yields(expression: str, figure: Figure, given: Set[Decimal]) -> bool:
 
 
 def evaluate(expression: str) -> Decimal:
-    """The value of numbers joined by + - * / and brackets. Anything else raises ValueError."""
+    """The value of numbers joined by + - * / // ** << and brackets. Anything else raises ValueError."""
     if len(expression) > LONGEST_EXPRESSION:
         raise ValueError("the expression is too long")
     try:
@@ -72,69 +129,6 @@ def _rounds_to(result: Decimal, wanted: Decimal) -> bool:
     last_place = int(wanted.normalize().as_tuple().exponent)
     in_round_numbers = result.scaleb(-last_place).to_integral_value(ROUND_HALF_UP).scaleb(last_place)
     return in_round_numbers == wanted and abs(result - wanted) <= ROUGHEST_ROUNDING * result
-
-
-def figures_not_in(evidence: str, sentence: str) -> list[Figure]:
-    """The sentence's figures that code cannot find in the evidence, or finds with the other sign."""
-    sentence = SUBSCRIPT.sub(" ", ROUGH_AMOUNT.sub(" ", sentence))  # no source spells these; the judge weighs them
-    claimed = figures_in(sentence, small_words=False)
-    if not claimed:
-        return []
-    evidence += "\n" + _in_english_notation(evidence)
-    given = figures_in(evidence)
-    lacking = [figure for figure in missing_figures(sentence, evidence) if not _is_implied(figure, given)]
-    flipped = _flipped_values(sentence, evidence)
-    lacking += sorted(figure for figure in claimed if figure.value in flipped)
-    return list(dict.fromkeys(lacking))
-
-
-def rivals_of(figure: Figure, evidence: str, sentence: str) -> list[str]:
-    """What the evidence has in the figure's place."""
-    if figure.value in _flipped_values(sentence, evidence):
-        sign = "−" if figure.value in _negative_values(evidence) else "+"
-        return [f"{sign}{figure}"]
-    return [str(other) for other in missing_figures(evidence, sentence) if other.kind == figure.kind]
-
-
-def is_worked_out(figure: Figure, note: str, evidence: str) -> bool:
-    """Whether the note has a sum that comes to the figure, from numbers in the evidence."""
-    given = set()
-    for other in figures_in(evidence + "\n" + _in_english_notation(evidence)):
-        with suppress(InvalidOperation):  # a version, such as 3.13.5
-            given.add(Decimal(other.value))
-    return any(yields(expression, figure, given) for expression in re.split("[;；=≈]", note))
-
-
-def is_pointed_out(figure: Figure, note: str, evidence: str, sentence: str) -> bool:
-    """Whether the note quotes words of the evidence that can be the figure in another spelling."""
-    for explanation in _explanations_of(figure, note):
-        quoted = QUOTED.search(explanation)
-        if not quoted or one_line(quoted[1]).lower() not in one_line(evidence).lower():
-            continue
-        if _can_spell(quoted[1], figure, has_rivals=bool(rivals_of(figure, evidence, sentence))):
-            return True
-    return False
-
-
-def is_called_an_example(figure: Figure, note: str) -> bool:
-    return any(explanation.lower().startswith("example") for explanation in _explanations_of(figure, note))
-
-
-def is_called_a_scales_end(figure: Figure, note: str) -> bool:
-    """As in "a correlation of 1 is perfect", which defines a measure and reports nothing."""
-    is_called_so = any(explanation.lower().startswith("scale") for explanation in _explanations_of(figure, note))
-    return is_called_so and figure.value in ENDS_OF_SCALES
-
-
-def _explanations_of(figure: Figure, note: str) -> list[str]:
-    """What follows the `=` in each `figure = …` of the note."""
-    explanations = []
-    for item in re.split("[;；]", note):
-        subject, _, explanation = item.partition("=")
-        is_named = str(figure) in subject and figure.unit == "month"
-        if is_named or figure.value in {named.value for named in figures_in(subject)}:
-            explanations.append(explanation.strip())
-    return explanations
 
 
 def _can_spell(words: str, figure: Figure, has_rivals: bool) -> bool:

@@ -1,4 +1,4 @@
-"""A strong judge's two readings of some sentences: all of them first, then those that are still in doubt."""
+"""How a strong judge reads some claims: all of them first, and then again those that are still in doubt."""
 
 import math
 from collections.abc import Awaitable, Callable
@@ -6,142 +6,149 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from copydesk.checking.claims import Case, in_context, linked_sources
-from copydesk.checking.evidence import Exhibit, exhibits_of, select, select_again, sentences_in, with_setting
+from copydesk.checking.claims import Claim, Decision, draft_around
+from copydesk.checking.evidence import (
+    Excerpt,
+    excerpts_of,
+    is_run,
+    quotable_in,
+    search,
+    select,
+    select_again,
+    with_headings,
+)
 from copydesk.checking.figure_checks import figures_not_in
-from copydesk.checking.rulings import Ruling
-from copydesk.checking.verification import Scrutiny
+from copydesk.checking.rulings import Ruling, Verifier
 from copydesk.domain.evidence import Receipt
 from copydesk.domain.figures import missing_names
-from copydesk.domain.post import Span
 from copydesk.domain.text import language_of, tokens_in
 from copydesk.sources.library import Library
 
-MOST_SENTENCES = 20  # in one call
-NEW_PASSAGES = 4  # for each sentence in doubt
+MOST_CLAIMS = 20  # in one call
+NEW_PASSAGES = 4  # for each claim in doubt
 SEARCHED_AGAIN = "More passages were searched out for it. Rule afresh."
 
 
-class Docket(NamedTuple):
+class JudgesTask(NamedTuple):
     """All that one call shows the judge."""
 
-    sentences: int  # how many are to be ruled on
+    claim_count: int
     draft: str
-    exhibits: list[Exhibit]
-    questions: dict[int, str]  # by the number of the sentence
+    excerpts: list[Excerpt]
+    questions: dict[int, str]  # from code, by the number of the claim
 
 
 class Doubt(NamedTuple):
-    at: int  # the case's place in the hearing
+    """A claim that gets a second reading."""
+
+    claim: Claim
     question: str
-    seen: list[Receipt]
-    found: list[Receipt]
+    seen: list[Receipt]  # what the first ruling rested on
+    found: list[Receipt]  # what is shown beside that
+
+
+def batches_of(claims: list[Claim], library: Library, room: int) -> list[list[Claim]]:
+    """As few batches as will each leave room for evidence, and of about one size."""
+    needed = 0
+    cited_runs = set()
+    for claim in claims:
+        must_see = (claim.span.cited or claim.evidence[:1]) if claim.may_search else claim.evidence
+        needed += tokens_in(claim.text) + sum(tokens_in(passage.prose) for passage in must_see)
+        cited_runs.update(passage.source for passage in must_see if is_run(passage, library))
+    needed += sum(library.tokens[source] for source in cited_runs)
+    count = max(math.ceil(len(claims) / MOST_CLAIMS), math.ceil(2 * needed / max(room, 1)), 1)
+    size = math.ceil(len(claims) / count) or 1
+    return [claims[at : at + size] for at in range(0, len(claims), size)]
 
 
 @dataclass
-class Hearing:
-    cases: list[Case]
+class BatchJudging:
+    claims: list[Claim]
     library: Library
     room: int  # tokens, for the draft and the evidence
-    ask: Callable[[Docket], Awaitable[list[Ruling]]]
+    ask: Callable[[JudgesTask], Awaitable[list[Ruling]]]
 
-    async def verdicts(self) -> list[Span]:
+    async def decisions(self) -> list[Decision]:
         shown = self._first_evidence()
-        rulings = await self._put(self.cases, shown, self._first_questions(shown))
+        rulings = await self._ask(self.claims, shown, self._first_questions(shown))
 
-        verdicts, doubts = [], []
-        for at, (case, ruling) in enumerate(zip(self.cases, rulings, strict=True)):
-            judged, question = Scrutiny(case, ruling, self.library).outcome()
-            verdicts.append(judged)
-            doubt = self._doubt(at, ruling, question, shown)
+        decisions, doubts = {}, []
+        for claim, ruling in zip(self.claims, rulings, strict=True):
+            decisions[claim], question = Verifier(claim, ruling, self.library).verify()
+            doubt = self._doubt(claim, ruling, question, shown)
             if doubt:
                 doubts.append(doubt)
-        if not doubts:
-            return verdicts
 
-        for doubt, ruling in zip(doubts, await self._ask_again(doubts), strict=True):
-            verdicts[doubt.at] = Scrutiny(self.cases[doubt.at], ruling, self.library).outcome().judged
-        return verdicts
+        if doubts:
+            for doubt, ruling in zip(doubts, await self._ask_again(doubts), strict=True):
+                decisions[doubt.claim] = Verifier(doubt.claim, ruling, self.library).verify().decision
+        return list(decisions.values())
 
     def _first_evidence(self) -> list[Receipt]:
-        if self._is_closed:
-            return self._own_evidence(self.cases)
-        return sentences_in(select(self.cases, self.library, self._room_beside(self.cases)))
+        if not self._may_search:
+            return _own_evidence(self.claims)
+        return select(self.claims, self.library, self._room_beside(self.claims))
 
     def _first_questions(self, shown: list[Receipt]) -> dict[int, str]:
-        """Asking at once about what code cannot find saves a second reading."""
-        evidence = with_setting(shown, self.library)
+        """Asking at once about the figures and names that code cannot find saves a second reading."""
+        evidence = with_headings(shown, self.library)
         language = language_of(evidence)
         questions = {}
-        for number, case in enumerate(self.cases, 1):
-            sentence = case.claim
-            unseen = [str(figure) for figure in figures_not_in(evidence, sentence)]
-            if language_of(sentence) == language:  # names change in translation
-                unseen += missing_names(sentence, evidence)
+        for number, claim in enumerate(self.claims, 1):
+            unseen = [str(figure) for figure in figures_not_in(evidence, claim.text)]
+            if language_of(claim.text) == language:  # names change in translation
+                unseen += missing_names(claim.text, evidence)
             if unseen:
                 questions[number] = f"Not in the evidence in this spelling: {', '.join(unseen)}."
         return questions
 
-    def _doubt(self, at: int, ruling: Ruling, question: str, shown: list[Receipt]) -> Doubt | None:
-        case = self.cases[at]
+    def _doubt(self, claim: Claim, ruling: Ruling, question: str, shown: list[Receipt]) -> Doubt | None:
+        """A claim is in doubt if code has a question about it, or if it is unsupported and a search finds more."""
         if question:
-            return Doubt(at, question, ruling.evidence, [*case.evidence[:2], *self._search(case, "", shown)[:1]])
+            return Doubt(claim, question, ruling.evidence, [*claim.evidence[:2], *self._search(claim, "", shown)[:1]])
         if ruling.finding != "unsupported":
             return None
-        found = self._search(case, ruling.search, shown)
+        found = self._search(claim, ruling.search, shown)
         if not found:
             return None
-        return Doubt(at, SEARCHED_AGAIN, ruling.evidence or case.evidence[:1], found)
+        return Doubt(claim, SEARCHED_AGAIN, ruling.evidence or claim.evidence[:1], found)
 
-    def _search(self, case: Case, words: str, shown: list[Receipt]) -> list[Receipt]:
-        """Passages that the judge has not seen, found by its own words, with the sentence's and without."""
-        if case.is_closed:
+    def _search(self, claim: Claim, words: str, shown: list[Receipt]) -> list[Receipt]:
+        """Passages that the judge has not seen, found by its own words, with the claim's and without."""
+        if not claim.may_search:
             return []
-        rankings = [self.library.search(f"{words} {case.claim}", 30), self.library.search(words, 30)]
-        linked = linked_sources(case.span, self.library)
+        rankings = [search(f"{words} {claim.text}", self.library, 30), search(words, self.library, 30)]
+        linked = claim.linked_sources(self.library)
         if linked:
-            rankings.insert(0, self.library.search(f"{words} {case.claim}", 30, among=linked))
+            rankings.insert(0, self.library.search(f"{words} {claim.text}", 30, among=linked))
         seen = set(shown)
         unseen = []
         for ranking in rankings:
-            fresh = (passage for passage in ranking if not seen.issuperset(self.library.whole_sentences(passage)))
+            fresh = (passage for passage in ranking if not seen.issuperset(quotable_in(passage, self.library)))
             unseen += list(enumerate(islice(fresh, NEW_PASSAGES)))
         best_first = [passage for _, passage in sorted(unseen, key=lambda ranked: ranked[0])]
         return list(dict.fromkeys(best_first))[:NEW_PASSAGES]
 
     async def _ask_again(self, doubts: list[Doubt]) -> list[Ruling]:
-        cases = [self.cases[doubt.at] for doubt in doubts]
+        claims = [doubt.claim for doubt in doubts]
         questions = {number: doubt.question for number, doubt in enumerate(doubts, 1)}
-        if self._is_closed:
-            return await self._put(cases, self._own_evidence(cases), questions)
+        if not self._may_search:
+            return await self._ask(claims, _own_evidence(claims), questions)
         seen, found = [doubt.seen for doubt in doubts], [doubt.found for doubt in doubts]
-        room = self._room_beside(cases) - tokens_in(" ".join(questions.values()))
-        return await self._put(cases, sentences_in(select_again(seen, found, self.library, room)), questions)
+        room = self._room_beside(claims) - tokens_in(" ".join(questions.values()))
+        return await self._ask(claims, select_again(claims, seen, found, self.library, room), questions)
 
-    async def _put(self, cases: list[Case], evidence: list[Receipt], questions: dict[int, str]) -> list[Ruling]:
-        draft = in_context(cases, self.library)
-        return await self.ask(Docket(len(cases), draft, exhibits_of(evidence, self.library), questions))
+    async def _ask(self, claims: list[Claim], evidence: list[Receipt], questions: dict[int, str]) -> list[Ruling]:
+        draft = draft_around(claims, self.library)
+        return await self.ask(JudgesTask(len(claims), draft, excerpts_of(evidence, self.library), questions))
 
     @property
-    def _is_closed(self) -> bool:
-        return all(case.is_closed for case in self.cases)
+    def _may_search(self) -> bool:
+        return any(claim.may_search for claim in self.claims)
 
-    def _own_evidence(self, cases: list[Case]) -> list[Receipt]:
-        evidence = []
-        for case in cases:
-            evidence += case.evidence
-        return evidence
-
-    def _room_beside(self, cases: list[Case]) -> int:
-        return self.room - tokens_in(in_context(cases, self.library))
+    def _room_beside(self, claims: list[Claim]) -> int:
+        return self.room - tokens_in(draft_around(claims, self.library))
 
 
-def batches_of(cases: list[Case], room: int) -> list[list[Case]]:
-    """As few batches as will each leave room for evidence, and of about one size."""
-    needed = 0
-    for case in cases:
-        must_see = case.evidence if case.is_closed else case.span.cited or case.evidence[:1]
-        needed += tokens_in(case.claim) + sum(tokens_in(passage.prose) for passage in must_see)
-    count = max(math.ceil(len(cases) / MOST_SENTENCES), math.ceil(2 * needed / max(room, 1)), 1)
-    size = math.ceil(len(cases) / count) or 1
-    return [cases[at : at + size] for at in range(0, len(cases), size)]
+def _own_evidence(claims: list[Claim]) -> list[Receipt]:
+    return [receipt for claim in claims for receipt in claim.evidence]

@@ -1,53 +1,54 @@
 """Verdicts from an earlier check, which stand while a sentence and its evidence are unchanged."""
 
+import re
 from collections.abc import Iterable
+from functools import cached_property
 
-from copydesk.checking.claims import Case, antecedent, headings_over
+from copydesk.checking.claims import Claim, Decision
 from copydesk.domain.evidence import Receipt
-from copydesk.domain.post import Span
+from copydesk.domain.post import Span, Verdict
 from copydesk.domain.text import digest, sentence_ranges
 from copydesk.sources.library import Library
 from copydesk.sources.terms import terms_of
 
+PRONOUN = re.compile(r"\b(it|its|they|their|them|this|these|those|he|she|such)\b|^that\b|[它他她这该其此]", re.I)
 
-def substance_of(case: Case) -> tuple[object, ...]:
-    """What a strong judge's verdict rests on: the claim in its setting, and the source sentences that bear on it."""
-    words = set(terms_of(case.claim))
+
+def grounds_of(claim: Claim) -> tuple[object, ...]:
+    """What a strong judge's verdict rests on: the claim in its place, and the source sentences that bear on it."""
+    words = set(terms_of(claim.text))
     bearing = []
-    for passage in case.evidence:
+    for passage in claim.evidence:
         sentences = [passage.quote[start:end] for start, end in sentence_ranges(passage.quote)]
         bearing += [sentence for sentence in sentences if not words.isdisjoint(terms_of(sentence))]
-    claim = headings_over(case), case.header, antecedent(case), case.span.text
-    what_it_cites = bearing[:1] if case.span.keys else None  # a cited source's passages come first
-    return claim, what_it_cites, sorted(bearing)
+    referred_to = [span.plain for span in claim.spans_before(1)] if PRONOUN.search(claim.text) else []
+    what_it_cites = bearing[:1] if claim.span.keys else None  # a cited source's passages come first
+    return claim.headings, claim.table_header, referred_to, claim.span.text, what_it_cites, sorted(bearing)
 
 
-class Precedents:
+class VerdictCache:
     def __init__(self, sentences: Iterable[Span], library: Library) -> None:
         self._library = library
-        self._known = {span.fingerprint: span for span in sentences if span.verdict}
+        self._known = {span.fingerprint: span for span in sentences if span.verdict != "unchecked"}
 
-    def fingerprint(self, of_case: str, verdict: Span) -> str:
+    def key_for(self, fingerprint: str, verdict: Verdict) -> str:
         """What a verdict is filed under. That no source says a thing holds only while no source changes."""
-        if verdict.verdict == "unsupported":
-            return self._with_all_sources(of_case)
-        return of_case
+        return digest(fingerprint, self._all_sources) if verdict == "unsupported" else fingerprint
 
-    def find(self, of_case: str, evidence: list[Receipt]) -> Span | None:
-        """The earlier verdict, with its quotes where they stand now; None if one of them is gone."""
-        earlier = self._known.get(of_case) or self._known.get(self._with_all_sources(of_case))
-        if earlier is None:
+    def find(self, fingerprint: str, evidence: list[Receipt]) -> Decision | None:
+        """The earlier decision, with its quotes where they stand now. None if one of them is gone."""
+        earlier = self._known.get(fingerprint) or self._known.get(self.key_for(fingerprint, "unsupported"))
+        if earlier is None or earlier.verdict is None:
             return None
         try:
-            receipts = [self._relocate(receipt, evidence) for receipt in earlier.receipts]
-            nearest = [self._relocate(receipt, evidence) for receipt in earlier.nearest]
+            quotes = [self._relocate(receipt, evidence) for receipt in earlier.receipts or earlier.nearest]
         except LookupError:
             return None
-        verdict = "unsupported" if earlier.verdict == "unchecked" else earlier.verdict  # it was only excused
-        return earlier.model_copy(update={"verdict": verdict, "receipts": receipts, "nearest": nearest})
+        return Decision(earlier.verdict, quotes, earlier.basis, earlier.reason)
 
-    def _with_all_sources(self, of_case: str) -> str:
-        return digest(of_case, sorted(self._library.sources))
+    @cached_property
+    def _all_sources(self) -> list[str]:
+        return sorted(self._library.sources)
 
     def _relocate(self, receipt: Receipt, evidence: list[Receipt]) -> Receipt:
         """A source that was edited has a new id and new offsets."""

@@ -1,6 +1,6 @@
 import pytest
 
-from copydesk.agents.small.fact_checker import ADDRESSES_THE_READER, objection_to
+from copydesk.agents.small.fact_checker import ADDRESSES_THE_READER, failed_by_code
 from copydesk.domain.evidence import Source
 from copydesk.sources.library import Library
 
@@ -31,4 +31,5 @@ def test_a_claim_is_not_taken_for_a_signpost(sentence, is_signpost):
 )
 def test_what_code_holds_against_a_claim(claim, objection):
     library = Library([Source.of("In test 4, the median delay was 12 ms.", "Title", "somewhere")])
-    assert objection_to(claim, library.passages, library) == objection
+    failure = failed_by_code(claim, library.passages, library)
+    assert (failure and (failure.verdict, failure.reason)) == objection

@@ -3,11 +3,11 @@
 import re
 
 from copydesk.checking.figure_checks import figures_not_in
-from copydesk.domain.text import HAN, similarity, words_of
+from copydesk.domain.text import HAN, one_line, similarity, words_of
 from copydesk.sources.terms import TO_SIMPLIFIED
 from tests.answers.text import tagged
 
-EXHIBIT = r"(?m)^\[e(\d+)\] (.*)"
+EXCERPT = r"(?m)^\[e(\d+)\] (.*(?:\n     .*)*)"
 
 
 def overlap(claim, text):
@@ -23,14 +23,14 @@ def claims_in(task):
 
 
 def evidence_in(task):
-    return dict(re.findall(EXHIBIT, tagged("evidence", task)[0]))
+    return dict(re.findall(EXCERPT, tagged("evidence", task)[0]))
 
 
 def evidence_cited_by(number, task):
     line = re.search(rf"(?m)^\[s{number}\] .*", task)[0]
     cited = tuple(re.findall(r"\(cites: (“.*?”)\)", line))
     by_source = re.split(r"(?m)^From ", tagged("evidence", task)[0])
-    return dict(re.findall(EXHIBIT, "".join(text for text in by_source if text.startswith(cited))))
+    return dict(re.findall(EXCERPT, "".join(text for text in by_source if text.startswith(cited))))
 
 
 def fact_checker(task):
@@ -45,7 +45,7 @@ def fact_checker(task):
 
 def ruling(claim, evidence, titles):
     if "I think" in claim or "我认为" in claim or claim.endswith(("?", "？")):
-        return "| no claim | opinion"
+        return "| opinion"
     if not evidence:
         return "| unsupported | no passage says this"
     best = max(evidence, key=lambda number: overlap(claim, evidence[number]) + similarity(claim, evidence[number]))
@@ -53,7 +53,9 @@ def ruling(claim, evidence, titles):
         return "| unsupported | no passage says this"
     lacking = figures_not_in(f"{titles}\n{evidence[best]}", claim)
     if lacking:
-        return f"e{best} | contradicted | the source does not have {lacking[0]}, but says: {evidence[best][:80]}"
+        return (
+            f"e{best} | contradicted | the source does not have {lacking[0]}, but says: {one_line(evidence[best])[:80]}"
+        )
     return f"e{best} | stated"
 
 

@@ -43,7 +43,7 @@ def test_a_cited_row_comes_with_its_heading_and_header_and_needs_no_translation(
     source = long_source(f"## Business plan\n\n| Feature | Limit |\n|---|---|\n{rows}")
     post = parse_post("这一项的上限是 150。我认为够用了。")
     post.sentences[0].cited = [passage_with("| 150 |", source)]
-    check(post, source, answers=["s1 | | contradicted | no\ns2 | | no claim"])
+    check(post, source, answers=["s1 | | contradicted | no\ns2 | | opinion"])
     (request,) = model.requests
     assert all(words in request.prompt for words in ("Business plan", "| Feature | Limit |", "| 150 |"))
     assert "gardens" not in request.prompt
@@ -55,7 +55,7 @@ def test_the_notes_are_read_whole_beside_a_long_source(check, model):
     assert model.requests[0].prompt.count("my own laptop") == 60
 
 
-def test_another_source_gets_a_hearing_with_its_date(check, model):
+def test_another_source_is_shown_with_its_date(check, model):
     newer = Source.of(f"{padding('boats')}\n\nTern keeps an unread message for 30 days now.", "News", "news.md")
     newer.date = "2026"
     check(RETENTION, long_source("\n\n".join([RETENTION, padding("an unread message in Tern", 20)])), newer)
@@ -68,7 +68,7 @@ def test_it_searches_again_with_the_judges_words(check, model):
     def point(prompt):
         return "s1 | e{} | inferred".format(*[n for n, text in evidence_in(prompt).items() if text == said])
 
-    answers = ["s1 | | unsupported | nothing on crashes | acknowledged lost", point]
+    answers = ['s1 | | unsupported | {"reason": "nothing on crashes", "search": "acknowledged lost"}', point]
     (span,) = check("Whatever was confirmed survives a crash.", long_source(said), answers=answers).sentences
     assert said not in model.requests[0].prompt
     assert (span.basis, [receipt.quote for receipt in span.receipts]) == ("inferred", [said])
