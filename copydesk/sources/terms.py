@@ -1,6 +1,7 @@
 """The words by which texts are searched and compared, in English and Chinese."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 import opencc
@@ -20,6 +21,7 @@ CHINESE = re.compile(f"{HAN.pattern}+")
 
 def terms_of(text: str) -> list[str]:
     """Returns the text's numbers and the stems of its words, without the commonest words."""
+    text = unicodedata.normalize("NFC", text)  # a Mac may save ñ as n and a separate tilde
     words = NUMBER_OR_WORD.findall(text.lower())
     for run in _chinese_runs(text):
         words += rjieba.cut_for_search(run)

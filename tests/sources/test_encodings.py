@@ -4,6 +4,7 @@ import pytest
 
 from copydesk.domain.encoding import decode
 from copydesk.exports.original import encoded_like
+from copydesk.sources.terms import terms_of
 from tests.sources.made import source_of
 
 WESTERN = ["It costs £120.", "Muñoz wrote it.", "It takes 50 µs at 20 °C."]
@@ -33,6 +34,10 @@ def told(result):
 )
 def test_text_is_read_as_typed(text, encoding):
     assert decode(text.encode(encoding)) == text
+
+
+def test_an_accent_saved_apart_from_its_letter_is_the_same_word():
+    assert terms_of("Mun\u0303oz") == terms_of("Muñoz")
 
 
 def test_a_log_in_colour_is_text():

@@ -49,7 +49,7 @@ FUNCTIONS = [
 ]
 # A function in C or a shell, or a method without a keyword. Inside a function, such a line would be a call.
 SIGNATURE = re.compile(
-    rf"{NO_STATEMENT}(?:\w[\w:<>,*&\[\] ]*[ *&])?(?P<name>[\w:~$#-]++|\[[a-z][\w.]*\])(?:<[^()]*>)? ?"
+    rf"{NO_STATEMENT}(?:\w[\w:<>,*&\[\] ]*[ *&])?(?P<name>[\w:~$#-]++|\[[a-z_][\w.]*\])(?:<[^()]*>)? ?"
     r"\((?:[^;'\"]*[{),]$|$|[^()]*\)[^;(){}=]*\{)"
 )
 # Comments and strings that can span lines. Those of one line are matched too, so that their signs open nothing.
