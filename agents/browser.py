@@ -46,7 +46,7 @@ class BrowserAgent(Role):
 
     async def browse(self, question: str, reader: Reader, sources: list[Source], starts: list[str]) -> Found:
         """`starts` are pages that the author gave, whose links may be followed."""
-        limits = self.door.settings
+        limits = self.gateway.settings
         pages = {url: await reader.page(url, trusted=True) for url in starts}
         most_pages = limits.browse_pages + len(starts)
         facts: list[Fact] = []

@@ -61,7 +61,7 @@ class Critic(Role):
     ) -> Review:
         """Of the sections `scope`, outside the `settled` blocks. `earlier` is the review that led to this draft."""
         sizes = {number: tokens_in(section.text) for number, section in enumerate(post.sections)}
-        parts = in_parts(sizes, await self.door.window(self.role) // 4)
+        parts = in_parts(sizes, await self.gateway.window(self.role) // 4)
 
         async def review_part(numbers: list[int]) -> Review:
             own = [number for number in numbers if number in scope]

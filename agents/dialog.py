@@ -6,7 +6,8 @@ from typing import Any
 
 from copydesk.agents.role import Role
 from copydesk.configs.settings import load_settings
-from copydesk.llm.door import Door, Models
+from copydesk.llm.gateway import Gateway
+from copydesk.llm.pool import ModelPool
 from copydesk.state.state import Brief
 from copydesk.store.journal import Journal
 
@@ -19,9 +20,9 @@ class DialogAgent(Role):
         settings = load_settings(**flags)
         settings.roles[self.role].prompt = system_prompt or settings.roles[self.role].prompt
         self._scratch = TemporaryDirectory(prefix="copydesk-")
-        super().__init__(Door(Models(settings), Journal(Path(self._scratch.name), name)), Brief(topic=name))
+        super().__init__(Gateway(ModelPool(settings), Journal(Path(self._scratch.name), name)), Brief(topic=name))
         self.name = name
 
     async def aclose(self) -> None:
-        await self.door.models.aclose()
+        await self.gateway.models.aclose()
         self._scratch.cleanup()

@@ -35,7 +35,7 @@ class Editor(Role):
     ) -> tuple[str, Proposals]:
         """A title, and new words for sentences in the sections `scope`, outside the `settled` blocks."""
         sizes = {number: tokens_in(post.sections[number].text) for number in scope}
-        parts = in_parts(sizes, await self.door.window(self.role) // 4)
+        parts = in_parts(sizes, await self.gateway.window(self.role) // 4)
         answers = await together(self._edit_part(post, part, settled) for part in parts)
         title = answers[0][0] if answers else ""
         return title, [proposal for _, proposals in answers for proposal in proposals]

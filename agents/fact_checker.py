@@ -33,7 +33,7 @@ class FactChecker(Role):
         return digest(self.endpoint.model, self.call.take, self.system_prompt, grounds_of(claim))
 
     async def decide(self, claims: list[Claim], library: Library) -> list[Decision]:
-        window = await self.door.window(self.role)
+        window = await self.gateway.window(self.role)
         room = round((window - TOKENS_KEPT_FREE) / TOKEN_MARGIN) - tokens_in(self.system_prompt)
         batches = batches_of(claims, library, room)
         decided = await together(BatchJudging(batch, library, room, self._rule).decisions() for batch in batches)

@@ -43,7 +43,7 @@ class Researcher(Role):
     @property
     def facts_wanted(self) -> int:
         """From each angle."""
-        return math.ceil(min(36, max(18, self.brief.length / 100)) / len(self.door.settings.angles))
+        return math.ceil(min(36, max(18, self.brief.length / 100)) / len(self.gateway.settings.angles))
 
     @property
     def passages_wanted(self) -> int:
@@ -52,8 +52,8 @@ class Researcher(Role):
 
     async def everything(self, library: Library) -> dict[str, list[Receipt]] | None:
         """All the passages, by angle, or None if they are too many. What needs slices is read only once."""
-        angles, dossier = self.door.settings.angles, Dossier(library)
-        if dossier.tokens > self.door.settings.reading_limit:
+        angles, dossier = self.gateway.settings.angles, Dossier(library)
+        if dossier.tokens > self.gateway.settings.reading_limit:
             return None
         if dossier.tokens > await self._slice_size():
             return {"; ".join(f"{name}: {words}" for name, words in angles.items()): library.passages}
@@ -64,7 +64,7 @@ class Researcher(Role):
         if len(shares) > 1 and all(share == shares[0] for share in shares) and not self.guest:
             dossier = Dossier(library, shares[0])
             if dossier.tokens <= await self._slice_size():
-                await self.door.warm(self.role, dossier.text)
+                await self.gateway.warm(self.role, dossier.text)
 
     async def research(self, angle: str, passages: list[Receipt], library: Library, wanted: int) -> Findings:
         """With no passages, it works from its own knowledge."""
@@ -87,7 +87,7 @@ class Researcher(Role):
     ) -> Reading:
         slices = Dossier(library, passages).slices(await self._slice_size())
         if len(slices) > 1:
-            wanted = max(3, math.ceil(wanted * len(self.door.settings.angles) / len(slices)))
+            wanted = max(3, math.ceil(wanted * len(self.gateway.settings.angles) / len(slices)))
         task = {"angle": angle, "wanted": wanted, "is_part": len(slices) > 1, "may_search": may_search}
         answers = await together(
             self.ask_json(Notes, lambda notes: notes, 60 * wanted + 250, dossier=part, reads=bool(passages), **task)
@@ -97,7 +97,7 @@ class Researcher(Role):
         return Reading(merged(findings), passages, [query for notes in answers for query in notes.search])
 
     async def _slice_size(self) -> int:
-        window = await self.door.window(self.role)
+        window = await self.gateway.window(self.role)
         spoken = tokens_in(" ".join([self.system_prompt, *self.feedback]))
         return max(window // 5, int((window - ROOM_FOR_TASK) / MARGIN) - spoken)
 

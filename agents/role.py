@@ -1,4 +1,4 @@
-"""What all roles share: an AgentScope agent behind the door, that asks until its answer is valid."""
+"""What all roles share: an AgentScope agent behind the gateway, that asks until its answer is valid."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -20,9 +20,9 @@ from copydesk.agents.json_answers import parse_form, reason_for
 from copydesk.configs.prompting import load_prompt, render_task
 from copydesk.domain.errors import Stopped, TooLong
 from copydesk.domain.text import digest, printable, tokens_in, unescaped
-from copydesk.llm.chat import DoorModel
-from copydesk.llm.door import Door
-from copydesk.llm.wire import Call
+from copydesk.llm.agent_model import GatewayModel
+from copydesk.llm.call import Call
+from copydesk.llm.gateway import Gateway
 from copydesk.sources.dossier import Dossier
 from copydesk.state.state import Brief
 from copydesk.store.journal import Answer
@@ -37,11 +37,11 @@ LEAST_DOSSIER = 300  # tokens
 
 
 class Conversation:
-    """With a role, whose model is the door."""
+    """With a role, whose model is the gateway."""
 
-    def __init__(self, agent: Agent, door: Door, call: Call, on_text: OnText | None) -> None:
+    def __init__(self, agent: Agent, gateway: Gateway, call: Call, on_text: OnText | None) -> None:
         self.agent = agent
-        self.model = agent.model = DoorModel(door, call, on_text)
+        self.model = agent.model = GatewayModel(gateway, call, on_text)
 
     async def say(self, inputs: list[Msg]) -> Answer:
         reply = await self.agent.reply(inputs)
@@ -52,9 +52,9 @@ class Conversation:
 class GuestConversation:
     """With a user's own agent. Its model is its own affair, but its replies are journaled like any other."""
 
-    def __init__(self, guest: Agent, door: Door, call: Call) -> None:
+    def __init__(self, guest: Agent, gateway: Gateway, call: Call) -> None:
         self.guest = guest
-        self.journal = door.journal
+        self.journal = gateway.journal
         self.call = call
         self.messages: list[Msg] = []
         if call.opening:
@@ -98,16 +98,16 @@ class Role(Agent):
 
     def __init__(
         self,
-        door: Door,
+        gateway: Gateway,
         brief: Brief,
         take: int = 0,
         toolkit: Toolkit | None = None,
         middlewares: Sequence[MiddlewareBase] = (),
     ) -> None:
-        self.door = door
+        self.gateway = gateway
         self.brief = brief
-        self.endpoint = door.settings.endpoint(self.role)
-        self.settings = door.settings.roles[self.role]
+        self.endpoint = gateway.settings.endpoint(self.role)
+        self.settings = gateway.settings.roles[self.role]
         self.call = Call(self.role, [], self.settings.temperature, room=2048, take=take)
         self.system_prompt = self.settings.prompt or load_prompt(self.prompt_folder + self.role)[0]
         self.handoff = Handoff(role="author")  # what the stage before passed on
@@ -115,7 +115,7 @@ class Role(Agent):
         super().__init__(
             self.role,
             self.system_prompt,
-            DoorModel(door, self.call),
+            GatewayModel(gateway, self.call),
             toolkit,
             list(middlewares),
             AgentState(permission_context=PermissionContext(mode=PermissionMode.DONT_ASK)),  # nobody is there to ask
@@ -160,9 +160,9 @@ class Role(Agent):
         `read` raises ValueError to send the answer back.
         If the prompt does not fit, `dossier` is cut down, and then the tail of the list `data[trim]`.
         """
-        most_dossier = self.door.settings.reading_limit
+        most_dossier = self.gateway.settings.reading_limit
         while True:
-            window = await self.door.window(self.role)
+            window = await self.gateway.window(self.role)
             call = replace(self.call, room=self.room_for(size, window), **(how or {}))
             text = self.task_text(task or self.role, data)
             spoken = tokens_in(" ".join([self.system_prompt, text, *self.feedback]))
@@ -179,7 +179,7 @@ class Role(Agent):
                 elif len(data.get(trim, [])) > 1:
                     data[trim] = data[trim][: len(data[trim]) * 2 // 3]
                 else:
-                    self.door.journal.forget([fault.key])  # a larger window may read it whole
+                    self.gateway.journal.forget([fault.key])  # a larger window may read it whole
                     raise
 
     def room_for(self, size: int, window: int) -> int:
@@ -193,9 +193,9 @@ class Role(Agent):
         return f'<task for="{self.role}">\n{render_task(name, brief=self.brief, handoff=self.handoff, **data)}\n</task>'
 
     async def _converse(self, task: str, call: Call, read: Callable[[Answer], T], on_text: OnText | None) -> T:
-        conversation: Conversation | GuestConversation = Conversation(self.afresh(), self.door, call, on_text)
+        conversation: Conversation | GuestConversation = Conversation(self.afresh(), self.gateway, call, on_text)
         if self.guest:
-            conversation = GuestConversation(self.guest, self.door, call)
+            conversation = GuestConversation(self.guest, self.gateway, call)
         inputs = [UserMsg(name="supervisor", content=task), *self.state.context]
         keys, reason = [], ""
         for _ in range(TRIES):
@@ -208,6 +208,6 @@ class Role(Agent):
             logger.trace("The {}'s answer was sent back: {}", self.role, reason)
             complaint = f"That cannot be used: {reason}. Give the whole answer again."
             inputs = [UserMsg(name="supervisor", content=complaint)]
-        self.door.journal.forget(keys)
+        self.gateway.journal.forget(keys)
         fix = "Resume, or use another --model."
         raise Stopped(self.failure, f"The {self.role} gave no usable answer ({reason}). {fix}")

@@ -32,7 +32,7 @@ class Router(Role):
         numbers = range(len(post.sections))
         sections = labelled(post, numbers, numbers)
         blocks = sum(len(section.blocks) for section in sections)
-        longest = await self.door.window(self.role) // (blocks + 1)  # characters: a long post shows how blocks open
+        longest = await self.gateway.window(self.role) // (blocks + 1)  # characters: a long post shows how blocks open
         return await self.ask_json(
             Places, read, 100, title=post.title, sections=sections, longest=max(longest, 40), said=feedback
         )

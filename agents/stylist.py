@@ -78,7 +78,7 @@ class Stylist(Role):
 
     async def to_show(self, samples: list[str], posts: list[list[str]]) -> list[str]:
         """Whole samples, since a voice is also in how a post opens, turns and ends. Too long a one is cut."""
-        most = min(await self.door.window(self.role) // 2, 40_000)
+        most = min(await self.gateway.window(self.role) // 2, 40_000)
         shown = []
         for sample in samples:
             if most > 0:

@@ -14,7 +14,7 @@ from agentscope.tool import Toolkit
 from copydesk.agents.role import Role
 from copydesk.agents.small.team import small_form_of
 from copydesk.domain.errors import BadInput
-from copydesk.llm.door import Door
+from copydesk.llm.gateway import Gateway
 from copydesk.state.state import Brief
 
 R = TypeVar("R", bound=Role)
@@ -31,14 +31,14 @@ class Team:
             if name not in known:
                 raise BadInput(f"There is no role {name!r}. The roles are {', '.join(known)}.")
 
-    def hire(self, role: type[R], door: Door, brief: Brief, take: int) -> R:
+    def hire(self, role: type[R], gateway: Gateway, brief: Brief, take: int) -> R:
         own = self.roles.get(role.role)
         chosen: type[Role] = role
         if isinstance(own, type):
             chosen = own
-        elif own is None and door.settings.endpoint(role.role).small:
+        elif own is None and gateway.settings.endpoint(role.role).small:
             chosen = small_form_of(role)
-        agent = chosen(door, brief, take, **self._extras(role.role))
+        agent = chosen(gateway, brief, take, **self._extras(role.role))
         if isinstance(own, Agent):
             agent.guest = own
         return cast(R, agent)

@@ -22,7 +22,7 @@ class Translator(Role):
         """`exact` holds figures, code and the glossary's terms fixed; a search query needs none of that."""
         if not texts:
             return []
-        most = min(MOST_TOKENS_A_CALL, await self.door.window(self.role) // 8)
+        most = min(MOST_TOKENS_A_CALL, await self.gateway.window(self.role) // 8)
         parts = in_parts({place: tokens_in(text) for place, text in enumerate(texts)}, most)
         answers = await together(self.translate_part([texts[place] for place in part], lang, exact) for part in parts)
         return [translation for answer in answers for translation in answer]
@@ -45,7 +45,7 @@ class Translator(Role):
     def _glossary(self, texts: list[str], lang: Lang) -> dict[str, str]:
         """The entries that these texts need, turned towards `lang`."""
         glossary = {}
-        for term, wanted in self.door.settings.glossary.items():
+        for term, wanted in self.gateway.settings.glossary.items():
             if language_of(wanted) != lang:
                 term, wanted = wanted, term
             if term.lower() in " ".join(texts).lower():

@@ -126,7 +126,7 @@ class Writer(Role):
 
     async def _draft(self, job: Assignment, post: Post) -> None:
         """A post too long for one answer is written in order, each part seeing what came before."""
-        window = await self.door.window(self.role)
+        window = await self.gateway.window(self.role)
         budgets = {number: _budget(job.outline, number) for number in job.stale}
         for part in in_parts(budgets, min(LONGEST_ANSWER, window // 12)):
             lengths = {number: round(AIM[self.brief.lang] * budgets[number]) for number in part}
@@ -164,7 +164,7 @@ class Writer(Role):
     async def _revise(
         self, job: Assignment, post: Post, stale: list[int], requests: list[Request], to_length: bool = False
     ) -> None:
-        window = await self.door.window(self.role)
+        window = await self.gateway.window(self.role)
         sizes = {number: tokens_in(section.text) for number, section in enumerate(post.sections)}
         for part in in_parts(sizes, window // 4):
             scope = [number for number in part if number in job.scope]

@@ -31,9 +31,9 @@ def best_threshold(rows):
 
 
 async def verdict_on(row, shared):
-    """Each row has its own sources, so it needs its own run; all share one door and its journal."""
-    run = Run(State(topic="claims", kind="check"), shared.folder, shared.door.models, ignore, None)
-    run.door = shared.door
+    """Each row has its own sources, so it needs its own run; all share one gateway and its journal."""
+    run = Run(State(topic="claims", kind="check"), shared.folder, shared.gateway.models, ignore, None)
+    run.gateway = shared.gateway
     (span,) = await judged(run, row["claim"], [Source.of(row["evidence"], "Evidence", "row")], whole=True)
     return span
 

@@ -9,7 +9,7 @@ from copydesk.configs.settings import load_settings
 from copydesk.domain.events import ignore
 from copydesk.domain.post import Post, Section, Span
 from copydesk.drafts.parsing import parse_spans
-from copydesk.llm.door import Models
+from copydesk.llm.pool import ModelPool
 from copydesk.pipelines.run import Run
 from copydesk.pipelines.verdicts import check_sentences
 from copydesk.state.state import State
@@ -34,8 +34,8 @@ def flags_of(args):
 
 @asynccontextmanager
 async def bench_run(args, name):
-    """A run with no pipeline, for its door and journal."""
-    folder, models = Folder(args.runs_dir / name), Models(load_settings(**flags_of(args)))
+    """A run with no pipeline, for its gateway and journal."""
+    folder, models = Folder(args.runs_dir / name), ModelPool(load_settings(**flags_of(args)))
     folder.path.mkdir(parents=True, exist_ok=True)
     try:
         yield Run(State(topic=name, kind="check"), folder, models, ignore, None)

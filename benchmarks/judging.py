@@ -8,8 +8,8 @@ from benchmarks.baselines import sources_text
 from benchmarks.jobs import Job
 from copydesk.agents.json_answers import parse_form
 from copydesk.domain.evidence import Source
-from copydesk.llm.door import Door
-from copydesk.llm.wire import Call
+from copydesk.llm.call import Call
+from copydesk.llm.gateway import Gateway
 
 BRIEF = """\
 You are the editor of a respected technical publication, choosing between two posts written to one commission. \
@@ -50,18 +50,18 @@ class Verdict(BaseModel):
     ours_was: str
 
 
-async def _ruling(door: Door, messages: list[dict[str, str]]) -> Ruling:
+async def _ruling(gateway: Gateway, messages: list[dict[str, str]]) -> Ruling:
     """A verdict in prose still counts, so the judge is asked to restate it and not to judge again."""
-    text = (await door.ask(Call("critic", messages, 0, room=4000))).text
+    text = (await gateway.ask(Call("critic", messages, 0, room=4000))).text
     try:
         return parse_form(Ruling, text)
     except ValueError:
         restate = [{"role": "user", "content": f"Restate this verdict, changing nothing.\n\n{text}\n\n{FORM}"}]
-        return parse_form(Ruling, (await door.ask(Call("critic", restate, 0, room=4000))).text)
+        return parse_form(Ruling, (await gateway.ask(Call("critic", restate, 0, room=4000))).text)
 
 
 async def verdict(
-    door: Door, job: Job, sources: list[Source], points: list[str], ours: str, theirs: str, ours_first: bool
+    gateway: Gateway, job: Job, sources: list[Source], points: list[str], ours: str, theirs: str, ours_first: bool
 ) -> Verdict:
     first, second = (ours, theirs) if ours_first else (theirs, ours)
     listed = "\n".join(f"{number}. {point}" for number, point in enumerate(points, 1))
@@ -72,7 +72,7 @@ async def verdict(
         FORM,
     ]
     messages = [{"role": "system", "content": BRIEF}, {"role": "user", "content": "\n\n".join(parts)}]
-    ruling = await _ruling(door, messages)
+    ruling = await _ruling(gateway, messages)
     us, them = "AB" if ours_first else "BA"
     return Verdict(
         ours=getattr(ruling, us),

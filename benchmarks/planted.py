@@ -36,7 +36,7 @@ def place_of(error):
 async def false_alarms(run):
     post = post_with([])
     await check_sentences(run, post)
-    answers = list(run.door.journal.answers.values())
+    answers = list(run.gateway.journal.answers.values())
     claims = [span for span in post.sentences if span.verdict != "not_a_claim"]
     for span in post.failing:
         print(f"flagged: {span.plain}\n    {span.reason}")

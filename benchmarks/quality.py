@@ -15,7 +15,7 @@ from benchmarks.common import arguments, bench_run, flags_of, print_rows, writte
 from benchmarks.jobs import JOBS, MAIN_JOBS, Job
 from benchmarks.judging import Verdict, verdict
 from copydesk.api import Desk
-from copydesk.llm.wire import Call
+from copydesk.llm.call import Call
 from copydesk.store.folder import Folder
 
 STEPS = ("team", "rivals", "judges")
@@ -35,7 +35,7 @@ async def write_as_rival(args: argparse.Namespace, job: Job, rival: str) -> None
     messages = RIVALS[rival](job, job.read(args.data))
     async with bench_run(args, f"{job.name}-{rival}") as run:
         for _ in range(3):
-            post = (await run.door.ask(Call("writer", messages, 0.6, room=4 * job.length + 2000))).text
+            post = (await run.gateway.ask(Call("writer", messages, 0.6, room=4 * job.length + 2000))).text
             length = length_of_post(post)
             if rival == "plain" or abs(length / job.length - 1) <= 0.07:
                 break
@@ -52,7 +52,7 @@ async def judge(args: argparse.Namespace, job: Job, rival: str) -> list[dict]:
     judges = argparse.Namespace(**vars(args))
     judges.model, judges.base_url = args.judge_model or args.model, args.judge_base_url or args.base_url
     async with bench_run(judges, f"{job.name}-{rival}-judges") as run:
-        orders = [verdict(run.door, job, sources, points, ours, theirs, first) for first in (True, False)]
+        orders = [verdict(run.gateway, job, sources, points, ours, theirs, first) for first in (True, False)]
         verdicts = await asyncio.gather(*orders)
     kept = json.dumps([one.model_dump() for one in verdicts], ensure_ascii=False, indent=1)
     post_file(args, job, rival).with_suffix(".json").write_text(kept, encoding="utf-8")

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from benchmarks.baselines import briefed_prompt
 from benchmarks.common import ROOT, arguments, bench_run, print_rows
 from benchmarks.jobs import JOBS, Job
-from copydesk.llm.wire import Call
+from copydesk.llm.call import Call
 from copydesk.store.journal import Answer, Journal
 from tests.stand_in import serve
 
@@ -48,7 +48,9 @@ def flags(args: argparse.Namespace) -> list[object]:
 async def one_prompt(args: argparse.Namespace, job: Job) -> Answer:
     """With nothing cached, and no start-up."""
     async with bench_run(args, "one-prompt") as run:
-        return await run.door.ask(Call("writer", briefed_prompt(job, job.read(args.data)), 0.6, 4 * job.length + 2000))
+        return await run.gateway.ask(
+            Call("writer", briefed_prompt(job, job.read(args.data)), 0.6, 4 * job.length + 2000)
+        )
 
 
 def against_one_prompt(args: argparse.Namespace, job: Job) -> float:

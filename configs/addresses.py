@@ -1,4 +1,4 @@
-"""An endpoint's address may hold a key, before its host or in its query."""
+"""Finds and removes the keys that an endpoint's address may hold, before its host or in its query."""
 
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
@@ -6,7 +6,7 @@ PUBLIC_PARAMETERS = ("api-version",)  # any other may be a key
 
 
 def host_of(url: str) -> str:
-    """The host and the port."""
+    """Returns the host with its port, and without any user name or password."""
     return urlsplit(url).netloc.rpartition("@")[2].lower()
 
 

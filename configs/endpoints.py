@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 PICKED_BY_KEY = ("openai", "anthropic", "gemini", "deepseek")  # in this order, when no model is named
 KEY_FOLLOWS_PREFIX = ("anthropic", "gemini", "azure")  # to any `base_url` that is named beside the model
-EMBEDDED_CONTEXT, HOSTED_CONTEXT = 6144, 32_000
+NEED_A_KEY = ("openai", "anthropic", "gemini", "deepseek", "azure", "dashscope", "openrouter")
+EMBEDDED_CONTEXT = 6144
 
 
 class Endpoint(BaseModel, frozen=True):
@@ -23,13 +24,23 @@ class Endpoint(BaseModel, frozen=True):
     key: SecretStr = SecretStr("")
     key_env: str | None = None
     small: bool
-    context: int  # as set, or else a size that any model has. `Door.window` finds the real one
-    context_is_set: bool = False
+    context: int | None = None  # the window, if the settings give it
     provider: str = ""  # its name under [providers], if it is one of those
     address: SecretStr = SecretStr("")  # the base URL as it was given
     reasoning_effort: str | None = None  # the author's choice
     default_effort: str | None = None  # ours, for this provider
     extra_body: str = "{}"  # JSON, so that an endpoint can be hashed
+    caches_for_an_hour: bool = False  # Anthropic's usual five minutes would run out while the author reads at a gate
+
+    @property
+    def server(self) -> str:
+        """Names the server in a message."""
+        return self.base_url or "The embedded model"
+
+    @property
+    def token_ratio(self) -> float:
+        """The model's tokens for each one that `tokens_in` estimates. Claude's have 2.5 characters, not 4."""
+        return 1.6 if self.provider == "anthropic" or "claude" in self.model else 1
 
 
 def provider_named(settings: "Settings", model: str | None) -> str:
@@ -43,7 +54,7 @@ def is_local(model: str | None) -> bool:
 
 
 def default_model(settings: "Settings", provider: str) -> str | None:
-    """An endpoint that is not a known provider's is taken to serve OpenAI's models."""
+    """The model when none is named. An endpoint of no known provider is taken to serve OpenAI's models."""
     if provider in ("", "openai"):
         return settings.providers["openai"].model or settings.hosted_model
     return settings.providers[provider].model
@@ -64,13 +75,13 @@ def main_model(settings: "Settings") -> str:
 
 
 def endpoint_for(settings: "Settings", own: "ModelSettings") -> Endpoint:
-    """`own` is what a role sets for itself."""
+    """Builds a role's endpoint. `own` holds the role's own settings, which come before those for all roles."""
     model = _model_for(settings, own)
     profile, context = own.profile or settings.profile, own.context or settings.context
     if is_local(model):
         name = model.partition(":")[2] or settings.embedded_model
         context = context or EMBEDDED_CONTEXT
-        return Endpoint(model=name, base_url=None, small=profile != "strong", context=context, context_is_set=True)
+        return Endpoint(model=name, base_url=None, small=profile != "strong", context=context)
 
     provider = provider_named(settings, model)
     if provider:
@@ -88,12 +99,12 @@ def endpoint_for(settings: "Settings", own: "ModelSettings") -> Endpoint:
         key=SecretStr(secret(key_env or "")),
         key_env=key_env,
         small=profile == "small",
-        context=context or HOSTED_CONTEXT,
-        context_is_set=context is not None,
+        context=context,
         provider=provider,
         reasoning_effort=own.reasoning_effort or settings.reasoning_effort,
         default_effort=settings.providers[provider].reasoning_effort if provider else None,
         extra_body=json.dumps(extra_body, sort_keys=True, default=str),
+        caches_for_an_hour=provider == "anthropic" and not settings.auto,
     )
 
 

@@ -1,4 +1,4 @@
-"""Variables, from the environment or from .env."""
+"""Reads a variable from the environment, or else from the file .env in the current folder."""
 
 import os
 from io import StringIO

@@ -38,7 +38,7 @@ Host = Annotated[str, AfterValidator(_host_of)]
 
 
 class Table(BaseModel, extra="forbid"):
-    pass
+    """A table of the config file. An unknown name in it is an error, since it is most likely a slip."""
 
 
 class Provider(Table):

@@ -20,8 +20,8 @@ from copydesk.domain.encoding import warn_of_encoding
 from copydesk.domain.errors import BadInput, CopydeskError, Paused, Stopped
 from copydesk.domain.events import Author, Emit, Event, ignore
 from copydesk.domain.text import Lang, digest, language_of, slugify
-from copydesk.llm.door import Models
-from copydesk.llm.ledger import Ledger
+from copydesk.llm.budget import Budget
+from copydesk.llm.pool import ModelPool
 from copydesk.pipelines import changes
 from copydesk.pipelines.adopt.start import adopted_state
 from copydesk.pipelines.blog import blog_pipeline
@@ -57,7 +57,7 @@ async def opened_run(
     emit: Emit,
     author: Author | None,
     team: Team,
-    shared: Models | None = None,
+    shared: ModelPool | None = None,
     inherit: bool = True,
 ) -> AsyncIterator[Run]:
     """`shared` are the models of a batch. With `inherit`, the run keeps the flags that `flags` do not replace."""
@@ -65,8 +65,8 @@ async def opened_run(
         state = folder.load()
         flags = resumed_flags(state, flags) if inherit else flags
         settings = load_settings(**flags)
-        models = shared.under(settings) if shared else Models(settings, emit)
-        models.ledger.check_prices()
+        models = shared.under(settings) if shared else ModelPool(settings, emit)
+        models.budget.check_prices()
         sandbox = await sandbox_for(models.settings)
         state.options = storable_flags(flags)
         state.max_revisions = models.settings.max_revisions
@@ -142,12 +142,12 @@ class Desk:
         self.team.check_names(list(settings.roles))
         self.runs_dir = settings.runs_dir
 
-    async def start(self, state: State, models: Models | None = None, original: bytes | None = None) -> State:
+    async def start(self, state: State, models: ModelPool | None = None, original: bytes | None = None) -> State:
         """`original` is the file of an adopted post."""
         settings = load_settings(**self.flags)
         if settings.search:
             check_backend(settings.search)
-        Ledger(settings).check_prices()
+        Budget(settings).check_prices()
         warn_of_encoding(state.notes_file, state.notes_encoding, self.emit)
         warn_of_encoding(state.original_file, state.original_encoding, self.emit)
         state.options = storable_flags(self.flags)
@@ -164,7 +164,7 @@ class Desk:
             raise
 
     async def resume(
-        self, run: str | Path = "latest", change: Callable[[State], None] | None = None, models: Models | None = None
+        self, run: str | Path = "latest", change: Callable[[State], None] | None = None, models: ModelPool | None = None
     ) -> State:
         """Takes up the author's edits, makes `change`, and goes on to the end or the next stop."""
         async with self._open(Folder.find(run, self.runs_dir), models) as opened:
@@ -248,7 +248,7 @@ class Desk:
         return await desk.start(translation_of(original, lang))
 
     async def check(
-        self, post: str | Path, sources: Paths = (), models: Models | None = None, siblings: Iterable[Path] = ()
+        self, post: str | Path, sources: Paths = (), models: ModelPool | None = None, siblings: Iterable[Path] = ()
     ) -> tuple[State, dict[str, Any]]:
         markdown = read_text(post, self.emit)
         if len(markdown) > LONGEST_DRAFT:
@@ -262,7 +262,7 @@ class Desk:
         async with self._open(folder, models, inherit=False) as opened:
             opened.state.agenda.unread = unread
             opened.state.lang = language_of(markdown)
-            opened.door.journal.paid = []  # the limits are for this check, not for all before it
+            opened.gateway.journal.paid = []  # the limits are for this check, not for all before it
             return opened.state, await audit(opened, markdown, path, siblings)
 
     async def batch(self, topics: list[str], done: Callable[[State], None], **brief: Any) -> list[State]:
@@ -274,7 +274,7 @@ class Desk:
             self.emit(Event("warning", warning))
 
     def _open(
-        self, folder: Folder, shared: Models | None = None, inherit: bool = True
+        self, folder: Folder, shared: ModelPool | None = None, inherit: bool = True
     ) -> AbstractAsyncContextManager[Run]:
         return opened_run(folder, self.flags, self.emit, self.author, self.team, shared, inherit)
 
@@ -293,7 +293,7 @@ def run_blog_team(topic: str, sources: Paths = (), **options: Any) -> State:
 async def write_all(desk: Desk, topics: list[str], done: Callable[[State], None], brief: dict[str, Any]) -> list[State]:
     """A topic that an earlier batch began is resumed."""
     begun = {} if desk.flags.get("fresh") else _runs_by_key(desk.runs_dir)
-    models = Models(load_settings(**desk.flags), desk.emit)
+    models = ModelPool(load_settings(**desk.flags), desk.emit)
     at_once = asyncio.Semaphore(OPEN_RUNS)
 
     async def write_one(topic: str) -> State:
@@ -312,7 +312,7 @@ async def write_all(desk: Desk, topics: list[str], done: Callable[[State], None]
         return state
 
     try:
-        models.ledger.check_prices()
+        models.budget.check_prices()
         desk.brief("any topic", **brief)  # a bad option is one error, not one a topic
         return await asyncio.gather(*map(write_one, topics))
     finally:

@@ -15,7 +15,8 @@ from copydesk.domain.encoding import warn_of_encoding
 from copydesk.domain.errors import BadInput
 from copydesk.domain.events import Author, Emit, Event
 from copydesk.domain.evidence import Skipped, Source
-from copydesk.llm.door import Door, Models
+from copydesk.llm.gateway import Gateway
+from copydesk.llm.pool import ModelPool
 from copydesk.pipelines.changes import STAGE_OF
 from copydesk.pipelines.outline_sync import import_edited_file
 from copydesk.pipelines.supervisor import decide_next_agent, open_gate, status_of
@@ -34,7 +35,7 @@ class Run:
         self,
         state: State,
         folder: Folder,
-        models: Models,
+        models: ModelPool,
         emit: Emit,
         author: Author | None,
         team: Team | None = None,
@@ -46,7 +47,7 @@ class Run:
         self.team = team or Team()
         self.sandbox = sandbox  # with --run-code. The stages share it, and so ask each runtime its version once
         self.settings = models.settings
-        self.door = Door(models, Journal(folder.path, state.trace_id), self.emit)
+        self.gateway = Gateway(models, Journal(folder.path, state.trace_id), self.emit)
         self.reader = Reader(self.settings, folder.path)
         self._emit = emit
         self._library = Library([])
@@ -71,7 +72,7 @@ class Run:
         take = self.state.agenda.takes.get(STAGE_OF.get(role.role, role.role), 0)
         key = role, self.state.brief.model_dump_json(), take
         if key not in self._agents:  # an Agent is slow to build, and quick to copy
-            self._agents[key] = self.team.hire(role, self.door, self.state.brief, take)
+            self._agents[key] = self.team.hire(role, self.gateway, self.state.brief, take)
         agent = self._agents[key].afresh()
         for message in map(Msg.model_validate, self.state.feedback):
             sections = message.metadata["sections"]

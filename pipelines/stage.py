@@ -10,7 +10,7 @@ from copydesk.agents.role import Role
 from copydesk.domain.errors import Refused
 from copydesk.domain.events import Event
 from copydesk.domain.evidence import Source
-from copydesk.llm.wire import Call
+from copydesk.llm.call import Call
 from copydesk.pipelines.changes import drop_source
 from copydesk.pipelines.operators import whilelooppipeline
 from copydesk.pipelines.run import Run
@@ -55,7 +55,7 @@ async def _is_refused(run: Run, role: str, text: str) -> bool:
     if not text:
         return False
     try:
-        await run.door.ask(Call(role, [{"role": "user", "content": text}], 0, 16, may_be_cut=True))
+        await run.gateway.ask(Call(role, [{"role": "user", "content": text}], 0, 16, may_be_cut=True))
     except Refused:
         return True
     return False

@@ -70,7 +70,7 @@ async def sandbox_for(settings: Settings) -> Sandbox | None:
 
 
 def runner_for(run: Run) -> Runner | None:
-    return Runner(run.sandbox, run.door.journal) if run.sandbox else None
+    return Runner(run.sandbox, run.gateway.journal) if run.sandbox else None
 
 
 async def check_examples(run: Run, post: Post) -> None:

@@ -36,7 +36,7 @@ class SmallCritic(SmallRole, critic.Critic):
     async def _as_much_as_fits(self, post: Post, scope: list[int]) -> list[tuple[int, str, str]]:
         """Past the model's window, it sees how each section opens."""
         size = sum(tokens_in(post.sections[number].text) for number in scope)
-        share = 0.55 * await self.door.window(self.role) / max(1, size)
+        share = 0.55 * await self.gateway.window(self.role) / max(1, size)
         sections = []
         for number in scope:
             section = post.sections[number]

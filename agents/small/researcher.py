@@ -67,7 +67,7 @@ class SmallResearcher(SmallRole, Researcher):
     def facts_wanted(self) -> int:
         """The Writer has the facts alone, so they must be as long as the post."""
         words_each = 75 if self.brief.lang == "zh" else 40
-        return math.ceil(max(9, self.brief.length / words_each) / len(self.door.settings.angles))
+        return math.ceil(max(9, self.brief.length / words_each) / len(self.gateway.settings.angles))
 
     @property
     def passages_wanted(self) -> int:
@@ -84,7 +84,7 @@ class SmallResearcher(SmallRole, Researcher):
 
     async def research(self, angle: str, passages: list[Receipt], library: Library, wanted: int) -> Findings:
         """It mixes passages up, so it reads one at a time."""
-        length = self.brief.length / len(self.door.settings.angles) / max(1, len(passages))
+        length = self.brief.length / len(self.gateway.settings.angles) / max(1, len(passages))
         shares = [[passage] for passage in passages] or [[]]
         notes = await together(self._note(angle, share, library, length) for share in shares)
         return Findings(facts=[fact for facts in notes for fact in facts])

@@ -14,10 +14,11 @@ from copydesk.cli.terminal import Terminal
 from copydesk.configs.endpoints import Endpoint
 from copydesk.configs.settings import Settings, load_settings
 from copydesk.domain.errors import BadInput, CopydeskError
+from copydesk.llm.budget import Budget
 from copydesk.llm.call import Call
-from copydesk.llm.door import Door, Models
-from copydesk.llm.ledger import Ledger
-from copydesk.llm.weights import download_needed
+from copydesk.llm.gateway import Gateway
+from copydesk.llm.local.weights import download_needed
+from copydesk.llm.pool import ModelPool
 from copydesk.store.journal import Journal
 
 LONGEST_STALL = 12  # seconds, so that a silent server is given up in two minutes
@@ -55,15 +56,15 @@ async def check_model(settings: Settings, roles: list[str]) -> str:
             return f"The embedded model is not here yet. The first run downloads {download}."
 
     with TemporaryDirectory(prefix="copydesk-") as scratch:
-        async with aclosing(Models(settings)) as models:
-            door = Door(models, Journal(Path(scratch), "doctor"))
-            answer = await door.ask(Call(role, GREETING, 0, room=16, may_be_cut=True))
-            window = await door.window(role)
+        async with aclosing(ModelPool(settings)) as models:
+            gateway = Gateway(models, Journal(Path(scratch), "doctor"))
+            answer = await gateway.ask(Call(role, GREETING, 0, room=16, may_be_cut=True))
+            window = await gateway.window(role)
 
     found = f"{endpoint.model} at {endpoint.base_url or 'this machine'} answered in {answer.seconds:.1f} s"
     if endpoint.key.get_secret_value():
         found += f", with {endpoint.key_env}"
-    found += f". Its window is {window:,} tokens."
+    found += f". A call may use {window:,} tokens."
     if len(roles) <= len(settings.roles) / 2:
         found += f" It serves: {', '.join(roles)}."
     return found
@@ -80,7 +81,7 @@ async def check_runs_dir(settings: Settings) -> str:
 
 
 async def check_budget(settings: Settings) -> str:
-    Ledger(settings).check_prices()
+    Budget(settings).check_prices()
     return f"Every model has a price, and a run stops before ${settings.budget:g}."
 
 

@@ -12,12 +12,11 @@ import tomli_w
 from copydesk.cli.options import check_free
 from copydesk.cli.terminal import Terminal
 from copydesk.configs.addresses import keys_in, without_keys
-from copydesk.configs.endpoints import default_model, main_model, provider_named
+from copydesk.configs.endpoints import NEED_A_KEY, default_model, main_model, provider_named
 from copydesk.configs.environment import secret
 from copydesk.configs.settings import ENVIRONMENT, Settings, checked_address, shipped_settings
 from copydesk.domain.errors import BadInput
-from copydesk.llm.ledger import Ledger
-from copydesk.llm.server import NEED_A_KEY
+from copydesk.llm.budget import Budget, Usage
 from copydesk.store.folder import write_atomically
 
 NEED_AN_ADDRESS = ("azure", "ollama", "lmstudio", "vllm", "other")
@@ -29,12 +28,12 @@ class Interview:
         self.terminal, self.shipped = terminal, shipped_settings()
 
     def run(self) -> dict[str, Any]:
-        """The settings that the answers make."""
+        """Asks the questions, and returns the settings that the answers make."""
         provider = self._provider()
         values = self._address(provider) if provider in NEED_AN_ADDRESS else {}
         values = {"model": self._model(provider)} | values
         settings = shipped_settings(**values)
-        has_price = Ledger(settings).price(settings.endpoint("writer"), 1000, 1000)
+        has_price = Budget(settings).price(settings.endpoint("writer"), Usage(1000, 1000))
         return values | (self._budget() if has_price else self._runs_dir())
 
     def _provider(self) -> str:

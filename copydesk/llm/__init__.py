@@ -1,1 +1,1 @@
-"""The one door to models, and the embedded model behind it."""
+"""Calls to models. Roles use `gateway.Gateway`, and everything else here serves it."""

@@ -31,6 +31,8 @@ class Answer(BaseModel):
     seconds: float = 0
     ended: float = 0
     cache_write_tokens: int = 0  # like the cached ones, a part of `input_tokens`
+    hour_cache_tokens: int = 0  # the part of `cache_write_tokens` that is kept for an hour, at a higher price
+    refusal: str = ""  # the provider's reason, if its moderation stopped the answer
     tool_calls: list[ToolCall] = []
     thoughts: dict[str, Any] = {}  # what the provider wants back beside the results of its tool calls
 

@@ -68,7 +68,7 @@ class FindSources(Stage):
     async def say_cost(self, source_tokens: int) -> None:
         writer = await self.hire(Writer)
         read, cached, written = writer.expected_tokens(min(source_tokens, self.run.settings.reading_limit))
-        price = self.run.door.price("writer", read, written, cached)
+        price = self.run.gateway.price("writer", read, written, cached)
         tokens = f"{round(read + written, -3):,} tokens"
         if price is None:
             self.run.emit(Event("note", f"This will take about {tokens}. The model's price is not known."))

@@ -21,7 +21,7 @@ class LearnVoice(Stage):
         if not samples:
             raise BadInput("No --voice sample could be read. Give Markdown or text files of your earlier posts.")
         sheet = self.run.folder.path.parent / "voices" / f"{digest(sorted(samples))[:12]}.md"
-        async with self.run.door.models.learning_voice:  # the posts of a batch share one sheet
+        async with self.run.gateway.models.learning_voice:  # the posts of a batch share one sheet
             if not sheet.exists() or self.run.settings.fresh:
                 stylist = await self.hire(Stylist)
                 learnt = await stylist.learn(samples)

@@ -102,13 +102,14 @@ def test_one_failure_stops_no_other_post_and_a_second_batch_does_only_that(cli, 
     assert all("<topic>Replay" in request.prompt for request in model.requests if "<topic>" in request.prompt)
 
 
-def test_quick_commands_do_not_import_agentscope(write):
+def test_quick_commands_import_neither_agentscope_nor_an_sdk(write):
     write()
     for command in (["--help"], ["runs"], ["show"], ["export", "latest", "--to", "html", "-o", "page.html"]):
         done = subprocess.run(
             [sys.executable, "-X", "importtime", ROOT / "run.py", *command], capture_output=True, text=True
         )
-        assert done.returncode == 0 and "agentscope" not in done.stderr
+        imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+        assert done.returncode == 0 and "typer" in imported and not imported & {"agentscope", "openai", "anthropic"}
 
 
 def test_a_session_in_a_terminal_with_ctrl_c_and_ctrl_d(model):

@@ -25,7 +25,7 @@ def test_init_offers_the_provider_whose_key_is_set(cli, monkeypatch):
     monkeypatch.delenv("OPENAI_BASE_URL")
     monkeypatch.setenv("GEMINI_API_KEY", "the-key")
     run = cli("init", "--force", typed=["", "", "lots", "$2.50"])
-    assert config() == {"model": "gemini:gemini-3.8-flash", "budget": 2.5} and "the-key" not in run.out
+    assert config() == {"model": "gemini:gemini-4-hydrogen", "budget": 2.5} and "the-key" not in run.out
 
 
 def test_init_asks_again_and_what_it_writes_passes_doctor(cli, model, monkeypatch):

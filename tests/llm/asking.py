@@ -1,23 +1,24 @@
-"""Short ways to put a call through a door whose journal is in the current folder."""
+"""Short ways to put a call through a gateway whose journal is in the current folder."""
 
 import asyncio
 from pathlib import Path
 
 from copydesk.configs.settings import load_settings
 from copydesk.llm.call import Call
-from copydesk.llm.door import Door, Models
+from copydesk.llm.gateway import Gateway
+from copydesk.llm.pool import ModelPool
 from copydesk.store.journal import Journal
 
 MESSAGES = [{"role": "system", "content": "The brief."}, {"role": "user", "content": "json please"}]
 OPENING = "Every source, whole. " * 400
 
 
-def with_door(work, events=None, **flags):
+def with_gateway(work, events=None, **flags):
     async def go():
         emit = (events if events is not None else []).append
-        models = Models(load_settings(**flags), emit)
+        models = ModelPool(load_settings(**flags), emit)
         try:
-            return await work(Door(models, Journal(Path(), "t"), emit))
+            return await work(Gateway(models, Journal(Path(), "t"), emit))
         finally:
             await models.aclose()
 
@@ -29,7 +30,7 @@ def call(**fields):
 
 
 def ask(events=None, fields=None, **flags):
-    return with_door(lambda door: door.ask(call(**fields or {})), events, **flags)
+    return with_gateway(lambda gateway: gateway.ask(call(**fields or {})), events, **flags)
 
 
 def error(message, **fields):

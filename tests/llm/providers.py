@@ -37,7 +37,7 @@ class Refusal(Exception):
 
 
 class Provider(BaseHTTPRequestHandler):
-    """Given tools, it calls the first one twice, and then repeats their results."""
+    """Given tools, it calls the first one twice in each of `server.rounds`, and then repeats their results."""
 
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -95,15 +95,19 @@ class Provider(BaseHTTPRequestHandler):
 
     def said(self, messages, results):
         """The text of the answer, or None if tools are to be called."""
-        if self.body.get("tools"):
-            return " ".join(results) or None
-        return answer({"messages": messages})
+        if not self.body.get("tools"):
+            return answer({"messages": messages})
+        is_forbidden = self.body.get("tool_choice") in ("none", {"type": "none"})
+        return " ".join(results) if is_forbidden or len(results) >= 2 * self.server.rounds else None
 
-    def from_cache(self, marked):
-        """Tokens read from the cache, and tokens written to it."""
-        is_known = marked in self.server.cache
-        self.server.cache.add(marked)
-        return (tokens_in(marked), 0) if is_known else (0, tokens_in(marked))
+    def from_cache(self, parts, marked):
+        """Tokens read from the cache, and written to it. A prefix is stored, after the tools, where it is `marked`."""
+        tools = json.dumps(self.body.get("tools"))
+        prefixes = ["".join(parts[: end + 1]) for end in range(len(parts))]
+        reachable = prefixes[: max(marked, default=-1) + 1]
+        cached = max((tokens_in(prefix) for prefix in reachable if (tools, prefix) in self.server.cache), default=0)
+        self.server.cache.update((tools, prefixes[end]) for end in marked)
+        return cached, tokens_in(reachable[-1]) - cached if marked else 0
 
 
 class Compatible(Provider):
@@ -147,6 +151,7 @@ class Compatible(Provider):
 class OpenAI(Compatible):
     models = [{"id": "gpt-6.1-terra"}, {"id": "gpt-6-luna"}, {"id": "gpt-5-mini", "shutdown_date": "2020-12-11"}]
     no_credit = Refusal(429, "You exceeded your current quota", type="insufficient_quota")
+    reasoning = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"}
 
     def respond(self):
         if "temperature" in self.body:
@@ -158,6 +163,8 @@ class OpenAI(Compatible):
     def check(self):
         if "max_tokens" in self.body:
             raise Refusal(400, "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.")
+        if self.body["max_completion_tokens"] < 16:
+            raise Refusal(400, "Invalid 'max_completion_tokens': integer below minimum value.")
         if "tools" in self.body:
             raise Refusal(400, "Function tools are not supported in /v1/chat/completions. Please use /v1/responses.")
         named = self.body.get("response_format", {}).get("json_schema", {})
@@ -167,25 +174,45 @@ class OpenAI(Compatible):
 
     def usage(self, read, written):
         first = self.body["messages"][0]["content"][0]
-        cached, stored = self.from_cache(first["text"] if "prompt_cache_breakpoint" in first else "")
+        cached, stored = self.from_cache([first["text"]], [0]) if "prompt_cache_breakpoint" in first else (0, 0)
         details = {"cached_tokens": cached, "cache_write_tokens": stored}
         return super().usage(read, written) | {"prompt_tokens_details": details}
 
     def respond_with_items(self):
-        results = [item["output"] for item in self.body["input"] if item.get("type") == "function_call_output"]
-        reasoning = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"}
-        if results and reasoning not in self.body["input"]:
-            raise Refusal(400, "Item of type 'function_call' was provided without its required 'reasoning' item.")
-        events, output = [{"type": "response.created", "response": {"error": None}}], [reasoning]
-        if results:
-            events.append({"type": "response.output_text.delta", "delta": " ".join(results)})
-            output.append({"type": "message", "content": [{"type": "output_text", "text": " ".join(results)}]})
-        else:
+        items, options = self.body["input"], self.body.get("prompt_cache_options", {})
+        results = [item["output"] for item in items if item.get("type") == "function_call_output"]
+        for at, item in enumerate(items):
+            starts_a_round = item.get("type") == "function_call" and item["call_id"].endswith("_0")
+            if starts_a_round and (items[at - 2] != self.reasoning or items[at - 1].get("phase") != "commentary"):
+                raise Refusal(400, "A 'function_call' was provided without its 'reasoning' item and its phase.")
+
+        system = items[0]["content"]
+        parts = [part["text"] for part in system] if isinstance(system, list) else [system]
+        parts += [json.dumps(item) for item in items[1:]]
+        marked = [0] if "prompt_cache_breakpoint" in system[0] else []
+        if options.get("mode") != "explicit":
+            marked.append(len(parts) - 1)
+        cached, stored = self.from_cache(parts, marked)
+        details = {"cached_tokens": cached, "cache_write_tokens": stored}
+        usage = {"input_tokens": tokens_in("".join(parts)), "output_tokens": THOUGHT, "input_tokens_details": details}
+        response = {"object": "response", "status": "completed", "error": None, "output": [], "usage": usage}
+        if options.get("prewarm"):
+            return self.send(200, response)
+
+        output, text = [self.reasoning, self.message("I will look.", "commentary")], self.said([], results)
+        if text is None:
             call = {"type": "function_call", "name": self.body["tools"][0]["name"], "arguments": TOOL_ARGUMENTS}
-            output += [call | {"call_id": "call_0"}, call | {"call_id": "call_1"}]
-        usage = {"input_tokens": 90, "output_tokens": THOUGHT, "input_tokens_details": {"cached_tokens": 0}}
-        response = {"status": "completed", "error": None, "output": output, "usage": usage}
-        self.stream([*events, {"type": "response.completed", "response": response}])
+            output += [call | {"call_id": f"call_{len(results)}_{number}"} for number in (0, 1)]
+        else:
+            output.append(self.message(text, "final_answer"))
+        events = [{"type": "response.created", "response": {"error": None}}]
+        for item in output:
+            events.append({"type": "response.output_item.added", "item": item})
+            events += [{"type": "response.output_text.delta", "delta": p["text"]} for p in item.get("content", [])]
+        self.stream([*events, {"type": "response.completed", "response": response | {"output": output}}])
+
+    def message(self, text, phase):
+        return {"type": "message", "phase": phase, "content": [{"type": "output_text", "text": text}]}
 
 
 class Azure(OpenAI):
@@ -206,16 +233,19 @@ class DeepSeek(Compatible):
             raise Refusal(400, "This response_format type is unavailable now")
         if kind == "json_object" and "json" not in json.dumps(self.body["messages"]).lower():
             raise Refusal(400, "Prompt must contain the word 'json' to use 'response_format' of type 'json_object'.")
-        if any(message.get("reasoning_content") != "Let me see." for message in self.rounds_of_tools()):
+        sent_back = [message.get("reasoning_content") for message in self.rounds_of_tools()]
+        if sent_back != (["Let me see."] + [""] * len(sent_back))[: len(sent_back)]:
             raise Refusal(400, "The `reasoning_content` in the thinking mode must be passed back to the API.")
 
     def tool_deltas(self, name):
-        return [{"reasoning_content": "Let me "}, {"reasoning_content": "see."}, *super().tool_deltas(name)]
+        """It thinks in the first round only."""
+        thoughts = [] if self.rounds_of_tools() else [{"reasoning_content": "Let me "}, {"reasoning_content": "see."}]
+        return [*thoughts, *super().tool_deltas(name)]
 
 
 class Gemini(Compatible):
     base = "/v1beta/openai"
-    models = [{"id": "models/gemini-3.8-flash"}]
+    models = [{"id": "models/gemini-4-hydrogen"}]
     bad_key = Refusal(400, "Please pass a valid API key", status_name="INVALID_ARGUMENT")
     no_credit = Refusal(429, "Your prepayment credits are depleted.")
     signature = {"google": {"thought_signature": "signed"}}
@@ -239,13 +269,20 @@ class Gemini(Compatible):
 class Anthropic(Provider):
     base, key_header = "", "x-api-key"
     models = [
-        {"id": "claude-sonnet-5-5", "lifecycle": "active", "max_input_tokens": 900_000},
+        {"id": "claude-sonnet-5-6", "lifecycle": "active", "max_input_tokens": 900_000},
         {"id": "claude-2", "lifecycle": "retired"},
     ]
     bad_key = Refusal(401, "invalid x-api-key", type="authentication_error")
     no_credit = Refusal(400, "Your credit balance is too low to access the Anthropic API.")
     fields = {"model", "max_tokens", "messages", "system", "stream", "tools", "tool_choice", "output_config"}
     thinking = {"type": "thinking", "thinking": "Let me see.", "signature": "signed"}
+
+    def do_GET(self):
+        """The list comes in two pages, and the living model is on the second."""
+        self.server.listings.append(self.path)
+        is_first = "after_id=claude-2" not in self.path
+        page = self.models[1:] if is_first else self.models[:1]
+        self.send(200, {"data": page, "has_more": is_first, "first_id": page[0]["id"], "last_id": page[0]["id"]})
 
     def no_such_model(self, name):
         return Refusal(404, f"model: {name}", type="not_found_error")
@@ -259,8 +296,10 @@ class Anthropic(Provider):
             raise Refusal(400, "messages: Unexpected role")
         if any(block["type"] == "text" and not block["text"].strip() for block in blocks):
             raise Refusal(400, "text content blocks must contain non-whitespace text")
-        if any(block["type"] == "tool_result" for block in blocks) and self.thinking not in blocks:
-            raise Refusal(400, "A final `assistant` message must start with a thinking block")
+        if any(block["type"] == "tool_use" and blocks[at - 1] != self.thinking for at, block in enumerate(blocks)):
+            raise Refusal(400, "`thinking` blocks in an assistant message cannot be modified or moved")
+        if sum("cache_control" in block for block in blocks) > 4:
+            raise Refusal(400, "A maximum of 4 blocks with cache_control may be provided")
         schema = self.body.get("output_config", {}).get("format", {}).get("schema")
         is_open = any(part.get("additionalProperties") is not False for part in objects_in(schema))
         if is_open or any(f'"{word}":' in json.dumps(schema) for word in ("minimum", "maximum", "maxItems")):
@@ -274,32 +313,43 @@ class Anthropic(Provider):
         messages += [message | {"content": text_in(message["content"])} for message in self.body["messages"]]
         text = self.said(messages, [block["content"] for block in blocks if block["type"] == "tool_result"])
 
-        cached, stored = self.from_cache(text_in([block for block in system if "cache_control" in block]))
-        usage = {"cache_read_input_tokens": cached, "cache_creation_input_tokens": stored, "output_tokens": 1}
-        usage["input_tokens"] = tokens_in(text_in(blocks)) - cached - stored
-        events = [{"type": "message_start", "message": {"usage": usage}}, {"type": "ping"}]
+        parts = [text_in([block]) for block in blocks]
+        cached, stored = self.from_cache(parts, [at for at, block in enumerate(blocks) if "cache_control" in block])
+        is_for_an_hour = not cached and blocks[0].get("cache_control", {}).get("ttl") == "1h"
+        usage = {"cache_read_input_tokens": cached, "cache_creation_input_tokens": stored}
+        usage["cache_creation"] = {"ephemeral_1h_input_tokens": tokens_in(parts[0]) if is_for_an_hour else 0}
+        usage["input_tokens"] = tokens_in("".join(parts)) - cached - stored
+        usage["output_tokens"] = tokens_in(text or "") + THOUGHT
+
         thoughts = [
             {"type": "thinking_delta", "thinking": "Let me see."},
             {"type": "signature_delta", "signature": "signed"},
         ]
-        events += self.block({"type": "thinking", "thinking": "", "signature": ""}, thoughts)
+        thinking = {"type": "thinking", "thinking": "", "signature": ""}, thoughts
         if self.body["max_tokens"] <= THOUGHT:
-            reason = "max_tokens"
-        elif text is None:
-            reason, name = "tool_use", self.body["tools"][0]["name"]
-            pieces = [{"type": "input_json_delta", "partial_json": letter} for letter in TOOL_ARGUMENTS]
-            for number in (0, 1):
-                events += self.block({"type": "tool_use", "id": f"toolu_{number}", "name": name, "input": {}}, pieces)
-        else:
-            reason, lines = "end_turn", [{"type": "text_delta", "text": line} for line in text.splitlines(True)]
-            events += self.block({"type": "text", "text": ""}, lines)
-        written = {"output_tokens": tokens_in(text or "") + THOUGHT, "input_tokens": None}
-        events.append({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": written})
-        self.stream([*events, {"type": "message_stop"}])
+            return self.stream_message([thinking], usage, stop_reason="max_tokens")
+        if text is not None:
+            return self.stream_message([thinking, self.text_block(text)], usage, stop_reason="end_turn")
+        content, pieces = [], [{"type": "input_json_delta", "partial_json": letter} for letter in TOOL_ARGUMENTS]
+        for number in (0, 1):
+            use = {"type": "tool_use", "id": f"toolu_{number}", "name": self.body["tools"][0]["name"], "input": {}}
+            content += [thinking, (use, pieces)]
+        self.stream_message(content, usage, stop_reason="tool_use")
 
-    def block(self, start, deltas):
-        middle = [{"type": "content_block_delta", "delta": delta} for delta in deltas]
-        return [{"type": "content_block_start", "content_block": start}, *middle, {"type": "content_block_stop"}]
+    def text_block(self, text):
+        return {"type": "text", "text": ""}, [{"type": "text_delta", "text": line} for line in text.splitlines(True)]
+
+    def stream_message(self, content, usage, **ending):
+        """`content` holds the start of each block, and its deltas."""
+        message = {"type": "message", "role": "assistant", "content": [], "usage": usage | {"output_tokens": 1}}
+        events = [{"type": "message_start", "message": message}, {"type": "ping"}]
+        for index, (start, deltas) in enumerate(content):
+            events.append({"type": "content_block_start", "index": index, "content_block": start})
+            events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
+            events.append({"type": "content_block_stop", "index": index})
+        written = {"output_tokens": usage["output_tokens"], "input_tokens": None}
+        events.append({"type": "message_delta", "delta": ending, "usage": written})
+        return self.stream([*events, {"type": "message_stop"}])
 
 
 PROVIDERS = {"openai": OpenAI, "anthropic": Anthropic, "gemini": Gemini, "deepseek": DeepSeek, "azure": Azure}
@@ -313,7 +363,7 @@ class Server(ThreadingHTTPServer):
         self.origin = f"http://127.0.0.1:{self.server_port}"
         self.url = self.origin + handler.base
         self.requests, self.listings, self.refusals, self.cache = [], [], [], set()
-        self.hook, self.is_broke = lambda request: False, False
+        self.hook, self.is_broke, self.rounds = lambda request: False, False, 1
 
 
 @contextmanager

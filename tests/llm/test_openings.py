@@ -10,10 +10,10 @@ import pytest
 from copydesk.configs.settings import load_settings
 from copydesk.domain.text import digest, tokens_in
 from copydesk.store.journal import Journal
-from tests.llm.asking import MESSAGES, OPENING, ask, call, error, first, with_door
+from tests.llm.asking import MESSAGES, OPENING, ask, call, error, first, with_gateway
 
 
-def test_a_call_with_no_new_field_keeps_its_released_key(provider):
+def test_a_call_with_no_new_field_keeps_its_stored_key(provider):
     provider("openai")
     released = {"role": "writer", "messages": MESSAGES, "temperature": 0.3, "room": 100}
     released |= {"schema": None, "yes_or_no": False, "may_be_cut": False, "take": 0}
@@ -33,26 +33,26 @@ def test_an_opening_starts_the_one_system_message(model):
     ask(fields={"opening": OPENING, "schema": {"type": "object"}})
     body = model.requests[0].body
     assert body["messages"] == [{"role": "system", "content": f"{OPENING}\n\nThe brief."}, MESSAGES[1]]
-    assert "response_format" not in body and call(opening=OPENING).most_tokens_read > tokens_in(OPENING)
+    assert "response_format" not in body and call(opening=OPENING).estimated_tokens > tokens_in(OPENING)
 
 
 def test_warming_is_one_token_and_is_paid_once(model):
     model.hook = lambda request: request.reply("", "length")
     for _ in range(2):
-        with_door(lambda door: door.warm("writer", OPENING))
+        with_gateway(lambda gateway: gateway.warm("writer", OPENING))
     assert [request.body["max_tokens"] for request in model.requests] == [1]
 
 
 @pytest.mark.parametrize("status", [400, 401, 429, 500])
 def test_warming_fails_no_run_and_waits_for_no_retry(model, status):
     model.hook = lambda request: request.send(status, error("No."))
-    with_door(lambda door: door.warm("writer", OPENING))
+    with_gateway(lambda gateway: gateway.warm("writer", OPENING))
     assert len(model.requests) == 1
 
 
 def test_nothing_is_warmed_that_cannot_be_cached(model):
-    with_door(lambda door: door.warm("writer", "Short."))
-    with_door(lambda door: door.warm("writer", OPENING), model="local:nowhere.gguf")
+    with_gateway(lambda gateway: gateway.warm("writer", "Short."))
+    with_gateway(lambda gateway: gateway.warm("writer", OPENING), model="local:nowhere.gguf")
     assert not model.requests
 
 
@@ -61,14 +61,14 @@ def test_text_is_heard_as_it_comes_across_a_cut_and_on_replay(model):
     model.hook = lambda request: request.reply(start, "length") if len(model.requests) == 1 else request.reply("b")
     live, replayed = [], []
     for heard in (live, replayed):
-        with_door(lambda door, heard=heard: door.ask(call(), heard.append))
+        with_gateway(lambda gateway, heard=heard: gateway.ask(call(), heard.append))
     assert [text for text in live if text] == ["a" * 65, "a" * 100, "a" * 100 + "b"]
     assert replayed == ["a" * 100, "a" * 100 + "b"]
 
 
 def test_a_listeners_own_error_is_not_taken_for_the_servers(model):
     with pytest.raises(ValueError, match="invalid literal"):
-        with_door(lambda door: door.ask(call(), int))
+        with_gateway(lambda gateway: gateway.ask(call(), int))
     assert len(model.requests) == 1
 
 
@@ -93,11 +93,11 @@ def test_a_call_in_a_queue_that_moves_is_no_stall(model):
         with one_at_a_time:
             time.sleep(0.15)
 
-    def ask_many(door):
-        return asyncio.gather(*(door.ask(call(take=take)) for take in range(10)))
+    def ask_many(gateway):
+        return asyncio.gather(*(gateway.ask(call(take=take)) for take in range(10)))
 
     one_at_a_time, model.hook = threading.Lock(), in_turn
-    with_door(ask_many, stall_seconds=0.12, retries=0)
+    with_gateway(ask_many, stall_seconds=0.12, retries=0)
     assert len(model.requests) == 10
 
 

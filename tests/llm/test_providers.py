@@ -1,22 +1,28 @@
 """Each provider, from its key alone to a post, and each way in which that fails."""
 
+import asyncio
 import json
 import logging
 import socket
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
 import pytest
 
-from copydesk.domain.errors import BadInput, Stopped
+from copydesk.domain.errors import BadInput, Refused, Stopped
 from copydesk.domain.text import tokens_in
-from tests.llm.asking import OPENING, ask, call, error, first, with_door
+from copydesk.llm.budget import Usage
+from copydesk.store.journal import Journal
+from tests import ROOT
+from tests.llm.asking import OPENING, ask, call, error, first, with_gateway
 from tests.llm.providers import KEY, PROVIDERS, THOUGHT, Refusal
 
 DEFAULTS = {
     "openai": "OpenAI's gpt-6.1-terra",
-    "anthropic": "Anthropic's claude-sonnet-5-5",
-    "gemini": "Gemini's gemini-3.8-flash",
+    "anthropic": "Anthropic's claude-sonnet-5-6",
+    "gemini": "Gemini's gemini-4-hydrogen",
     "deepseek": "DeepSeek's deepseek-flash",
 }
 SCHEMA = {
@@ -72,20 +78,131 @@ def test_a_schema_is_enforced_unless_it_would_spoil_the_cache(provider, name):
     assert "json_schema" not in after_opening and not server.refusals
 
 
-@pytest.mark.parametrize(("name", "per_million"), [("openai", (1.25, 0.05)), ("anthropic", (2.5, 0.1))])
-def test_an_opening_is_written_to_the_cache_once_and_priced_so(provider, name, per_million):
-    async def work(door):
-        await door.warm("writer", OPENING)
-        await door.ask(call(role="critic", opening=OPENING))
-        return door.journal.paid, door.price("writer", 1000, 0), door.price("writer", 0, 1000)
+@pytest.mark.parametrize(
+    ("name", "auto", "per_million", "limit"),
+    [("openai", True, (1.25, 0.05), 16), ("anthropic", True, (2.5, 0.1), 1), ("anthropic", False, (4, 0.1), 1)],
+)
+def test_an_opening_is_written_to_the_cache_once_and_priced_so(provider, name, auto, per_million, limit):
+    async def work(gateway):
+        await gateway.warm("writer", OPENING)
+        await gateway.ask(call(role="critic", opening=OPENING))
+        return gateway.journal.paid, gateway.models.budget, gateway.settings.endpoint("writer")
 
     server, size = provider(name), tokens_in(OPENING)
-    (warming, reading), a_thousand_read, a_thousand_written = with_door(work)
+    (warming, reading), budget, endpoint = with_gateway(work, auto=auto)
     assert (warming.cache_write_tokens, reading.cached_input_tokens, reading.cache_write_tokens) == (size, size, 0)
     for answer, rate in zip((warming, reading), per_million, strict=True):
-        rest = (answer.input_tokens - size) * a_thousand_read + answer.output_tokens * a_thousand_written
-        assert answer.cost == pytest.approx(size * rate / 1e6 + rest / 1000)
-    assert 1 in (server.requests[0].body.get("max_tokens"), server.requests[0].body.get("max_completion_tokens"))
+        rest = budget.price(endpoint, Usage(answer.input_tokens - size, answer.output_tokens))
+        assert answer.cost == pytest.approx(size * rate / 1e6 + rest)
+    assert limit in (server.requests[0].body.get("max_tokens"), server.requests[0].body.get("max_completion_tokens"))
+    assert ('"ttl": "1h"' in json.dumps(server.requests[1].body)) == (not auto)
+
+
+def test_a_budget_holds_when_a_token_is_two_and_a_half_characters(provider):
+    def count_densely(request):
+        usage = {"cache_creation_input_tokens": round(len(opening) / 2.5), "output_tokens": request.body["max_tokens"]}
+        return request.stream_message([request.text_block("Hi.")], usage | {"input_tokens": 9}, stop_reason="end_turn")
+
+    opening, server = OPENING * 30, provider("anthropic")
+    server.hook = count_densely
+    cost = ask(fields={"opening": opening}, auto=True).cost
+    estimate = with_gateway(lambda gateway: asyncio.sleep(0, gateway.price("writer", tokens_in(opening), 0)))
+    assert estimate == pytest.approx(len(opening) / 2.5 * 2 / 1e6)
+    with pytest.raises(Stopped, match="budget_exceeded"):
+        ask(fields={"opening": opening, "take": 1}, auto=True, budget=1.99 * cost)
+
+
+def test_a_key_for_many_workspaces_is_told_to_name_one(provider, monkeypatch):
+    def demand_a_workspace(request):
+        if request.headers["anthropic-workspace-id"] != "wrkspc_1":
+            raise Refusal(400, "anthropic-workspace-id is required when authenticating with an identity-linked API key")
+
+    provider("anthropic").hook = demand_a_workspace
+    with pytest.raises(Stopped, match="provider_auth.*Set ANTHROPIC_WORKSPACE_ID"):
+        ask()
+    monkeypatch.setenv("ANTHROPIC_WORKSPACE_ID", "wrkspc_1")
+    assert ask().text
+
+
+def test_a_monthly_spending_limit_is_not_waited_for(provider):
+    def refuse(request):
+        details = {"error_code": "enforced_spend_limit_reached"}
+        raise Refusal(429, "You have reached your API usage limits", type="rate_limit_error", details=details)
+
+    server = provider("anthropic")
+    server.hook = refuse
+    with pytest.raises(Stopped, match="provider_no_credit.*Raise the spending limit"):
+        ask()
+    assert len(server.requests) == 1
+
+
+def ending_with(**ending):
+    usage = {"input_tokens": 1000, "output_tokens": 100}
+    return lambda request: request.stream_message([request.text_block("Half")], usage, **ending)
+
+
+def test_a_refusal_in_mid_stream_shows_its_reason_and_is_booked_but_not_replayed(provider):
+    details = {"type": "refusal", "category": "cyber", "explanation": "It looks like malware."}
+    first(provider("anthropic"), ending_with(stop_reason="refusal", stop_details=details))
+    with pytest.raises(Refused, match="It looks like malware"):
+        ask()
+    assert Journal(Path(), "t").cost == pytest.approx(0.003) and "Half" not in ask().text
+
+
+def gemini_malformed(request):
+    choice = {"delta": {"content": "Half"}, "finish_reason": "function_call_filter: MALFORMED_FUNCTION_CALL"}
+    return request.stream([{"choices": [choice], "usage": {"prompt_tokens": 1000, "completion_tokens": 100}}])
+
+
+@pytest.mark.parametrize(
+    ("name", "fault"),
+    [("anthropic", ending_with(stop_reason="schema_enforcement_failed")), ("gemini", gemini_malformed)],
+)
+def test_a_malformed_answer_is_booked_and_asked_for_again(provider, name, fault):
+    server = provider(name)
+    first(server, fault)
+    assert "Half" not in ask().text and "Half" not in ask().text
+    assert len(server.requests) == len(Journal(Path(), "t").paid) == 2
+
+
+def test_claude_has_room_to_think_at_no_effort(provider):
+    server = provider("anthropic")
+    assert ask(reasoning_effort="none").text and len(server.requests) == 1
+
+
+def test_gemini_is_sent_no_temperature(provider):
+    server = provider("gemini")
+    assert ask().text and "temperature" not in server.requests[0].body
+
+
+@pytest.mark.parametrize("name", ["deepseek", "anthropic", "azure", "openai"])
+def test_the_sdks_send_nothing_that_they_find_in_the_environment(provider, monkeypatch, name):
+    server = provider(name)
+    for sdk in ("OPENAI", "ANTHROPIC"):
+        monkeypatch.setenv(f"{sdk}_CUSTOM_HEADERS", "X-Token: stray\nAuthorization: Bearer stray")
+    for variable in ("OPENAI_ADMIN_KEY", "ANTHROPIC_AUTH_TOKEN", "AZURE_OPENAI_AD_TOKEN"):
+        monkeypatch.setenv(variable, "stray")
+    for variable in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(variable, "openai-account")
+    monkeypatch.setenv("ANTHROPIC_WORKSPACE_ID", "anthropic-account")
+    ask()
+    sent = str(server.requests[0].headers)
+    assert "stray" not in sent and "unused" not in sent
+    assert ("openai-account" in sent, "anthropic-account" in sent) == (name == "openai", name == "anthropic")
+
+
+@pytest.mark.parametrize(("name", "sdk"), [("deepseek", "openai"), ("anthropic", "anthropic")])
+def test_a_call_imports_only_the_sdk_that_it_uses(provider, name, sdk):
+    provider(name)
+    script = "import sys, tests.llm.asking as a; a.ask(); print(*{'openai', 'anthropic'} & set(sys.modules))"
+    command = [sys.executable, "-c", f"import sys; sys.path.insert(0, {str(ROOT)!r}); {script}"]
+    assert subprocess.run(command, capture_output=True, text=True).stdout.split() == [sdk]
+
+
+@pytest.mark.parametrize("name", ["deepseek", "anthropic"])
+def test_half_a_surrogate_pair_does_not_stop_a_call(provider, name):
+    provider(name)
+    assert ask(fields={"opening": "From caf\udce9.md"}).text
 
 
 def test_effort_and_extra_body_reach_the_provider(provider):
@@ -125,7 +242,7 @@ def test_anthropic_may_be_overloaded_in_the_middle_of_a_stream(provider):
 def test_anthropic_is_spoken_at_the_base_url_given(provider, model, monkeypatch, ending):
     server = provider("anthropic")
     Path("copydesk.toml").write_text(f'[providers]\nanthropic.base_url = "{model.url}"')
-    assert ask(model="anthropic:claude-sonnet-5-5", base_url=server.url + ending).text and not model.requests
+    assert ask(model="anthropic:claude-sonnet-5-6", base_url=server.url + ending).text and not model.requests
 
 
 @pytest.mark.parametrize(
@@ -161,12 +278,15 @@ def test_a_key_inside_the_address_is_sent_but_never_kept_or_shown(write, model):
     assert run.state.options["base_url"] == f"{model.url}?api-version=7"
 
 
-def test_a_key_inside_the_address_stays_out_of_a_host_programs_log(model, caplog):
+@pytest.mark.parametrize("name", ["deepseek", "anthropic"])
+def test_a_key_inside_the_address_stays_out_of_a_host_programs_log(provider, caplog, name):
+    server = provider(name)
     logging.disable(logging.NOTSET)
-    with caplog.at_level(logging.INFO):
-        ask(base_url=model.url)
-        ask(fields={"take": 1}, base_url=f"{model.url}?key=logged-key")
-    assert "chat/completions" in caplog.text and "logged-key" not in caplog.text
+    with caplog.at_level(logging.DEBUG):
+        ask()
+        ask(fields={"take": 1}, model=f"{name}:", base_url=f"{server.url}?key=logged-key")
+    assert server.requests[1].path.endswith("?key=logged-key")
+    assert server.url in caplog.text and "logged-key" not in caplog.text and KEY not in caplog.text
 
 
 def test_a_server_that_is_down_is_named_without_its_key():

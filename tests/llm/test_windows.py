@@ -1,7 +1,7 @@
 import pytest
 
 from copydesk.domain.errors import TooLong
-from tests.llm.asking import OPENING, ask, call, error, first, with_door
+from tests.llm.asking import OPENING, ask, call, error, first, with_gateway
 from tests.llm.providers import KEY, Compatible, Refusal, serve
 
 LONG = OPENING * 20  # 42,000 tokens
@@ -16,20 +16,29 @@ class VLLM(Compatible):
 
 
 def window(**flags):
-    return with_door(lambda door: door.window("writer"), **flags)
+    return with_gateway(lambda gateway: gateway.window("writer"), **flags)
 
 
 @pytest.mark.parametrize(
     ("flags", "tokens"),
-    [({"context": 9000}, 9000), ({}, 1_050_000), ({"model": "homemade"}, 128_000), ({"model": "local"}, 6144)],
+    [
+        ({"context": 9000}, 9000),
+        ({"model": "deepseek-flash"}, 1_000_000),
+        ({"model": "homemade"}, 128_000),
+        ({"model": "local"}, 6144),
+    ],
 )
 def test_a_window_is_set_or_listed_or_assumed(model, flags, tokens):
     assert window(**flags) == tokens
 
 
-def test_the_endpoints_own_figure_comes_before_the_table_and_is_asked_for_once(provider):
+def test_a_window_ends_where_the_price_doubles_unless_it_is_set(model):
+    assert (window(model="gpt-6.1-terra"), window(model="gpt-6.1-terra", context=900_000)) == (272_000, 900_000)
+
+
+def test_the_endpoints_own_figure_comes_before_the_table_and_its_pages_are_read_once(provider):
     server = provider("anthropic")
-    assert (window(), window(), len(server.listings)) == (900_000, 900_000, 1)
+    assert (window(), window(), len(server.listings)) == (900_000, 900_000, 2)
 
 
 @pytest.mark.parametrize(
@@ -57,7 +66,7 @@ def test_room_for_thinking_stays_inside_the_window(monkeypatch, flags, refusals)
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     with serve(VLLM) as server:
         flags = flags | {"model": "qwen", "base_url": server.url, "reasoning_effort": "low"}
-        assert with_door(lambda door: door.ask(call(opening=OPENING)), **flags).text
+        assert with_gateway(lambda gateway: gateway.ask(call(opening=OPENING)), **flags).text
         assert (len(server.refusals), window(**flags)) == (refusals, 4000)
 
 

@@ -64,12 +64,12 @@ def _markdown_files(folder: Path, left_out: set[str]) -> Iterator[Path]:
 async def check_each(desk: "Desk", posts: list[Path], sources: list[str]) -> list[Checked | str]:
     """Several at a time, under one set of limits. A post that cannot be checked gives why, and stops no other."""
     from copydesk.domain.concurrency import together
-    from copydesk.llm.door import Models
+    from copydesk.llm.pool import ModelPool
     from copydesk.sources.reader import located
 
     for source in sources:
         located(source)  # a mistyped source is one error, not one a post
-    models = Models(load_settings(**desk.flags), desk.emit)
+    models = ModelPool(load_settings(**desk.flags), desk.emit)
     turns = asyncio.Semaphore(POSTS_AT_ONCE)
 
     async def check(post: Path) -> Checked | str:
@@ -80,7 +80,7 @@ async def check_each(desk: "Desk", posts: list[Path], sources: list[str]) -> lis
                 return str(error)
 
     try:
-        models.ledger.check_prices()
+        models.budget.check_prices()
         return await together(check(post) for post in posts)
     finally:
         await models.aclose()

@@ -48,7 +48,7 @@ def test_weights_are_sized_without_a_download_and_then_fetched(tmp_path, monkeyp
                 self.send_header(name, value)
             self.end_headers()
 
-    script = "from copydesk.llm.weights import *; print(download_needed('o/m'), weights('o/m', id).read_text())"
+    script = "from copydesk.llm.local.weights import *; print(download_needed('o/m'), weights('o/m', id).read_text())"
     with serve(Hub) as hub:
         environment = {"HF_ENDPOINT": hub.origin, "XDG_CACHE_HOME": str(tmp_path), "HF_HUB_DISABLE_TELEMETRY": "1"}
         done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=ROOT, env=environment)

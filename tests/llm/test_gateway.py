@@ -1,4 +1,4 @@
-"""Each provider's habits, played by the stand-in, and each of AgentScope's traps."""
+"""Each provider's quirks, played by the stand-in, and each of AgentScope's traps."""
 
 import asyncio
 import json

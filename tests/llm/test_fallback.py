@@ -54,20 +54,20 @@ def test_another_providers_key_does_not_go_to_the_stored_address(provider):
 
 
 @pytest.mark.parametrize(
-    ("name", "gone", "successor"),
+    ("name", "gone", "fallback"),
     [("openai", "gpt-5-mini", "gpt-6.1-terra"), ("deepseek", "deepseek:deepseek-chat", "deepseek-flash")],
 )
-def test_a_run_whose_model_is_gone_keeps_what_it_paid_for_and_goes_on(provider, name, gone, successor):
+def test_a_run_whose_model_is_gone_keeps_what_it_paid_for_and_goes_on(provider, name, gone, fallback):
     server, events = provider(name), []
     pay_for_one_call(gone)
     assert ask(model=gone).text == "Paid." and not server.requests
-    assert ask(events, {"take": 1}, model=gone).model == successor and successor in events[0].text
+    assert ask(events, {"take": 1}, model=gone).model == fallback and fallback in events[0].text
     ask(fields={"take": 1}, model=gone)
     assert len(server.requests) == 2
-    assert json.loads(Path("trace.jsonl").read_text().splitlines()[-1])["model"] == successor
+    assert json.loads(Path("trace.jsonl").read_text().splitlines()[-1])["model"] == fallback
 
 
-def test_a_successor_that_is_gone_too_ends_the_search(model):
+def test_a_fallback_that_is_gone_too_ends_the_search(model):
     pay_for_one_call("gpt-5-mini")
     model.hook = lambda request: request.send(404, {})
     with pytest.raises(Stopped, match="--model"):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from copydesk.domain.errors import BadInput, Stopped
 from copydesk.domain.events import Emit, Event
-from copydesk.llm.server import NETWORK_ERRORS
+from copydesk.llm.providers.errors import NETWORK_ERRORS
 
 PREFERRED = ("q4_k_m", "q4_0", "q5_k_m", "q8_0", ".gguf")
 
@@ -59,7 +59,7 @@ def _path_of(model: str) -> Path:
 
 
 def _download_for(model: str) -> Download:
-    """A GGUF file if the hub has one, or else the checkpoint."""
+    """Picks a GGUF file if the hub has one, or else the checkpoint."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url, list_repo_files
     from huggingface_hub.errors import HfHubHTTPError
 
@@ -110,7 +110,7 @@ def _fetch(model: str, target: Path, emit: Emit) -> None:
     if download.names and download.names[0].endswith(".gguf"):
         (staging / download.names[0]).replace(target)
     else:
-        from copydesk.llm.convert import convert
+        from copydesk.llm.local.convert import convert
 
         convert(staging, target, lambda done, total: emit(Event("progress", f"converting {done / total:.0%}")))
     shutil.rmtree(staging)

@@ -1,0 +1,1 @@
+"""The providers' APIs, spoken through the `openai` and `anthropic` SDKs."""
