@@ -14,7 +14,7 @@ from copydesk.domain.evidence import Skipped
 from copydesk.domain.post import Span
 from copydesk.drafts.bibliography import bibliographies
 from copydesk.markdown import Block, Splice, find_inlines, inlines_in, parse_blocks, splice, walk
-from copydesk.sources.file_selection import KEYS, holds_key, reason_by_name
+from copydesk.sources.file_selection import KEYS, reason_by_name
 from copydesk.sources.files import read_path
 from copydesk.sources.formats import READERS
 from copydesk.sources.git import repository_root
@@ -193,8 +193,6 @@ def read_nearby(address: Address, file: Path, draft: Path) -> Page | None:
     if reason_by_name(PurePosixPath(file.name)) == KEYS:
         return _refused(address, f"it {KEYS}")
     sources, skipped = read_path(file)
-    if sources and holds_key(sources[0].text):
-        return _refused(address, f"it {KEYS}")
     return Page(url=address.target, source=sources[0] if sources else None, skipped=skipped)
 
 

@@ -119,7 +119,7 @@ class Library:
 
 def library_of(sources: Sequence[Source]) -> Library:
     """Runs that read the same sources at the same time, as those of a batch do, share one index."""
-    key = tuple((source.id, source.title, source.location, hash(source.text)) for source in sources)
+    key = tuple((source.model_dump_json(), hash(source.text)) for source in sources)
     library = _IN_USE.get(key) or Library(sources)
     return _IN_USE.setdefault(key, library)
 

@@ -6,6 +6,7 @@ from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Source
 from copydesk.sources.files import read_text_and_encoding
 from copydesk.sources.formats.document import WHOLE_FILE
+from copydesk.sources.secrets import mask_secrets
 
 LONGEST_NOTES = 20_000
 
@@ -15,7 +16,7 @@ def read_notes(path: str | Path) -> tuple[str, str]:
     text, encoding = read_text_and_encoding(path)
     if len(text) > LONGEST_NOTES:
         raise BadInput(f"--notes is over {LONGEST_NOTES} characters. Give the long part with --source.")
-    return text, encoding
+    return mask_secrets(text), encoding
 
 
 def notes_as_source(text: str, title: str) -> Source:

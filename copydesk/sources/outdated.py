@@ -7,7 +7,8 @@ from pathlib import Path
 from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Source
 from copydesk.domain.text import one_line
-from copydesk.sources.files import read_path, read_text
+from copydesk.sources.files import read_path
+from copydesk.sources.notes import read_notes
 from copydesk.state.state import State
 
 MOST_NAMED = 3
@@ -38,5 +39,5 @@ def _has_changed(source: Source, run_dir: Path) -> bool:
 
 def _notes_have_changed(state: State) -> bool:
     with suppress(BadInput):
-        return bool(state.notes_file) and one_line(read_text(state.notes_file)) != one_line(state.notes)
+        return bool(state.notes_file) and one_line(read_notes(state.notes_file)[0]) != one_line(state.notes)
     return False

@@ -10,7 +10,6 @@ from copydesk.configs.settings import Settings
 from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Skipped, Source
 from copydesk.domain.text import digest
-from copydesk.sources.file_selection import KEYS, holds_key
 from copydesk.sources.files import existing, read_path
 from copydesk.sources.git import Repository
 from copydesk.sources.web.pages import Page, Web
@@ -62,8 +61,6 @@ class Reader:
             return source, []
         sources, skipped = await self._now(source)
         fresh = next((found for found in sources if found.location == source.location), None)
-        if fresh and not is_url(source.location) and holds_key(fresh.text) and not holds_key(source.text):
-            return None, [Skipped(location=source.location, reason=f"now {KEYS}")]
         if fresh:
             return fresh, [entry for entry in skipped if entry.location.startswith(f"{source.location}, page")]
         reasons = [entry.reason for entry in skipped if not sources or entry.location == source.location]

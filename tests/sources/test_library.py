@@ -1,6 +1,6 @@
 from copydesk.domain.evidence import Source
 from copydesk.sources.formats import parse
-from copydesk.sources.library import Library
+from copydesk.sources.library import Library, library_of
 
 
 def library(*texts):
@@ -59,3 +59,13 @@ def test_code_is_cut_at_its_definitions_and_not_at_its_comments():
     source, _ = parse(code, "queue.py", "queue.py")
     quotes = [passage.quote.strip() for passage in Library([source]).passages]
     assert quotes == ["def pull():\n    return 1", "# A note.\n\nLIMIT = 2", "def peek():\n    return 2"]
+
+    assert quotes == ["def pull():\n    return 1\n\n# A note.", "LIMIT = 2", "def peek():\n    return 2"]
+
+
+def test_the_same_text_under_another_author_or_date_has_its_own_library():
+    source = Source.of("The log is flushed.", "Log", "log.md")
+    copies = [source.model_copy(update=change) for change in ({}, {"author": "Ada"}, {"date": "2024"})]
+    libraries = [library_of([copy]) for copy in copies]
+    assert [library.sources[source.id] for library in libraries] == copies
+    assert library_of([source]) is libraries[0]

@@ -36,8 +36,6 @@ UNWANTED = {
     "deploy/prod.env": "B=1",
     "deploy/id_rsa": "A key.",
     "deploy/credentials.json": "{}",
-    "deploy/host.txt": f"-----BEGIN RSA PRIVATE {'KEY'}-----\n{MADE_UP}",
-    "src/settings.py": f"TOKEN = 'ghp_{MADE_UP[:36]}'",
     "Cargo.lock": "Locked.",
     "web/package-lock.json": "[]",
     "web/app.min.js": "a()",
@@ -126,7 +124,7 @@ def test_readme_and_tree_come_first_and_nothing_unwanted_is_read(repo):
     (readme, tree, *rest), skipped = read_path(repo)
     assert [source.text for source in (readme, *rest)] == list(WANTED.values())
     assert tree.text == "- ./: README.md, Cargo.toml\n- docs/: keys.md\n- src/: log.py, tool.nim"
-    assert "holds keys" in named(skipped, "settings.py").reason
+    assert "holds keys" in named(skipped, "credentials.json").reason
     assert not any("private" in os.path.relpath(entry.location, repo) for entry in skipped)
 
 
@@ -242,14 +240,14 @@ def test_which_addresses_name_a_repository(url, expected):
 def test_one_file_is_read_again(site, repo, tmp_path, is_cloned):
     sources, _ = given(tmp_path, f"{site.url}/lark.git" if is_cloned else repo)
     (repo / "Cargo.toml").unlink()
-    head = commit(repo, {"src/log.py": LOG.replace("7411", "7412"), "docs/keys.md": UNWANTED["src/settings.py"]})
+    head = commit(repo, {"src/log.py": LOG.replace("7411", "7412"), "docs/keys.md": f"Use ghp_{MADE_UP[:36]}."})
     log, _ = again(tmp_path, named(sources, "log.py"))
     assert ("7412" in log.text, head in log.url, log.title) == (True, True, "lark/src/log.py")
     assert again(tmp_path, sources[0])[0].id == sources[0].id
     assert "Cargo.toml" not in again(tmp_path, sources[1])[0].text
-    for name in ("Cargo.toml", "keys.md"):
-        gone, [why] = again(tmp_path, named(sources, name))
-        assert (gone, why.location) == (None, named(sources, name).location)
+    assert again(tmp_path, named(sources, "keys.md"))[0].text == f"Use {'•' * 40}."
+    gone, [why] = again(tmp_path, named(sources, "Cargo.toml"))
+    assert (gone, why.location) == (None, named(sources, "Cargo.toml").location)
 
 
 def test_a_page_is_read_again_past_what_was_fetched(site, tmp_path):

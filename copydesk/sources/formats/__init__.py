@@ -24,6 +24,7 @@ from copydesk.sources.formats.office import read_open_document, read_rtf, read_s
 from copydesk.sources.formats.pdf import ocr, read_pdf
 from copydesk.sources.formats.plain import read_asciidoc, read_plain
 from copydesk.sources.formats.subtitles import read_subtitles
+from copydesk.sources.secrets import MASK, mask_secrets
 
 FormatReader = Callable[[Any], Document]  # takes a file's text, or its bytes if it is one of BINARY_READERS
 
@@ -116,9 +117,12 @@ def _scan(location: str, page: int) -> Skipped:
 
 
 def _source(document: Document, name: str, location: str) -> Source:
-    title = document.title.strip() or PurePath(name).stem
+    text = mask_secrets(without_radicals(document.text), name)
+    title = mask_secrets(document.title.strip()) or PurePath(name).stem
     headings = [heading._replace(title=_label(heading.title)) for heading in document.headings]
-    source = Source.of(without_radicals(document.text), _label(title), location, document.url, document.pages, headings)
+    if MASK in text:
+        headings = [heading._replace(title=mask_secrets(heading.title)) for heading in headings]
+    source = Source.of(text, _label(title), location, document.url, document.pages, headings)
     source.author, source.date = _label(document.author, 1000), _label(document.date)
     source.lines = list(document.lines)
     source.is_code, source.encoding = document.is_code, document.encoding
