@@ -54,16 +54,23 @@ def test_a_true_sentence_that_credits_the_wrong_source_fails(cli):
     assert run.code == 1 and "it cites “Prices”, but it is “Handbook” that says this" in run.out
 
 
-@pytest.mark.parametrize("name", ["../private.md", "link.md", ".private/notes.md", "secrets.yaml", "key.md"])
+@pytest.mark.parametrize("name", ["../private.md", "link.md", ".private/notes.md", "secrets.yaml"])
 def test_a_draft_cannot_pull_in_what_is_private(cli, model, name):
     for private in ("private.md", "blog/.private/notes.md", "blog/secrets.yaml"):
         save(private, "The vault opens at dawn.")
-    save("blog/key.md", f"The vault opens at dawn. ghp_{'aB3dE9' * 6}")
     Path("blog/link.md").symlink_to("../private.md")
     save("blog/post.md", f"The [vault]({name}) has hours. {RETENTION}")
     run = cli("check", "blog/post.md", "-s", "blog/sources/tern.md", "--json")
     assert verdicts(run) == ["unchecked", "supported"] and "give it with -s" in run.json["skipped"][0]["reason"]
     assert not any("dawn" in request.prompt for request in model.requests)
+
+
+def test_a_key_in_a_linked_file_is_masked(cli, model):
+    save("blog/key.md", f"The vault opens at dawn with ghp_{'aB3dE9' * 6} as its key.")
+    save("blog/post.md", "The [vault](key.md) opens at dawn with its key, after 6 hours.")
+    cli("check", "blog/post.md")
+    sent = "".join(request.prompt for request in model.requests)
+    assert "as its key" in sent and "aB3dE9" not in sent
 
 
 def test_in_a_repository_a_link_may_leave_the_drafts_folder(cli):
