@@ -34,7 +34,7 @@ async def audit(run: Run, markdown: str, path: Path | None = None, siblings: Ite
         run.reader.forget()  # the next check must see the pages as they are then
 
     await check_sentences(run, post, earlier=state.draft)
-    await check_examples(run, post)
+    await check_examples(run, post, by_author=True)
     if its_run and its_run.draft and not run.settings.run_code:
         _recall_what_ran(its_run.draft, post)
     state.draft = post

@@ -73,9 +73,9 @@ def runner_for(run: Run) -> Runner | None:
     return Runner(run.sandbox, run.gateway.journal) if run.sandbox else None
 
 
-async def check_examples(run: Run, post: Post) -> None:
+async def check_examples(run: Run, post: Post, by_author: bool = False) -> None:
     """Works every status out afresh. Whatever was run or judged before comes from the journal."""
-    await set_statuses(post, run.state.sources or [], runner_for(run))
+    await set_statuses(post, run.state.sources or [], runner_for(run), by_author)
     await together(_judge_diagrams(run, section) for section in post.all_sections)
 
 

@@ -4,13 +4,34 @@ import doctest
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from textwrap import dedent
 
+from copydesk.code.comments import Comments, read_comments
 from copydesk.code.languages import NAMES, language_named, tree_of
 from copydesk.domain.post import Post, Section, Span, ranges_of, without_accept_mark
 from copydesk.markdown import Block, parse_blocks, plain_text, walk
 
-FILE_IN_COMMENT = re.compile(r"(?:#|//)\s*(?:file(?:name)?:\s*)?(\w[\w-]*\.\w+)(?![\w.(])", re.I)
+GAP = re.compile(r"^\s*(?:#|//)?\s*(?:\.\.\.|…)\s*$", re.M)  # a line that stands for lines left out
+FILE_NAME = r"(?:\w[\w-]*/)*(?:\w[\w-]*(?:\.\w+)+|\.\w[\w.-]*\w|Makefile)"
+FILE_IN_COMMENT = re.compile(rf"(?:#|//)\s*(?:file(?:name)?:\s*)?({FILE_NAME})(?![\w.(/])", re.I)
+FILE_IN_TITLE = re.compile(rf"""\b(?:title|file(?:name)?)=["']?({FILE_NAME})(?![\w./-])""")
+# "Save this as `app.py`:", "Given this `.env` file:", or the name alone.
+FILE_IN_TEXT = re.compile(
+    rf"(?:^\W*|(?:\b(?:save|put|create|given|take|with this|with an?)\b|保存|创建|新建|写入)[^`.。]*)`({FILE_NAME})`"
+    r"[^`.。]{0,30}[:：]\W*$",
+    re.I,
+)
+COMMENT = re.compile(r"(?:#|//).*")
+SENTENCE_END = re.compile(r"[.!?]\s+|[。！？](?=.)")
+SAYS_IT_FAILS = re.compile(
+    r"\b(?:this|it|that|code|program|line|example|following) (?:\w+ )?(?:fail|throw|panic|crash|deadlock)(?:e?s)?\b"
+    r"|(?:n't|not|never|fails to) (?:compile|parse)\b|compiler (?:rejects|refuses)"
+    r"|(?:syntax|compiler?|compile-time|compilation) error"
+    r"|(?:#|//)\W*(?:error|throws|panics|fails|wrong|invalid|illegal|bad)\b"
+    r"|❌|报错|会抛出|编译(?:失败|错误|不过)|(?:无法|不能)(?:通过)?编译",
+    re.I,
+)
 
 LONG_PROMPT = re.compile(r"^(?:\([\w.-]+\) )?(?:\[?[\w.-]+@[\w.-]+(?:[: ][^\s$#]*)?[$#]|\$) ")  # (venv) ann@box:~$
 OPENS_MORE = re.compile(r"""<<|\b(?:for|while|until|if|case)\b|["'({]|[|&] *$""")
@@ -29,16 +50,18 @@ MAY_ANNOUNCE_A_COMMAND = re.compile(
     r"\b(?:the|its|your) (?:\w+ )?output\W*$|(?:查看|检查|重定向|命令).*[:：]\W*$", re.I
 )
 OUTPUT_LABELS = ("output", "expected output", "result", "输出", "输出结果", "运行结果", "结果")
-FILE_IN_TITLE = re.compile(r"""\b(?:title|file(?:name)?)=["']?(\w[\w-]*\.\w+)(?![\w./-])""")
 
 
 @dataclass
 class CodeExample:
+    """What a fence holds. Its status, once it has one, is the `Example` on its span."""
+
     language: str
     code: str  # all that is in the fence
     steps: list[str] = field(default_factory=list)  # in a session, what is typed at each prompt
     shown: str = ""  # the output, according to the post
-    title: str = ""  # the file's name, if the fence gives one
+    title: str = ""  # the file's name, if the fence or the line above it gives one
+    around: str = ""  # the sentences directly above and below it
 
     @classmethod
     def of(cls, tag: str, code: str) -> "CodeExample":
@@ -66,6 +89,19 @@ class CodeExample:
         lines = [line for line in self.program.split("\n") if line.strip() and not line.startswith("#!")]
         named = FILE_IN_COMMENT.match(lines[0]) if lines else None
         return named[1] if named else self.title
+
+    @cached_property
+    def comments(self) -> Comments:
+        return Comments([], self.program) if self.steps else read_comments(self.language, self.program)
+
+    @property
+    def remarks(self) -> str:
+        """What the post says about the example, in its comments and in the sentences around it."""
+        return "\n".join([*COMMENT.findall(self.program), self.around])
+
+    @property
+    def is_meant_to_fail(self) -> bool:
+        return bool(SAYS_IT_FAILS.search(self.remarks))
 
     def _read_doctest(self) -> None:
         try:
@@ -121,6 +157,11 @@ class PlacedExample:
     output_span: Span | None = None  # the fence that shows its output, if that has one of its own
     is_vouched: bool = False
 
+    @property
+    def is_authors(self) -> bool:
+        """Whether the author typed the output shown, rather than the team."""
+        return (self.output_span or self.span).pinned
+
 
 def find_examples(post: Post, added: Collection[str] = ()) -> list[PlacedExample]:
     """The examples in reading order. Output is looked for only below a built-in language or an `added` one."""
@@ -134,12 +175,15 @@ def _examples_in(section: Section, runnable: Collection[str]) -> Iterator[Placed
     leaves = [block for block in walk(parse_blocks(section.text, front_matter=False)) if not block.children]
     outputs: list[Block] = []
     for at, block in enumerate(leaves):
-        if not block.is_listing or block in outputs or _tag(block) in PLAIN_TAGS:
+        if not block.is_listing or block in outputs:
+            continue
+        above = _words_of(leaves[at - 1 : at])
+        named = FILE_IN_TITLE.search(block.info) or FILE_IN_TEXT.search(above[-200:])
+        if _tag(block) in PLAIN_TAGS and not named:
             continue
         span = _span_of(block, section)
         placed = PlacedExample(CodeExample.of(_tag(block), block.content), span)
-        titled = FILE_IN_TITLE.search(block.info)
-        placed.example.title = titled[1] if titled else ""
+        placed.example.title = named[1] if named else ""
         following = [later for later in leaves[at + 1 : at + 5] if not _is_accept_mark(later)]
         last = block
         output = _output_among(following)
@@ -148,9 +192,17 @@ def _examples_in(section: Section, runnable: Collection[str]) -> Iterator[Placed
             placed.output_span = _span_of(output, section)
             outputs.append(output)
             last = output
-        placed.is_vouched = any(map(_is_accept_mark, leaves[at + 1 : leaves.index(last) + 2]))
+        end = leaves.index(last, at) + 1
+        placed.is_vouched = any(map(_is_accept_mark, leaves[at + 1 : end + 1]))
+        below = SENTENCE_END.split(_words_of(leaves[end : end + 1]))[0]
+        introduces_the_next = below.endswith((":", "："))
+        placed.example.around = SENTENCE_END.split(above)[-1] + ("" if introduces_the_next else f"\n{below}")
         if span.literal and block.content.strip():
             yield placed
+
+
+def _words_of(blocks: list[Block]) -> str:
+    return " ".join(block.content.strip() for block in blocks if block.kind == "paragraph")
 
 
 def _output_among(following: list[Block]) -> Block | None:
@@ -166,7 +218,8 @@ def _output_among(following: list[Block]) -> Block | None:
     if not following or not following[0].is_listing or _tag(following[0]) not in tags:
         return None
     fence = following[0]
-    return None if CodeExample.of(_tag(fence), fence.content).steps else fence  # a session is an example of its own
+    is_its_own_example = FILE_IN_TITLE.search(fence.info) or CodeExample.of(_tag(fence), fence.content).steps
+    return None if is_its_own_example else fence
 
 
 def _announces_output(words: str) -> bool:

@@ -2,31 +2,20 @@
 
 import re
 from dataclasses import dataclass
-from doctest import ELLIPSIS, OutputChecker
-from itertools import zip_longest
 
 from copydesk.code.examples import CodeExample
+from copydesk.code.output import Runs, first_difference, lines_of, quoted
 from copydesk.code.sandbox import Execution, Limits
 from copydesk.domain.post import Status
 
-UNIT = r" ?(?:[nµμum]?s|secs?|(?:milli|micro)?seconds?|毫?秒|[x×倍])(?![A-Za-z])"
-ADDRESS = re.compile(r"0x[0-9a-f]{8,}")
-SET = re.compile(r"\{([^{}:\n]++)\}")  # Python orders a set's strings anew in each run
-PLAIN_TIMING = re.compile(rf"\d+\.\d+{UNIT}")
-# A program that reads the clock may work any fraction or rate out of it.
-ANY_TIMING = re.compile(rf"\d[\d,]*(?:\.\d+)?(?:e-\d+)?{UNIT}|\d+\.\d+(?:e-\d+)?|\d[\d,]*(?= ?\w*/s)")
-READS_CLOCK = re.compile(
-    r"perf_counter|monotonic|(?:\b|_)time(?:_ns)?\(|timeit|time\.(?:Now|Since)|performance\.now|Date\.now|hrtime"
-    r"|time import time|(?:^|[;&|({/]) *time \w",
-    re.M,
+# What stays the same from one run to the next, but not from one day or machine to another.
+READS_DATE_OR_MACHINE = re.compile(
+    r"\.(?:now|utcnow|today|ctime|localtime)\(|time\.strftime\(|new Date\(\)|time\.Now\(\)\.|log\.Print|asctime"
+    r"|sys\.version|cpu_count|NumCPU|platform\.\w+\(|getcwd|getpid|process\.(?:version|pid)|(?i:hostname|uname)\("
 )
-VARIES = re.compile(
-    r"random|\brand\.|uuid|secrets|getpid|fromtimestamp|\bid\(|\bhash\(|\.(?:now|utcnow|today)\(|Date\(\)", re.I
-)
-DEPENDS_ON_MACHINE = re.compile(r"sys\.version|cpu_count|NumCPU|platform\.|getcwd|(?i:hostname|uname)\(")
-VARYING_COMMAND = re.compile(r"--version|\s-VV?\b|\b(?:date|nproc|uname|whoami|hostname|pwd|ls|df|ps)\b")
+ASKS_DATE_OR_MACHINE = re.compile(r"--version|\s-VV?\b|\b(?:date|nproc|uname|whoami|hostname|pwd|ls|df|ps)\b")
+DEPENDS_ON_MACHINE = "Its output depends on the date or the machine."
 RUNS_COMMANDS = re.compile(r"subprocess|os\.(?:system|popen)|child_process|os/exec")
-TRACEBACK = re.compile(r"^Traceback \(most recent call last\):\n(?:(?:[ \t].*|\.\.\.)\n)*", re.M)
 
 # Signs that an example needs something from outside it, and what that is.
 NEEDS = {
@@ -51,66 +40,7 @@ NEEDS = {
 ERROR_NAME = re.compile(r"^(?:\w+\.)*(\w*(?:Error|Exception)|panic)\b.*", re.M)
 SERVES = re.compile(r"serve_forever|run_forever|ListenAndServe|\.listen\(|http\.server|uvicorn|app\.run\(")
 ASKS = re.compile(r"\b(?:p?grep|diff|cmp|test|false|let|expr|which|command -v)\b|(?<!\$)\(\(")
-COMMENT = re.compile(r"(?:#|//).*")
-
-
-def is_same_output(shown: str, execution: Execution, program: str) -> bool:
-    """Timings, addresses, spacing and the order of a set may differ, and `...` stands for anything."""
-    wanted = _steady(shown, program)
-    candidates = [execution.stdout, execution.stdout + execution.stderr, execution.stderr + execution.stdout]
-    if any(OutputChecker().check_output(wanted, _steady(real, program), ELLIPSIS) for real in candidates):
-        return True
-    return _is_interleaved(wanted, _steady(execution.stdout, program), _steady(execution.stderr, program))
-
-
-def _is_interleaved(wanted: str, stdout: str, stderr: str) -> bool:
-    """A terminal shows the lines of both streams as they come."""
-    errors = stderr.splitlines()
-    others = []
-    for line in wanted.splitlines():
-        if errors and line == errors[0]:
-            del errors[0]
-        else:
-            others.append(line)
-    return not errors and others == stdout.splitlines()
-
-
-def can_vary(program: str, language: str) -> bool:
-    """Whether it may rightly print something else on another day or machine."""
-    runs_commands = language == "shell" or RUNS_COMMANDS.search(program)  # elsewhere, `df` and `date` are only names
-    if runs_commands and VARYING_COMMAND.search(program):
-        return True
-    return bool(VARIES.search(program) or DEPENDS_ON_MACHINE.search(program))
-
-
-def first_difference(shown: str, execution: Execution, program: str) -> str:
-    for wanted, real in zip_longest(_lines(shown), _lines(execution.output), fillvalue=""):
-        if _steady(wanted, program) != _steady(real, program):
-            return f"it prints {_quoted(real)} where the post shows {_quoted(wanted)}"
-    return "it prints something other than the post shows"
-
-
-def _steady(output: str, program: str) -> str:
-    timing = ANY_TIMING if READS_CLOCK.search(program) else PLAIN_TIMING
-    text = "\n".join(_lines(output)).replace("…", "...")
-    text = SET.sub(_in_order, text)
-    return timing.sub("TIME", ADDRESS.sub("ADDRESS", text))
-
-
-def _in_order(printed_set: re.Match[str]) -> str:
-    members = printed_set[1].split(", ")
-    if not all(member.startswith("'") for member in members):
-        return printed_set[0]
-    return "{" + ", ".join(sorted(members)) + "}"
-
-
-def _lines(output: str) -> list[str]:
-    lines = TRACEBACK.sub("", output).split("\n")
-    return [" ".join(line.split()) for line in lines if line.strip()]
-
-
-def _quoted(line: str) -> str:
-    return f"`{line[:120]}`" if line else "nothing"
+GO_ERROR = re.compile(r"^(?:\S+\.go:\d+:\d+|fatal error): (.*)", re.M)
 
 
 @dataclass(frozen=True)
@@ -118,31 +48,53 @@ class Outcome:
     execution: Execution
     status: Status
     reason: str = ""
+    has_other_output: bool = False  # it ran well, but did not print what is shown. Its output may only vary
 
 
-def outcome_of(example: CodeExample, execution: Execution, involved: str, limits: Limits) -> Outcome:
-    """`involved` is all the code that took part."""
-    output = execution.output
+def outcome_of(example: CodeExample, runs: Runs, involved: str, limits: Limits) -> Outcome:
+    """Judges an example by its first run, and by the others for what varies. `involved` is all the code that ran."""
+    execution = runs.normal[0]
     if execution.cap == "time" and SERVES.search(involved):
         return Outcome(execution, "unchecked", "It is a server, and runs until it is stopped.")
     if execution.cap:
         return Outcome(execution, "failed", fault_of(execution, limits))
-    if example.shown and is_same_output(example.shown, execution, involved):
+    difference = _difference(example, runs)
+    if example.shown and not difference:
         return Outcome(execution, "ran")
-    if not execution.succeeded and _is_announced(example, execution):
+    if not execution.succeeded and _shows_its_error(example, execution) and (example.shown or not difference):
         return Outcome(execution, "ran")
     is_console = example.language == "shell" and bool(example.shown)  # it goes on after an error
     if not execution.succeeded or is_console:
         for need, signs in NEEDS.items():
-            if re.search(signs, output, re.M):
-                return Outcome(execution, "unchecked", f"It needs {need}: {_error_line(output)}")
+            if re.search(signs, execution.output, re.M):
+                return Outcome(execution, "unchecked", f"It needs {need}: {_error_line(execution.output)}")
     if not execution.succeeded and not is_only_a_no(example, execution):
+        names_another_error = example.shown or re.search(r"[a-z](?:Error|Exception)\b", example.remarks)
+        if example.is_meant_to_fail and not names_another_error:
+            return Outcome(execution, "unchecked", f"It fails, as the post says: {_error_line(execution.output)}")
         return Outcome(execution, "failed", fault_of(execution, limits))
-    if not example.shown:
+    if not difference:
         return Outcome(execution, "ran")
-    if can_vary(involved, example.language):
-        return Outcome(execution, "ran", "Its output can vary, and was not the one shown.")
-    return Outcome(execution, "failed", f"When run, {first_difference(example.shown, execution, involved)}.")
+    if _depends_on_date_or_machine(involved, example.language):
+        reason = f"{DEPENDS_ON_MACHINE} Here, {difference}."
+        return Outcome(execution, "unchecked", reason, has_other_output=True)
+    return Outcome(execution, "failed", f"When run, {difference}.", has_other_output=True)
+
+
+def _difference(example: CodeExample, runs: Runs) -> str:
+    """How the output in the post, in a fence or in comments, departs from the real one. Empty if it does not."""
+    if example.shown and not runs.could_print(example.shown):
+        return first_difference(example.shown, runs.normal[0])
+    unprinted = runs.first_unprinted(example.comments.output, example.comments.is_in_order)
+    if unprinted and not example.shown:
+        real = " ⏎ ".join(lines_of(runs.normal[0].output))
+        return f"it prints {quoted(real)} where a comment shows {quoted(unprinted)}"
+    return ""
+
+
+def _depends_on_date_or_machine(program: str, language: str) -> bool:
+    runs_commands = language == "shell" or RUNS_COMMANDS.search(program)  # elsewhere, `df` and `date` are only names
+    return bool(READS_DATE_OR_MACHINE.search(program) or (runs_commands and ASKS_DATE_OR_MACHINE.search(program)))
 
 
 def is_only_a_no(example: CodeExample, execution: Execution) -> bool:
@@ -153,7 +105,7 @@ def is_only_a_no(example: CodeExample, execution: Execution) -> bool:
 
 
 def fault_of(execution: Execution, limits: Limits) -> str:
-    """Why it did not end well, if it did not."""
+    """Why a program did not end well, or "" if it did."""
     if execution.cap == "time":
         return f"It did not end within {limits.seconds:g} seconds."
     if execution.cap == "memory":
@@ -165,16 +117,18 @@ def fault_of(execution: Execution, limits: Limits) -> str:
     return ""
 
 
-def _is_announced(example: CodeExample, execution: Execution) -> bool:
-    """Whether the error is the example's point, as a comment or the output shown says."""
-    errors = list(ERROR_NAME.finditer(execution.stderr))
-    if not errors:
-        return False
-    line, name = errors[-1][0], errors[-1][1]
-    return line in example.shown or any(name in comment for comment in COMMENT.findall(example.program))
+def _shows_its_error(example: CodeExample, execution: Execution) -> bool:
+    """Whether the error is the example's point: the output shown has it, or a comment or the text around names it."""
+    named = list(ERROR_NAME.finditer(execution.stderr))
+    messages = [error[0] for error in named[-1:]] + GO_ERROR.findall(execution.stderr)[:1]
+    if example.shown:
+        has_the_rest = "..." in example.shown or set(lines_of(execution.stdout)) <= set(lines_of(example.shown))
+        return has_the_rest and any(message in example.shown for message in messages)
+    names = [error[1] for error in named[-1:]]
+    return any(words in example.remarks for words in messages + names)
 
 
 def _error_line(output: str) -> str:
     errors = [error[0] for error in ERROR_NAME.finditer(output)]
-    lines = errors or output.strip().split("\n")
+    lines = errors or GO_ERROR.findall(output)[:1] or output.strip().split("\n")
     return lines[-1].strip()[:200] or "no message"

@@ -1,11 +1,12 @@
-"""Runs examples in the sandbox, in the post's order, and never the same program twice."""
+"""Runs a post's examples in order, as a reader would, and never runs the same program anew on a later check."""
 
 import re
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 
-from copydesk.code.examples import CodeExample
+from copydesk.code.examples import GAP, CodeExample
 from copydesk.code.languages import language_named
-from copydesk.code.outcomes import is_only_a_no
+from copydesk.code.outcomes import Outcome, is_only_a_no, outcome_of
+from copydesk.code.output import Runs
 from copydesk.code.sandbox import Execution, Sandbox
 from copydesk.domain.text import digest
 from copydesk.store.journal import Journal
@@ -30,56 +31,162 @@ for _step in {steps!r}:
             raise
         print(f"{{_shown[0]}}: {{_error}}".removesuffix(": "))
 """
+GO_DECLARATIONS = ("func ", "type ", "const ", "var ")
+
+# Output that is not the one shown is run again, to learn what varies in it.
+RERUNS = 8  # so that even the toss of a coin is seen to vary
+RERUNS_IF_SLOW = 2
+SLOW = 1.5  # seconds
+READS_CLOCK = re.compile(
+    r"perf_counter|monotonic|(?:\b|_)time(?:_ns)?\(|timeit|time\.(?:Now|Since)|performance\.now|Date\.now|hrtime"
+    r"|\.now\(|time import time|(?:^|[;&|({/]) *time \w",
+    re.M,
+)
+PAUSES = ("0.13", "0.57")  # seconds
+# Stops a command again and again, for as long as its first argument says. Only what is timed then changes.
+PAUSING = """\
+exec 3>&2 2>/dev/null
+set -m; "${@:2}" 2>&3 & set +m
+while sleep 0.03; kill -STOP -- -$!; do sleep "$1"; kill -CONT -- -$!; done
+wait $!
+"""
 
 
 class Runner:
+    """Runs programs, and keeps what they did in the journal."""
+
     def __init__(self, sandbox: Sandbox, journal: Journal) -> None:
         self.sandbox = sandbox
         self.journal = journal
 
-    async def run(self, language: str, command: list[str], files: dict[str, str]) -> Execution:
-        """What it did the first time, if the journal has that."""
+    async def run(self, language: str, command: list[str], files: dict[str, str], repeat: int = 0) -> Execution:
+        """Gives the journal's result if it has one. Each value of `repeat` is a run of its own."""
         runtimes = self.sandbox.runtimes if language == "shell" else self.sandbox.runtimes[language]
-        key = digest(command, files, runtimes, await self.sandbox.version(language), asdict(self.sandbox.limits))
+        version = await self.sandbox.version(language)
+        key = digest(command, files, runtimes, version, asdict(self.sandbox.limits), repeat)
         if key not in self.journal.executions:
             execution = await self.sandbox.run(language, command, files)
             self.journal.add_execution(key, execution.model_dump())
         return Execution.model_validate(self.journal.executions[key])
 
-    async def run_alone(self, example: CodeExample, files: dict[str, str]) -> Execution:
-        return await self._run_example(example, files)
 
-    async def run_after(
-        self, earlier: list[CodeExample], example: CodeExample, files: dict[str, str]
-    ) -> Execution | None:
-        """With what the earlier examples set up, and without what they print. None if they cannot be joined."""
-        scripts = [other.program if other.language == "shell" else _script(other) for other in earlier]
-        if example.language == "go":  # the order of declarations is free
-            return await self._run_script(example, "\n".join([example.program, *scripts]), files)
-        if example.language not in PRINT_MARK:
-            return None
-        opener, closer = _scope_marks(example.language, [*scripts, example.program])
-        before = "".join(f"{script}\n{opener}" for script in scripts) + PRINT_MARK[example.language] + "\n"
-        execution = await self._run_example(example, files, before, after=closer * len(scripts))
-        return _after_mark(execution) if MARK in execution.stdout else None
+@dataclass
+class Script:
+    """An example as it is run: alone, or after the earlier examples that set things up for it."""
 
-    async def _run_example(
-        self, example: CodeExample, files: dict[str, str], before: str = "", after: str = ""
-    ) -> Execution:
-        """A shell script stops at its first error. If that was none, it runs again as it would when pasted."""
-        execution = await self._run_script(example, before + _script(example) + after, files)
-        if not is_only_a_no(example, _after_mark(execution)):
-            return execution
-        pasted = await self._run_script(example, before + example.program, files)
-        if _after_mark(pasted).stderr:  # a later command went wrong
-            pasted.exit_code = pasted.exit_code or 1
-        return pasted
+    example: CodeExample
+    files: dict[str, str]
+    earlier: list[CodeExample] = field(default_factory=list)
+    stops_at_errors: bool = True  # of a shell script
 
-    async def _run_script(self, example: CodeExample, script: str, files: dict[str, str]) -> Execution:
+    @property
+    def file(self) -> str:
+        example = self.example
         suffix = language_named(example.language).suffix
-        file = example.file if example.file.endswith(f".{suffix}") else f"example.{suffix}"
-        command = self.sandbox.command_for(example.language, file)
-        return await self.run(example.language, command, {**files, file: script + "\n"})
+        if example.file.endswith((f".{suffix}", ".mjs", ".cjs")):
+            return example.file
+        is_module = example.language == "javascript" and IMPORTS.search(self.text)
+        return "example.mjs" if is_module else f"example.{suffix}"
+
+    @property
+    def text(self) -> str:
+        language = self.example.language
+        own = _script(self.example) if self.stops_at_errors else self.example.program
+        scripts = [other.program if language == "shell" else _script(other) for other in self.earlier]
+        if language == "go" or not scripts:  # in Go, the order of declarations is free
+            return "\n".join([own, *scripts]) + "\n"
+        opener, closer = _scope_marks(language, [*scripts, own])
+        before = "".join(f"{script}\n{opener}" for script in scripts)
+        return f"{before}{PRINT_MARK[language]}\n{own}{closer * len(scripts)}\n"
+
+    @property
+    def involved(self) -> str:
+        """All the code that takes part, with the files that it names."""
+        program = self.example.program
+        used = [text for name, text in self.files.items() if name.rpartition("/")[2].split(".")[0] in program]
+        return "\n".join([program, *used, *(other.program for other in self.earlier)])
+
+
+class PostRunner:
+    """Runs the examples of one post, and remembers what the later ones may need of the earlier."""
+
+    def __init__(self, runner: Runner) -> None:
+        self.runner = runner
+        self.files: dict[str, str] = {}  # the examples so far that have a file name
+        self.earlier: list[CodeExample] = []  # those that a later one can follow
+        self.count = 0
+
+    async def run(self, example: CodeExample) -> Outcome:
+        """Runs an example alone, as a reader would first try it. If that goes wrong, runs it after those above it."""
+        self.count += 1
+        script = Script(example, self.files)
+        outcome = await self._first_outcome(script)
+        earlier = [other for other in self.earlier if other.language == example.language]
+        can_follow = earlier and example.language in (*PRINT_MARK, "go") and not outcome.execution.cap
+        if outcome.status != "ran" and can_follow:
+            following = Script(example, self.files, earlier)
+            second = await self._first_outcome(following)
+            if _is_likelier(second, outcome):
+                script, outcome = following, second
+        if outcome.has_other_output:
+            outcome = await self._outcome_of_reruns(script, outcome)
+        if outcome.execution.succeeded and example.language != "go":
+            self.earlier.append(example)
+        return outcome
+
+    def remember(self, example: CodeExample) -> None:
+        """Keeps what later examples may need of this one, whether or not it was run."""
+        if example.file and not GAP.search(example.code):  # an excerpt is not the file
+            self.files[example.file] = example.program
+        lines = [line for line in example.program.split("\n") if line.strip() and not line.startswith("//")]
+        is_declaration = bool(lines) and lines[0].startswith(GO_DECLARATIONS)
+        if example.language == "go" and is_declaration and "func main(" not in example.program:
+            self.earlier.append(example)
+
+    async def _first_outcome(self, script: Script) -> Outcome:
+        """A shell script stops at its first error. If that was no real error, it runs as it would when pasted."""
+        execution = await self._execute(script)
+        if is_only_a_no(script.example, execution):
+            script.stops_at_errors = False
+            execution = await self._execute(script)
+            if execution.stderr:  # a later command went wrong
+                execution.exit_code = execution.exit_code or 1
+        return self._outcome(script, Runs([execution], [], reads_clock=False))
+
+    async def _outcome_of_reruns(self, script: Script, outcome: Outcome) -> Outcome:
+        runs = Runs([outcome.execution], [], bool(READS_CLOCK.search(script.involved)))
+        reruns = RERUNS_IF_SLOW if outcome.execution.seconds > SLOW else RERUNS
+        pauses = [""] * reruns + list(PAUSES if runs.reads_clock else ())
+        for repeat, pause in enumerate(pauses, 1):
+            execution = await self._execute(script, repeat, pause)
+            if execution.cap:
+                break
+            if execution.exit_code == runs.normal[0].exit_code or not pause:
+                (runs.slowed if pause else runs.normal).append(execution)
+            outcome = self._outcome(script, runs)
+            if outcome.status == "ran" and repeat >= RERUNS_IF_SLOW:  # two runs alone can mislead as to what varies
+                break
+        return outcome
+
+    async def _execute(self, script: Script, repeat: int = 0, pause: str = "") -> Execution:
+        language = script.example.language
+        command = self.runner.sandbox.command_for(language, script.file)
+        if pause:
+            command = ["bash", "-c", PAUSING, "bash", pause, *command]
+        execution = await self.runner.run(language, command, {**script.files, script.file: script.text}, repeat)
+        return _after_mark(execution)
+
+    def _outcome(self, script: Script, runs: Runs) -> Outcome:
+        return outcome_of(script.example, runs, script.involved, self.runner.sandbox.limits)
+
+
+def _is_likelier(after_others: Outcome, alone: Outcome) -> bool:
+    """Whether the run after the earlier examples counts: it does better, or the run alone only lacked something."""
+    if after_others.status == "ran":
+        return True
+    if alone.has_other_output:
+        return after_others.has_other_output and after_others.execution.stdout != alone.execution.stdout
+    return after_others.has_other_output or alone.status == "unchecked"
 
 
 def _scope_marks(language: str, scripts: list[str]) -> tuple[str, str]:
@@ -91,6 +198,7 @@ def _scope_marks(language: str, scripts: list[str]) -> tuple[str, str]:
 
 
 def _after_mark(execution: Execution) -> Execution:
+    """Without what the earlier examples printed."""
     stdout = execution.stdout.rpartition(MARK + "\n")[2]
     stderr = execution.stderr.rpartition(MARK + "\n")[2]
     return execution.model_copy(update={"stdout": stdout, "stderr": stderr})
@@ -103,4 +211,4 @@ def _script(example: CodeExample) -> str:
         return f"set +e; exec 2>&1\n{example.program}"  # a terminal shows errors in their place, and goes on
     if example.language == "shell":
         return f"set -e; {example.program}"
-    return example.program
+    return example.program if example.shown else example.comments.program

@@ -3,20 +3,16 @@
 import re
 
 from copydesk.code.diagrams import can_check_diagrams, read_diagram
-from copydesk.code.examples import CodeExample, PlacedExample, find_examples
+from copydesk.code.examples import GAP, CodeExample, PlacedExample, find_examples
 from copydesk.code.languages import NAMES
 from copydesk.code.names import Subject
-from copydesk.code.outcomes import Outcome, outcome_of
-from copydesk.code.runner import Runner
-from copydesk.code.sandbox import Execution
+from copydesk.code.outcomes import DEPENDS_ON_MACHINE
+from copydesk.code.runner import PostRunner, Runner
 from copydesk.code.syntax import read_syntax
 from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.post import Example, Post, Status
 
-GAP = re.compile(r"^\s*(?:#|//)?\s*(?:\.\.\.|…)\s*$", re.M)  # a line that stands for lines left out
 TELLING = 20  # characters. Shorter text is in most sources by chance, unless it stands on lines of its own
-
-GO_DECLARATIONS = ("func ", "type ", "const ", "var ")
 
 MOST_CHARACTERS = 20_000
 MOST_RUNS = 40  # examples of one post
@@ -56,52 +52,14 @@ def _find_in(source: Source, patterns: list[re.Pattern[str]]) -> list[Receipt]:
     return receipts
 
 
-class PostRunner:
-    def __init__(self, runner: Runner) -> None:
-        self.runner = runner
-        self.files: dict[str, str] = {}  # the examples so far that have a file name
-        self.earlier: list[CodeExample] = []  # those that a later one can follow
-        self.count = 0
+async def set_statuses(
+    post: Post, sources: list[Source], runner: Runner | None = None, by_author: bool = False
+) -> None:
+    """Sets `example` on the span of each example. Without a runner, nothing is run.
 
-    async def attempt(self, example: CodeExample) -> Outcome:
-        """Alone, as a reader would first try it. If that goes wrong, after the examples above it."""
-        self.count += 1
-        outcome = self._outcome(example, await self.runner.run_alone(example, self.files), [])
-        earlier = [other for other in self.earlier if other.language == example.language]
-        if outcome.status != "ran" and earlier and not outcome.execution.cap:
-            execution = await self.runner.run_after(earlier, example, self.files)
-            if execution:
-                outcome = _likelier(outcome, self._outcome(example, execution, earlier))
-        if outcome.execution.succeeded and example.language != "go":
-            self.earlier.append(example)
-        return outcome
-
-    def remember(self, example: CodeExample) -> None:
-        """Keeps what later examples may need of this one, whether or not it was run."""
-        if example.file and not GAP.search(example.code):  # an excerpt is not the file
-            self.files[example.file] = example.program
-        lines = [line for line in example.program.split("\n") if line.strip() and not line.startswith("//")]
-        is_declaration = bool(lines) and lines[0].startswith(GO_DECLARATIONS)
-        if example.language == "go" and is_declaration and "func main(" not in example.program:
-            self.earlier.append(example)
-
-    def _outcome(self, example: CodeExample, execution: Execution, earlier: list[CodeExample]) -> Outcome:
-        used_files = [text for name, text in self.files.items() if name.split(".")[0] in example.program]
-        involved = "\n".join([example.program, *used_files, *(other.program for other in earlier)])
-        return outcome_of(example, execution, involved, self.runner.sandbox.limits)
-
-
-def _likelier(alone: Outcome, after_others: Outcome) -> Outcome:
-    """The second run counts if it does better than the first, or if that only lacked something."""
-    is_as_shown = after_others.status == "ran" and not after_others.reason
-    needs_them = not alone.execution.succeeded or after_others.execution.stdout != alone.execution.stdout
-    if is_as_shown or (after_others.status == "ran" and needs_them) or alone.status == "unchecked":
-        return after_others
-    return alone
-
-
-async def set_statuses(post: Post, sources: list[Source], runner: Runner | None = None) -> None:
-    """Sets `example` on the span of each example. Without a runner, nothing is run."""
+    The team may show only output that it has seen. In a post `by_author`, and where the author typed it, output that
+    nobody here has seen is unchecked.
+    """
     for section in post.all_sections:
         for span in section.spans:
             span.example = None
@@ -109,7 +67,7 @@ async def set_statuses(post: Post, sources: list[Source], runner: Runner | None 
     examples = [placed.example for placed in all_placed if len(placed.example.code) <= MOST_CHARACTERS]
     checker = ExampleChecker(sources, Subject(sources, post.title, examples), runner)
     for placed in all_placed:
-        await checker.check(placed)
+        await checker.check(placed, by_author or placed.is_authors)
 
 
 class ExampleChecker:
@@ -118,7 +76,7 @@ class ExampleChecker:
         self.subject = subject
         self.post_runner = PostRunner(runner) if runner else None
 
-    async def check(self, placed: PlacedExample) -> None:
+    async def check(self, placed: PlacedExample, by_author: bool) -> None:
         example, span = placed.example, placed.span
         result = Example(language=example.language, code=example.code.rstrip("\n"), shown=example.shown)
         receipts: list[Receipt] = []
@@ -129,6 +87,8 @@ class ExampleChecker:
         else:
             receipts = find_quote(example.code, self.sources)
             result.status, result.reason = await self._status(placed, result, receipts)
+            if by_author and result.reason.startswith(UNREAL_OUTPUT):
+                result.status = "unchecked"
         if self.post_runner:
             self.post_runner.remember(example)
         if span.example and span.example.status == "failed":
@@ -138,7 +98,7 @@ class ExampleChecker:
 
     async def _status(self, placed: PlacedExample, result: Example, receipts: list[Receipt]) -> tuple[Status, str]:
         example = placed.example
-        is_output_quoted = not example.shown or bool(self._quoted_output(placed, receipts))
+        is_output_quoted = self._is_output_quoted(placed, receipts)
         if receipts and is_output_quoted:
             return await self._status_of_quote(example, result, receipts)
         fault = self._fault_in(example)
@@ -153,7 +113,7 @@ class ExampleChecker:
         if unknown:
             names = ", ".join(f"`{name}`" for name in unknown)
             return "failed", f"No source has {names}."
-        if self.sources and not is_output_quoted:
+        if self.sources and not is_output_quoted and not reason.startswith(DEPENDS_ON_MACHINE):
             return "failed", f"{UNREAL_OUTPUT} {reason}"
         return "unchecked", reason
 
@@ -179,7 +139,7 @@ class ExampleChecker:
             return "unchecked", "Diagrams are checked only with the extra `diagrams` installed."
         is_built_in = example.language in NAMES
         if read_syntax(example).is_fragment:
-            return "unchecked", "It is a fragment."
+            return "unchecked", "It is a fragment, pseudo-code or a mistake shown on purpose."
         if not self.post_runner:
             return "unchecked", "It is run only with --run-code." if is_built_in else ""
         runtime = await self.post_runner.runner.sandbox.version(example.language)
@@ -187,9 +147,16 @@ class ExampleChecker:
             return "unchecked", f"The sandbox has no runtime for {example.language}." if is_built_in else ""
         if self.post_runner.count >= MOST_RUNS:
             return "unchecked", f"Only the first {MOST_RUNS} examples of a post are run."
-        outcome = await self.post_runner.attempt(example)
+        outcome = await self.post_runner.run(example)
         result.output, result.runtime = outcome.execution.output, runtime
         return outcome.status, outcome.reason
+
+    def _is_output_quoted(self, placed: PlacedExample, code_receipts: list[Receipt]) -> bool:
+        """Whether a source has all the output that the example shows. True if it shows none."""
+        if placed.example.shown:
+            return bool(self._quoted_output(placed, code_receipts))
+        commented = placed.example.comments.output
+        return bool(code_receipts) or all(find_quote(line, self.sources) for line in commented)
 
     def _quoted_output(self, placed: PlacedExample, code_receipts: list[Receipt]) -> list[Receipt]:
         """A short output, such as `3`, counts only in the source that has the code too."""

@@ -3,7 +3,9 @@
 import ast
 import re
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from copydesk.code.examples import CodeExample
 from copydesk.code.languages import GRAMMARS, nodes_in, text_of, tree_of
@@ -11,6 +13,10 @@ from copydesk.code.languages import GRAMMARS, nodes_in, text_of, tree_of
 # `...` for what is left out, `<name>` for what the reader fills in, and a template's `{{ name }}`.
 PLACEHOLDER = re.compile(r"(?<![\w\])])\.\.\.(?![\w\[({])|…|<[^\W\d][\w ./-]*>|\{\{ ?[\w.]+ ?\}\}")
 NOTEBOOK_LINE = re.compile(r"^\s*(?:[%!]\w|In \[\d+\]:|>>> )", re.M)
+NAMES_THE_ERROR = re.compile(r"SyntaxError|IndentationError|syntax error")
+TOKEN = re.compile(r"\w+|[!-~]")
+KEYWORDS = ["class", "const", "else", "except", "func", "function", "import", "lambda", "package", "return", "while"]
+MOST_TOKENS_REPAIRED = 80
 NODE_PROMPT = "> "
 # What may stand before and after a fragment, to make it whole.
 SURROUNDINGS = {
@@ -39,8 +45,34 @@ def read_syntax(example: CodeExample) -> Reading:
         return Reading(is_fragment=_is_incomplete(language, program))
     if _is_sketch(language, program) or _fits_somewhere(language, program):
         return Reading(is_fragment=True)
-    is_meant = "SyntaxError" in example.code + example.shown or "IndentationError" in example.code + example.shown
-    return Reading(is_fragment=True) if is_meant else Reading(fault)
+    is_meant = example.is_meant_to_fail or NAMES_THE_ERROR.search(example.remarks + example.shown)
+    return Reading(fault) if _is_slip(language, program, fault) and not is_meant else Reading(is_fragment=True)
+
+
+def _is_slip(language: str, program: str, fault: str) -> bool:
+    """Whether code that does not parse was meant to. One small repair mends a slip, and none mends pseudo-code."""
+    if language == "shell" or fault.startswith(("Missing parentheses", "unexpected indent", "unindent", "expected an")):
+        return True
+    signs = _without_words(language, program)
+    if any(signs.count(opener) != signs.count(closer) for opener, closer in ("()", "[]", "{}")):
+        return True
+    line = re.search(r"line (\d+)", fault)
+    return any(not _fault_in(language, repaired) for repaired in _repairs(program, int(line[1]) if line else 1))
+
+
+def _repairs(program: str, line: int) -> Iterator[str]:
+    """The program with one sign added or removed, or one keyword respelled, on the given line or next to it."""
+    lines = program.split("\n")
+    start = len("\n".join(lines[: max(line - 2, 0)]))
+    end = len("\n".join(lines[: line + 1]))
+    for token in list(TOKEN.finditer(program, start, end))[:MOST_TOKENS_REPAIRED]:
+        before, after = program[: token.start()], program[token.end() :]
+        is_word = token[0][0].isalnum()
+        replacements = get_close_matches(token[0], KEYWORDS, cutoff=0.75) if is_word else ["", token[0] * 2]
+        if not (is_word and re.match(r" +\w", after)):  # a comma would turn any two words into code
+            replacements += [token[0] + sign for sign in ":,;\"'"]
+        for replacement in replacements:
+            yield before + replacement + after
 
 
 def _fault_in(language: str, program: str) -> str:

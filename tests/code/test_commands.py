@@ -144,7 +144,7 @@ def test_check_runs_examples_only_when_asked(cli):
     Path("post.md").write_text(f"# Tern\n\n{WRONG_SUM.replace('5', '4')}\n\n{diagram}\n")
     read = cli("check", "post.md", "-s", "tern.md", "--json")
     ran = cli("check", "post.md", "-s", "tern.md", "--json", "--run-code")
-    assert (read.code, [block["status"] for block in read.json["blocks"]]) == (1, ["failed", "quoted"])
+    assert (read.code, [block["status"] for block in read.json["blocks"]]) == (0, ["unchecked", "quoted"])
     assert (ran.code, [block["status"] for block in ran.json["blocks"]]) == (0, ["ran", "quoted"])
     assert ran.json["blocks"][1]["receipts"][0]["quote"].startswith("Each producer")
 

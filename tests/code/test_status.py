@@ -27,9 +27,9 @@ def fence(tag, code):
     return f"```{tag}\n{code}\n```\n\n"
 
 
-def checked(markdown, runner=None, sources=(SOURCE,)):
+def checked(markdown, runner=None, sources=(SOURCE,), by_author=False):
     post = parse_post(f"# Tern\n\n{markdown}")
-    asyncio.run(set_statuses(post, list(sources), runner))
+    asyncio.run(set_statuses(post, list(sources), runner, by_author))
     return post
 
 
@@ -227,9 +227,6 @@ def test_announced_output_is_compared_whatever_its_tag(runner, tag):
         ("bash", "count=0\nfor f in a b c; do ((count++)); done\necho $count", "3"),
         ("bash", 'false\necho "exit code: $?"', "exit code: 1"),
         ("bash", "echo a > a\necho b > b\ndiff a b", ""),
-        ("bash", "date", "Monday"),
-        ("python", "from datetime import *\nprint(datetime.now(timezone.utc).year)", "1999"),
-        ("python", "import os\nprint(os.uname().release)", "2.6"),
         ("console", "$ cat > a.txt <<EOF\nhello\nEOF\n$ cat a.txt\nhello", ""),
         ("console", "$ for i in 1 2; do\n    echo $i\n  done\n1\n2", ""),
         ("console", "$ echo 0\n0\n$ for i in 1 2; do\n> echo $i\n> done\n1\n2", ""),
@@ -262,7 +259,7 @@ def test_a_command_is_not_taken_for_output(runner, line):
 
 def test_output_may_vary_with_what_an_earlier_example_set(runner):
     post = fence("bash", "day=$(date +%F)") + fence("bash", 'echo "copy-$day"') + fence("text", "copy-2020-01-01")
-    assert statuses(post, runner) == ["ran", "ran"]
+    assert statuses(post, runner) == ["ran", "unchecked"]
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
@@ -287,3 +284,99 @@ def test_without_merman_a_diagram_is_unchecked(monkeypatch):
     monkeypatch.setattr("copydesk.code.diagrams.find_spec", lambda name: None)
     [span] = checked(fence("mermaid", "graph TD\n A[open --> B")).examples
     assert span.example.status == "unchecked" and "`diagrams`" in span.reason
+
+
+CLOCK = "from time import perf_counter, sleep\nstart = perf_counter()\n"
+TOOK = CLOCK + "sleep(0.1)\nprint(f'took {perf_counter() - start:.2f}s')"
+
+
+@pytest.mark.parametrize(
+    "code, shown, status",
+    [
+        ('print(f"backoff: {0.5 * 2**3}s")', "backoff: 99.5s", "failed"),
+        ('print(f"{5 / 2}x")', "40.0x", "failed"),
+        (CLOCK + "print(1 / 4, perf_counter() - start < 99)", "0.75 True", "failed"),
+        (CLOCK + "print(f'backoff: {0.5 * 2**3}s')", "backoff: 4.5s", "failed"),
+        ("import random\nprint(2 + 2)", "5", "failed"),
+        ("import random\nrandom.seed(1)\nprint(random.random())", "0.5", "failed"),
+        ("import random\nprint(2 + 2, random.random())", "5 0.5", "failed"),
+        ("import random\nprint(2 + 2, random.random())", "4 0.5", "ran"),
+        ("import uuid\nprint('id', uuid.uuid4().hex)\nprint(1)\nprint(2)", "id 12ab\n...\n2", "ran"),
+        (TOOK, "took 0.13s", "ran"),
+        (TOOK, "took 95.00s", "failed"),
+        ("from datetime import *\nprint(datetime.now(timezone.utc).year)", "1999", "unchecked"),
+        ("import os\nprint(os.uname().release)", "2.6", "unchecked"),
+    ],
+)
+def test_only_what_varies_between_runs_may_differ(runner, code, shown, status):
+    assert statuses(fence("python", code) + fence("text", shown), runner) == [status]
+
+
+@pytest.mark.parametrize(
+    "tag, code, status",
+    [
+        ("python", "print(round(2.5))\n#> 3", "failed"),
+        ("python", "print(round(2.5))\n#> 2", "ran"),
+        ("python", "print(1)\n#> 2\nprint(2)\n#> 1", "failed"),
+        ("python", "print(round(2.5))  # 3", "failed"),
+        ("python", "round(2.5)  # => 3", "failed"),
+        ("python", "round(2.5)  # => 2, since halves go to the even number", "ran"),
+        ("python", "'a'.upper()  # => \"A\"", "ran"),
+        ("python", "for n in (1, 2):\n    print(n)\n# Output:\n# 1\n# 3", "failed"),
+        ("python", "for n in (1, 2):\n    print(n)\n# Output:\n# 1\n# 2", "ran"),
+        ("python", "print(round(2.5))  # 3 would be wrong\nprint('#> 4')  # -> the log", "ran"),
+        ("bash", "echo $((7 / 2))\n#> 3.5", "failed"),
+        ("js", "console.log([1, 2].map(x => x * 2)); // => [2,4]", "ran"),
+        ("js", "[1, 2].map(x => x * 2); // => [2, 5]", "failed"),
+        ("js", "setTimeout(() => console.log('b'));\nconsole.log('a'); // 1", "ran"),
+    ],
+)
+def test_output_in_a_comment_is_output(runner, tag, code, status):
+    if tag == "js" and not shutil.which("node"):
+        pytest.skip("node is not installed")
+    assert statuses(fence(tag, code), runner) == [status]
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        fence("js", "for each task in queue:\n  if running < limit then start task"),
+        fence("js", "while (queue is not empty) {\n  take the next task\n}"),
+        fence("go", "for each message in the log {\n\tsend it to every follower\n}"),
+        fence("go", "lock the mutex\nx ← x + 1\nunlock"),
+        fence("python", "for each item in queue:\n    handle(item)"),
+        fence("js", "const a = [1, 2; // SyntaxError"),
+        "This does not compile:\n\n" + fence("go", "func main()\n{\n\tx := (1\n}"),
+        "下面的写法会报错：\n\n" + fence("js", "let x = ;"),
+    ],
+)
+def test_pseudo_code_and_a_mistake_on_purpose_are_no_failure(markdown):
+    assert statuses(markdown) == ["unchecked"]
+
+
+@pytest.mark.parametrize(
+    "tag, code",
+    [("js", "cosnt x = 1"), ("js", "const o = {a: 1 b: [2}"), ("js", "let x = = 1"), ("python", "if x\n  y()")],
+)
+def test_a_slip_still_fails(tag, code):
+    assert statuses(fence(tag, code)) == ["failed"]
+
+
+@pytest.mark.skipif(not (shutil.which("go") and shutil.which("node")), reason="needs Go and Node")
+def test_an_error_shown_on_purpose_is_no_failure_when_run(runner):
+    constant = fence("js", "const a = 1;\na = 2;")
+    assert statuses("This throws a `TypeError`:\n\n" + constant, runner) == ["ran"]
+    assert statuses(constant + "This throws.", runner) == ["unchecked"]
+    assert statuses("This throws a `RangeError`:\n\n" + constant, runner) == ["failed"]
+    assert statuses("Count up:\n\n" + constant, runner) == ["failed"]
+    go = fence("go", "package main\n\nfunc main() {\n\tmain(1)\n}")
+    assert statuses("The compiler rejects this:\n\n" + go, runner) == ["unchecked"]
+    deadlock = fence("go", "package main\n\nfunc main() {\n\t<-make(chan int)\n}")
+    shown = fence("text", "fatal error: all goroutines are asleep - deadlock!")
+    assert statuses(deadlock + shown, runner) == ["ran"]
+
+
+def test_output_that_nobody_has_seen_fails_only_the_team():
+    for markdown in [fence("python", "print(12)") + fence("text", "12"), fence("python", "print(6 * 2)\n#> 12")]:
+        assert statuses(markdown) == ["failed"]
+        assert statuses(markdown, by_author=True) == ["unchecked"]

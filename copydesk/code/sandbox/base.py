@@ -45,6 +45,7 @@ class Execution(BaseModel):
     stderr: str = ""
     exit_code: int = 0
     cap: Literal["", "time", "memory", "output"] = ""  # the cap that ended it
+    seconds: float = 0
 
     @property
     def succeeded(self) -> bool:
@@ -163,6 +164,7 @@ async def watch(command: list[str], stdin: bytes, limits: Limits, environment: d
     finally:
         _kill(process)
         await ended
+    execution.seconds = round(time.monotonic() - deadline + limits.seconds, 2)
     execution.exit_code = await process.wait()
     execution.stdout = printable(stdout[: limits.output].decode(errors="replace"))
     execution.stderr = printable(stderr[: limits.output].decode(errors="replace"))
