@@ -100,11 +100,29 @@ def set_research(state: State, research: Findings, merge: bool = True) -> None:
     state.research = research.model_copy(update={"facts": list(facts.values()), "dropped": dropped})
 
 
+def strike_out(state: State, statements: list[str]) -> None:
+    """Records what the author removed. The Writer is told to leave it out, since it is still in the sources."""
+    if state.research and statements:
+        state.research.dropped += statements
+        state.research_key = ""
+
+
+def cut_struck_out(state: State, before: Post, post: Post) -> None:
+    """Cuts from `post` each sentence with which the Writer has brought back what the author removed."""
+    struck_out = state.research.dropped if state.research else []
+    old_words = {span.plain for span in before.sentences}
+    for section in post.sections:
+        for span in section.sentences:
+            is_new = not span.pinned and span.plain not in old_words
+            if is_new and any(repeats(span.plain, statement) for statement in struck_out):
+                section.cut(span)
+
+
 def drop_facts(state: State, keys: set[str], by_author: bool = False) -> None:
-    """Removes facts. Those that the author drops are recorded, or the Writer would find them in the sources again."""
+    """Removes facts from the research and the outline."""
+    if by_author:
+        strike_out(state, [fact.text for fact in state.facts if fact.id in keys])
     if state.research:
-        if by_author:
-            state.research.dropped += [fact.text for fact in state.facts if fact.id in keys]
         state.research.facts = [fact for fact in state.facts if fact.id not in keys]
     if state.outline:
         for plan in state.outline.sections:

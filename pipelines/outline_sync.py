@@ -3,9 +3,9 @@
 from copydesk.domain.evidence import Fact
 from copydesk.domain.outline import Outline, SectionPlan, render_outline
 from copydesk.domain.post import Post, Section
-from copydesk.edits.importing import with_edits
+from copydesk.edits.importing import deleted_sentences, with_edits
 from copydesk.edits.outline_file import parse_outline
-from copydesk.pipelines.changes import drop_code_requests
+from copydesk.pipelines.changes import drop_code_requests, strike_out
 from copydesk.state.agenda import Request
 from copydesk.state.state import State
 
@@ -18,7 +18,9 @@ def import_edited_file(state: State, name: str, text: str) -> None:
         _import_outline(state, text)
     elif state.draft:
         written = state.written[name][-1]
-        set_draft(state, with_edits(state.draft, written, text, state.sources or [], state.lang))
+        edited = with_edits(state.draft, written, text, state.sources or [], state.lang)
+        strike_out(state, deleted_sentences(state.draft, edited))
+        set_draft(state, edited)
     state.history.append(f"Author edited {name}")
 
 

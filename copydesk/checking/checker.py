@@ -39,6 +39,7 @@ class SectionChecker:
 
     async def check(self, section: Section, planned: Sequence[Fact] = ()) -> None:
         """Gives a verdict to each sentence that has none. `planned` are the facts that the section was written from."""
+        await self._check_against_marked_sources(section)
         claims = self._open_claims(section)
         queries = [claim.text for claim in claims]
         if claims and self.judge.needs_translation(section, self.library):
@@ -57,6 +58,23 @@ class SectionChecker:
             claim.evidence = claim.span.receipts
             claim.may_search = False
         await self._decide(claims)
+
+    async def _check_against_marked_sources(self, section: Section) -> None:
+        """Tries the source whose mark the author typed before any other, so that it keeps the citation if it can."""
+        if not any(span.marked_sources for span in section.spans):
+            return
+        claims = []
+        for claim in self._open_claims(section):
+            marked = [source for source in claim.span.marked_sources if source in self.library.sources]
+            if marked:
+                found = self.library.search(claim.text, LINKED_PASSAGES, among=marked)
+                claim.evidence = list(dict.fromkeys(claim.span.cited + found))
+                claim.may_search = False
+                claims.append(claim)
+        await self._decide([claim for claim in claims if claim.evidence])
+        for claim in claims:
+            if claim.span.verdict == "unsupported":  # another source may back it
+                claim.span.verdict = None
 
     def _open_claims(self, section: Section) -> list[Claim]:
         """Settles the sentences that need no judge, and returns the others that have no verdict."""

@@ -99,14 +99,17 @@ def publish(
 
 
 def _write(output: Path, data: bytes, state: "State", terminal: "Terminal") -> None:
+    from copydesk.pipelines.adopt.original import record_export, refuse_to_lose_original
     from copydesk.store.folder import write_atomically
 
     if output == STANDARD_OUTPUT:
         sys.stdout.buffer.write(data)
         return
     try:
+        refuse_to_lose_original(output, data, state)
         _keep_what_is_replaced(output, data, state, terminal)
         write_atomically(output.resolve(), data)  # a link stays a link
+        record_export(output, data, state)
     except OSError as error:
         raise BadInput(f"Cannot write {output}: {error.strerror}. Name another file.") from None
     terminal.say(f"Wrote {output}")

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -54,7 +55,7 @@ def report(question: str, brief: Values, flags: Values) -> None:
 @app.command()
 @taking(flags=team_options)
 def resume(flags: Values, run: RunName = "latest") -> None:
-    """Go on from where a run stopped, taking up your edits."""
+    """Go on from where a run stopped, with your edits."""
     session = _session(flags, run)
     session.finish(session.do(lambda desk: desk.resume(run)))
 
@@ -209,8 +210,7 @@ def main() -> None:
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help", "--version")):
         arguments = ["write", *arguments]
     logging.disable()  # libraries would repeat, less clearly, what our own messages say
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    _prepare_streams()
     as_json = "--json" in arguments
     try:
         app(arguments, prog_name="copydesk")
@@ -223,6 +223,29 @@ def main() -> None:
     except OSError as error:
         cause = f"Cannot use {error.filename or 'the disk'}: {error.strerror}."
         _fail(BadInput(f"{cause} Check the path and the free space."), as_json)
+    finally:
+        _flush_output()
+
+
+def _prepare_streams() -> None:
+    """A stream that was closed, as by `<&-` or `>&-`, reads as empty or takes output to nowhere."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open(mode, encoding="utf-8"))  # noqa: SIM115 (open until the end)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+
+
+def _flush_output() -> None:
+    """Left to the interpreter's exit, a reader that has gone would be reported as an error."""
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        from copydesk.cli.terminal import discard_output
+
+        discard_output(sys.stdout)
+        if not isinstance(error, BrokenPipeError):
+            sys.exit(f"Error: Cannot write to standard output: {error.strerror}.")
 
 
 def _fail(error: CopydeskError, as_json: bool) -> None:

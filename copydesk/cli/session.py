@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
@@ -102,7 +103,8 @@ class Session:
 
     def print_json(self, value: dict[str, Any]) -> None:
         if self.as_json:
-            print(json.dumps(value))
+            with suppress(BrokenPipeError):  # the exit code still tells how the run ended
+                print(json.dumps(value))
 
 
 def outcome(state: State) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The terminal: it shows events and reads what the author types. Piped or under NO_COLOR, its output is plain."""
 
+import asyncio
 import os
 import re
 import shlex
@@ -11,10 +12,15 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
+from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
+from prompt_toolkit.input import create_input
+from prompt_toolkit.input.typeahead import get_typeahead
+from prompt_toolkit.keys import Keys
+from prompt_toolkit.output import create_output
 from rich.console import Console
 from rich.constrain import Constrain
 from rich.live import Live
@@ -23,13 +29,14 @@ from rich.text import Text
 
 from copydesk.domain.errors import BadInput
 from copydesk.domain.events import Event
-from copydesk.domain.text import printable
+from copydesk.domain.text import one_line, printable
 from copydesk.markdown import Block, Splice, inlines_in, parse_blocks, splice, walk
 from copydesk.markdown.outdenting import outdents
 
 FLAG = re.compile(r"⚠\[[^\]]*\]")
 SHOWN_AS_TYPED = ("front_matter", "maths", "comment", "html", "shortcode", "markup", "statement")
 
+PASTE_GAP = 0.1  # seconds; what arrives sooner after Enter was pasted, not typed
 WIDEST = 104  # columns of a post
 STYLES = {"note": "dim", "warning": "yellow", "+": "green", "-": "red", "@": "dim"}
 
@@ -44,7 +51,7 @@ class Terminal:
         stream = sys.stderr if to_stderr else sys.stdout
         self.is_plain = not stream.isatty() or bool(os.environ.get("NO_COLOR")) or os.environ.get("TERM") == "dumb"
         colours: Any = None if self.is_plain else "auto"
-        self.console = Console(file=stream, force_terminal=not self.is_plain, color_system=colours, highlight=False)
+        self.console = _Console(file=stream, force_terminal=not self.is_plain, color_system=colours, highlight=False)
         self._live: Live | None = None
         self._spinner = Spinner("dots", style="cyan")
         self._stage, self._detail, self._since, self._retry_at, self._reported = "", "", 0.0, 0.0, 0.0
@@ -120,13 +127,43 @@ class Terminal:
         return self._spinner
 
     async def ask(self, prompt: str, takes_paths: bool = False, typed: str = "") -> str | None:
-        """A line, or None at the end of input. On a terminal it starts as `typed`, and Tab completes it."""
-        self.stop()
-        if self.is_plain or not sys.stdin.isatty():
-            return self._read_line(prompt)
-        from prompt_toolkit import PromptSession
-        from prompt_toolkit.output import create_output
+        """The author's next message, or None at the end of input. From a pipe, each line is a message.
 
+        At a terminal, the line starts as `typed`, Tab completes it, and a paste is one message.
+        """
+        self.stop()
+        if self.console.is_closed:  # nobody can see the question
+            return None
+        if not sys.stdin.isatty():
+            line = self._read_line(prompt)
+            self.say(line or "")
+            return None if line is None else line.strip()
+
+        typed_early = one_line(_waiting_input())
+        if typed_early:
+            self.say(f"Not taken as an answer, since it was typed before the question: {typed_early}", "yellow")
+        message = await self._read_typed(prompt, takes_paths, typed)
+        return None if message is None else await self._with_rest_of_paste(message, takes_paths)
+
+    async def _with_rest_of_paste(self, message: str, takes_paths: bool) -> str:
+        """Without bracketed paste, a pasted line end reads as Enter. What follows it at once is more of the message."""
+        while True:
+            await asyncio.sleep(PASTE_GAP)
+            rest = _waiting_input()
+            if not rest:
+                return message.strip()
+            whole_lines, line_end, last_line = rest.rpartition("\n")
+            if line_end and not self.is_plain:  # a plain terminal has echoed them itself
+                self.say(whole_lines)
+            if last_line and self.is_plain:  # the paste has ended inside a line, which only Enter ends
+                last_line += self._read_line("") or ""
+            elif last_line:
+                last_line = await self._read_typed("", takes_paths, last_line) or ""
+            message += f"\n{whole_lines}{line_end}{last_line}".removesuffix("\n")
+
+    async def _read_typed(self, prompt: str, takes_paths: bool, typed: str) -> str | None:
+        if self.is_plain:
+            return self._read_line(prompt)
         if not self._session:
             output = create_output(self.console.file)  # type: ignore[arg-type]
             self._session = PromptSession(output=output, complete_while_typing=False)
@@ -139,7 +176,7 @@ class Terminal:
 
     async def answer(self, question: str) -> str | None:
         """Piped lines are meant for the gates, so a question is put only to a person at a terminal."""
-        if not (sys.stdin and sys.stdin.isatty() and self.console.file.isatty()):
+        if not (sys.stdin.isatty() and self.console.file.isatty()):
             return None
         was_spinning = self._live is not None
         self.stop()
@@ -151,11 +188,12 @@ class Terminal:
 
     def _read_line(self, prompt: str) -> str | None:
         self.console.print(Text(prompt), end="")
-        with _interruptible():
-            line = sys.stdin.buffer.readline().decode(sys.stdin.encoding, "replace")
-        if not sys.stdin.isatty():
-            self.say(line.strip())
-        return printable(line).strip() if line else None
+        try:
+            with _interruptible():
+                line = sys.stdin.buffer.readline().decode(sys.stdin.encoding, "replace")
+        except OSError:  # under nohup, or after a hang-up, standard input cannot be read
+            return None
+        return printable(line).removesuffix("\n") if line else None
 
     def edit(self, path: Path) -> None:
         editor = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
@@ -165,6 +203,32 @@ class Terminal:
             subprocess.run([*command_of(editor), str(path.resolve())], check=False)
         except (OSError, ValueError) as error:
             raise BadInput(f"Cannot start {editor!r}: {error}. Check $VISUAL and $EDITOR.") from None
+
+
+class _Console(Console):
+    is_closed = False
+
+    def on_broken_pipe(self) -> None:
+        """The reader has gone, as `head` does. Rich would exit here, but the work can go on unseen."""
+        self.is_closed = True
+        discard_output(self.file)
+
+
+def discard_output(stream: IO[str]) -> None:
+    """Sends all that is still to be written to `stream` nowhere."""
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
+
+
+def _waiting_input() -> str:
+    """Takes all that has been typed or pasted and not yet read, without waiting for more."""
+    keyboard = create_input(sys.stdin)
+    keys = get_typeahead(keyboard)
+    with keyboard.raw_mode():
+        while more := keyboard.read_keys():
+            keys += more
+    # Longer data is an escape sequence, such as an arrow key.
+    return printable("".join(key.data for key in keys if len(key.data) == 1 or key.key == Keys.BracketedPaste))
 
 
 @contextmanager

@@ -56,6 +56,7 @@ class Span(BaseModel):
     literal: bool = False
     keys: list[str] = []  # what it cited when it was written: a hint for the checker, never a citation
     cited: list[Receipt] = []  # the passages that its keys named
+    marked_sources: list[str] = []  # the ids of the sources whose marks the author typed on it
     verdict: Verdict | None = None  # None until it is checked
     receipts: list[Receipt] = []  # only a supported sentence has any
     nearest: list[Receipt] = []  # the passages that a failing sentence was checked against

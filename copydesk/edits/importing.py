@@ -11,6 +11,7 @@ from copydesk.domain.evidence import Source
 from copydesk.domain.post import Post, Section, Span, without_accept_mark
 from copydesk.domain.text import Lang, language_of, printable, similarity
 from copydesk.drafts.alignment import ALIKE, closest, wording, wording_unvouched
+from copydesk.drafts.edit_limits import repeats
 from copydesk.drafts.parsing import parse_post, parse_spans
 from copydesk.edits.merging import conflict, merge_lines, merge_text
 from copydesk.edits.stripping import KeyOf, StrippedPost, entry_keys, set_afterword, strip_both
@@ -40,7 +41,16 @@ def with_edits(post: Post, written: str, edited: str, sources: list[Source], lan
     set_afterword(result, _merged(afterword, known_spans).spans)
     sections = _matched_sections(before.post.sections, result.sections, after.post.sections)
     result.sections = [_merged(versions, known_spans) for versions in sections if not _is_removed(versions)]
+    _import_typed_marks(result, post, before, after, key_of)
     return result
+
+
+def deleted_sentences(before: Post, after: Post) -> list[str]:
+    """The sentences of `before` that the author took out, and neither reworded nor left standing elsewhere."""
+    old_words, new_words = {span.plain for span in before.sentences}, {span.plain for span in after.sentences}
+    typed = [span for span in after.sentences if span.plain not in old_words]
+    gone = [span for span in before.sentences if span.plain not in new_words and not closest(span, typed)]
+    return [span.plain for span in gone if not any(repeats(span.plain, words) for words in new_words)]
 
 
 class _KnownSpans:
@@ -175,6 +185,20 @@ def _import_references(post: Post, written: StrippedPost, edited: StrippedPost, 
         if earlier not in written.entries[label] and earlier != entry:
             raise conflict(earlier, entry)
         post.references[key] = entry
+
+
+def _import_typed_marks(post: Post, stored: Post, written: StrippedPost, edited: StrippedPost, key_of: KeyOf) -> None:
+    """A sentence on which the author typed one of our marks is checked against the sources of that reference."""
+    for span in post.sentences:
+        typed = edited.labels.get(span.plain, set()) - written.labels.get(span.plain, set())
+        places = [place for label in sorted(typed) for place in key_of(written.entries[label]).split("\n")]
+        source_ids = [place.partition(" ")[0] for place in places if place]
+        if span.is_vouched or set(source_ids) <= {receipt.source for receipt in span.receipts}:
+            continue
+        same_mark = [other for other in stored.sentences if typed & written.labels.get(other.plain, set())]
+        span.marked_sources = list(dict.fromkeys(source_ids))
+        span.cited = [receipt for other in same_mark for receipt in other.receipts if receipt.source in source_ids]
+        span.verdict, span.receipts, span.nearest = None, [], []
 
 
 def _is_removed(versions: _SectionVersions) -> bool:

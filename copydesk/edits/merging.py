@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from copydesk.domain.errors import BadInput
 from copydesk.domain.post import Span
-from copydesk.domain.text import language_of, one_line
+from copydesk.domain.text import language_of, one_line, sentence_ranges
 from copydesk.drafts.alignment import closest
 from copydesk.drafts.parsing import parse_spans
 from copydesk.markdown import parse_blocks
@@ -76,6 +76,18 @@ def merge_lines(written: str, stored: str, edited: str) -> str:
 
     sides = [[Chunk(line, "\n") for line in text.split("\n")] for text in (written, stored, edited)]
     return _joined(_merge(sides[0], sides[1], sides[2], resolve))
+
+
+def includes_edits(written: str, stored: str, edited: str) -> bool:
+    """Whether `stored` already has every change that the author made to `written`."""
+
+    def sentences(text: str) -> list[Chunk]:
+        return [Chunk(line[start:end], "") for line in text.split("\n") for start, end in sentence_ranges(line)]
+
+    def resolve(before: list[Chunk], ours: list[Chunk], theirs: list[Chunk]) -> list[Chunk]:
+        return theirs
+
+    return _merge(sentences(written), sentences(stored), sentences(edited), resolve) == sentences(stored)
 
 
 def _blocks(markdown: str) -> list[Chunk]:

@@ -30,6 +30,7 @@ class StrippedPost:
     post: Post
     heading: str = ""  # of our references
     entries: dict[str, str] = field(default_factory=dict)  # our references, by label
+    labels: dict[str, set[str]] = field(default_factory=dict)  # those marked on each sentence, by its plain words
 
 
 def strip_both(written: str, edited: str, post: Post, key_of: KeyOf) -> tuple[StrippedPost, StrippedPost]:
@@ -51,6 +52,8 @@ def strip_both(written: str, edited: str, post: Post, key_of: KeyOf) -> tuple[St
     edited_marks += _marks_outside_prose(edited, edited_marks, written, marks)
     before = _stripped(written, blocks, heading, entries, marks)
     after = _stripped(edited, edited_blocks, edited_heading, edited_entries, edited_marks)
+    before.labels = _labels_by_sentence(written, labels - shared)
+    after.labels = _labels_by_sentence(edited, labels - shared)
     for label in labels & shared:
         _without_our_marks(label, post, before.post, after.post)
     return before, after
@@ -198,6 +201,15 @@ def _labels_moved(written: str, edited: str) -> set[str]:
     """The footnote labels that are still in use, but on none of the sentences that had them."""
     before, after = _sentences_by_label(written), _sentences_by_label(edited)
     return {label for label, spans in after.items() if not any(closest(span, before[label]) for span in spans)}
+
+
+def _labels_by_sentence(text: str, labels: set[str]) -> dict[str, set[str]]:
+    """Which of `labels` each sentence of `text` has a mark for, by the sentence's plain words."""
+    found = defaultdict(set)
+    for label, spans in _sentences_by_label(FLAGGED.sub("", text)).items():
+        for span in spans if label in labels else []:
+            found[span.plain].add(label)
+    return dict(found)
 
 
 def _sentences_by_label(text: str) -> defaultdict[str, list[Span]]:

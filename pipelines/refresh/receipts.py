@@ -18,6 +18,7 @@ CONTEXT = 200  # characters on each side, which tell apart the places that have 
 PASSAGES_SEARCHED = 4
 MOST_REWORDINGS = 2
 RELATED = 0.2  # the share of a quote's words that its rewording still has
+CLOSE_REWORDING = 0.4  # the share that shows beyond doubt that the quote was reworded, and not removed
 WORD_CHARACTER = "[A-Za-z0-9]"
 
 SAME_MATTER = 0.4  # the share of a sentence's words that a new file's sentence on the same matter has
@@ -50,6 +51,24 @@ class SourceChange:
         related = [sentence for sentence in added if _likeness(lost, sentence, library) >= RELATED]
         related.sort(key=lambda sentence: -_likeness(lost, sentence, library))
         return sorted(stayed + related[:MOST_REWORDINGS], key=lambda sentence: sentence.start)
+
+    def without_trace(self, quotes: list[Receipt], new_sources: list[Source]) -> list[Receipt]:
+        """The quotes that are in none of `new_sources`, and have no close rewording in this source's new text."""
+        texts = [one_line(source.text) for source in new_sources]
+        gone = [quote for quote in quotes if not any(one_line(quote.quote) in text for text in texts)]
+        if not gone:
+            return []
+        library = Library([self.new])
+
+        def share_left(quote: Receipt) -> float:
+            return library.coverage(quote.prose, " ".join(found.prose for found in self.replacements(quote, library)))
+
+        return [quote for quote in gone if share_left(quote) < CLOSE_REWORDING]
+
+    @property
+    def keeps_most_text(self) -> bool:
+        """Whether the new text still has most of the old one's words."""
+        return Library([self.old]).coverage(self.old.text, self.new.text) > 0.5
 
     def is_new(self, receipt: Receipt) -> bool:
         return receipt.source == self.new.id and one_line(receipt.quote) not in self._old_words

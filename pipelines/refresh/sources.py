@@ -5,9 +5,9 @@ from typing import NamedTuple
 from copydesk.domain.concurrency import together
 from copydesk.domain.encoding import warn_of_encoding
 from copydesk.domain.errors import BadInput
-from copydesk.domain.events import Event
-from copydesk.domain.evidence import Skipped, Source
-from copydesk.domain.text import digest
+from copydesk.domain.events import Event, ask_author, is_yes
+from copydesk.domain.evidence import Receipt, Skipped, Source
+from copydesk.domain.text import digest, one_line
 from copydesk.markdown import plain_text
 from copydesk.pipelines.changes import DROPPED_BY_AUTHOR
 from copydesk.pipelines.refresh.receipts import SourceChange
@@ -17,6 +17,8 @@ from copydesk.sources.notes import notes_as_source, read_notes
 from copydesk.sources.reader import Found
 from copydesk.state.state import State
 
+FEW_QUOTES = 3  # fewer may go in an ordinary edit, even if they are all that the post quotes
+SHOWN = 80  # characters
 COPIED = 0.5  # the share of a post's sentences that a copy of it has
 
 
@@ -24,7 +26,7 @@ class SourceUpdates(NamedTuple):
     changed: dict[str, SourceChange]  # by their old id
     added: list[Source]
     skipped: list[Skipped]
-    unreached: int  # how many sources could not be read
+    unread: int  # how many sources could not be read
 
 
 async def read_updates(run: Run) -> SourceUpdates:
@@ -40,7 +42,44 @@ async def read_updates(run: Run) -> SourceUpdates:
     added, copies = _new_among(files, state, known_ids)
     for source in added:
         source.id = _free_id(run, source)
-    return SourceUpdates(changed, added, _newly_unread(skipped, state) + copies, unreached=fresh.count(None))
+    unread = fresh.count(None)
+    new_sources = [change.new for change in changed.values()] + added
+    for source_id, change in list(changed.items()):
+        if await _counts_as_unread(run, change, new_sources):
+            del changed[source_id]
+            unread += 1
+    return SourceUpdates(changed, added, _newly_unread(skipped, state) + copies, unread)
+
+
+async def _counts_as_unread(run: Run, change: SourceChange, new_sources: list[Source]) -> bool:
+    """Whether a source has lost most of its quotes, as one that says "Down for maintenance" has.
+
+    Taking its new text would gut the post, so only the author can have that done.
+    """
+    quotes = _quotes_from(change.old, run.state)
+    lost = change.without_trace(quotes, new_sources)
+    if 2 * len(lost) <= len(quotes):
+        return False
+    if len(lost) < FEW_QUOTES and change.keeps_most_text:  # one or two sentences were deleted
+        return False
+    location = change.old.location
+    loss = f"it has lost {len(lost)} of the {len(quotes)} passages that this run quotes"
+    question = (
+        f"{location} may be down or replaced: {loss}. It now begins “{one_line(change.new.text)[:SHOWN]}”. "
+        "Take the new text all the same? Enter keeps the stored text. [y/N]"
+    )
+    if is_yes(await ask_author(run.author, question)):
+        return False
+    _warn_unread(run, location, f"{loss}. If that is no mistake, refresh in a terminal, without --auto, and say so.")
+    return True
+
+
+def _quotes_from(source: Source, state: State) -> list[Receipt]:
+    """What the post quotes from `source` or, if that is nothing, what the research does."""
+    assert state.draft
+    in_post = [receipt for span in state.draft.spans for receipt in span.receipts if receipt.source == source.id]
+    in_facts = [receipt for fact in state.facts for receipt in fact.receipts if receipt.source == source.id]
+    return list(dict.fromkeys(in_post or in_facts))
 
 
 async def _files_now(run: Run) -> Found:
@@ -102,7 +141,7 @@ async def _read_again(run: Run, source: Source, just_read: dict[str, Source]) ->
         return _notes_again(run, source)
     fresh, skipped = await run.reader.again(source)
     if not fresh:
-        _name_unreached(run, source.location, skipped[0].reason)
+        _warn_unread(run, source.location, skipped[0].reason)
     return fresh
 
 
@@ -114,13 +153,13 @@ def _notes_again(run: Run, notes: Source) -> Source | None:
     try:
         text, encoding = read_notes(path)
     except BadInput as error:
-        _name_unreached(run, path, str(error))
+        _warn_unread(run, path, str(error))
         return None
     warn_of_encoding(path, encoding, run.emit)
     return notes if text == notes.text else notes_as_source(text, notes.title)
 
 
-def _name_unreached(run: Run, location: str, reason: str) -> None:
+def _warn_unread(run: Run, location: str, reason: str) -> None:
     run.emit(Event("warning", f"Could not read {location}, so its stored text stays: {reason}"))
 
 

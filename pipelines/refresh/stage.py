@@ -32,9 +32,9 @@ class Refresh(Stage):
     async def work(self) -> list[str]:
         state, post = self.state, self.state.draft
         assert post
-        changed, added, skipped, unreached = await read_updates(self.run)
+        changed, added, skipped, unread_count = await read_updates(self.run)
         self.run.add_sources([], skipped)
-        unread = [f"{unreached} could not be read"] if unreached else []
+        unread = [f"{unread_count} could not be read"] if unread_count else []
         if not (changed or added):
             return ["no source that was read has changed", *unread] if unread else ["no source has changed"]
         for change in changed.values():

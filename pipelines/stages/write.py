@@ -10,6 +10,7 @@ from copydesk.domain.post import Post, Section, Span
 from copydesk.domain.text import one_line
 from copydesk.drafts.patches import digest_of, digests_in
 from copydesk.markdown import Block, parse_blocks, walk
+from copydesk.pipelines.changes import cut_struck_out
 from copydesk.pipelines.run import Run
 from copydesk.pipelines.stage import Stage
 from copydesk.pipelines.verdicts import check_sentences
@@ -140,6 +141,7 @@ class Write(Stage):
 
     def end_round(self, job: Assignment, post: Post) -> None:
         state = self.state
+        cut_struck_out(state, job.post, post)
         before, after = digests_in(job.post), digests_in(post)
         # What the author did not mean stays as it is. If nothing changed, the Critic may still insist.
         if before != after and any(request.by == "author" for request in job.requests):

@@ -1,5 +1,6 @@
 """Where results go: files, standard output and --json."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from tests import SOURCES
+from tests import ROOT, SOURCES
 from tests.site import serve_site
 
+COPYDESK = [sys.executable, str(ROOT / "run.py")]
 MINE = "# Mine\n\nI think it is good.\n"
 EXAMPLE = "# Sums\n\n```python\n>>> 1 + 1\n2\n```\n"
 
@@ -40,7 +42,7 @@ def test_a_place_that_takes_no_file_is_refused_before_any_call(cli, model, page)
     assert Path("pipe").is_fifo() and not model.requests
 
 
-def test_words_typed_into_an_adopted_file_since_are_kept(cli):
+def test_an_export_over_an_adopted_file_keeps_its_mode(cli):
     post = Path("mine.md")
     post.write_text(MINE)
     post.chmod(0o600)
@@ -48,10 +50,27 @@ def test_words_typed_into_an_adopted_file_since_are_kept(cli):
     unchanged = cli("export", "latest", "--to", "markdown", "-o", post, "--force")
     assert "kept" not in unchanged.out and post.stat().st_mode & 0o777 == 0o600
 
-    post.write_text(f"{MINE}\nTyped later.\n")
-    result = cli("export", "latest", "--to", "markdown", "-o", post, "--force")
-    copy = result.dir / "kept" / "mine.1.md"
-    assert "Typed later." in copy.read_text() and str(copy) in result.out
+
+@pytest.mark.parametrize("closing", ["<&-", ">&-", "2>&-", "<&- >&- 2>&-", "0>/dev/null"])
+def test_a_closed_stream_is_no_error(model, closing):
+    ended = subprocess.run(
+        ["sh", "-c", f'"$@" {closing}', "sh", *COPYDESK, "write", "Logs", "--length", "100"],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+    assert (ended.returncode, ended.stderr) == (0, "")
+    assert json.loads(next(Path("runs").glob("*/state.json")).read_text())["status"] == "paused"
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_a_post_is_finished_although_its_output_has_no_reader(model, flags):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [*COPYDESK, "write", "Logs", "--length", "100", "--auto", *flags]
+    ended = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
+    os.close(writer)
+    assert ended.returncode == 0 and "Error" not in ended.stderr and list(Path("runs").glob("*/final.md"))
 
 
 @pytest.mark.parametrize("words", ["write --bogus", "export latest --to pdf -o x", "adopt", "nonsense"])

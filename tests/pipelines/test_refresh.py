@@ -1,9 +1,11 @@
+import asyncio
 import json
 import shutil
 from pathlib import Path
 
 import pytest
 
+from copydesk import Desk
 from copydesk.domain.evidence import Source
 from copydesk.pipelines.refresh.receipts import SourceChange
 from tests.site import Reply, html, serve_site
@@ -39,6 +41,19 @@ def adopted(cli, model):
     result = cli("adopt", "mine.md", "-s", "store.md", "--auto")
     model.requests.clear()
     return result
+
+
+class Replies:
+    """An author at a terminal, who types `lines` at the gates."""
+
+    def __init__(self, *lines, to_questions):
+        self.lines, self.to_questions = iter(lines), to_questions
+
+    async def ask(self, prompt):
+        return next(self.lines)
+
+    async def answer(self, question):
+        return self.to_questions
 
 
 def change(old, new, path="store.md"):
@@ -101,11 +116,45 @@ def test_a_sentence_whose_source_has_gone_is_cut(written, cli, model):
     assert_true_evidence(after)
 
 
-def test_a_source_that_lost_everything_leaves_no_section_empty(cli):
+def test_cuts_leave_no_section_empty(cli):
     Path("mine.md").write_text(f"## Facts\n\n{KEEPS}\n\n{PORT}\n")
     cli("adopt", "mine.md", "-s", "store.md", "--auto")
     Path("store.md").write_text("Nothing remains of that product.\n")
-    assert cli("refresh", "latest", typed=["all", "exit"]).final == f"## Facts\n\n{PORT} ⚠[unsupported]\n"
+    author = Replies("all", "exit", to_questions="y")
+    assert asyncio.run(Desk(author=author).refresh()).markdown == f"## Facts\n\n{PORT} ⚠[unsupported]\n"
+
+
+@pytest.mark.parametrize("notice", ["Down for maintenance.", "Larkstore is down. The server will be back by default."])
+def test_a_page_that_is_down_counts_as_unread(cli, model, notice):
+    with serve_site() as site:
+        site.pages["/store"] = Reply(html("Larkstore", KEEPS, PORT, RESTORE))
+        before = cli("write", "Larkstore", "-s", f"{site.url}/store", "--length", 300, "--auto")
+        model.requests.clear()
+        site.pages["/store"] = Reply(html("Larkstore", notice, "We are sorry. Please try again in a few hours."))
+        after = cli("refresh", "latest", "--auto")
+    assert (after.final, after.state.sources, model.requests) == (before.final, before.state.sources, [])
+    assert "so its stored text stays: it has lost 3 of the 3 passages" in after.out
+
+
+def test_a_source_with_one_quote_is_unread_if_its_text_has_gone_and_the_others_are_still_refreshed(written, cli):
+    written()
+    Path("other.md").write_text("Access denied.\n")
+    change("45 days", "60 days")
+    after = cli("refresh", "latest", "--auto")
+    assert "Zstandard" in after.final and "60 days" in after.final and "1 could not be read" in after.out
+
+
+def test_enter_keeps_the_stored_text_of_a_source_that_lost_its_quotes(adopted):
+    Path("store.md").write_text("Nothing remains of that product.\n")
+    assert asyncio.run(Desk(author=Replies("ok", to_questions="")).refresh()).markdown == adopted.final
+
+
+def test_a_source_whose_quotes_were_all_reworded_or_moved_is_read(written, cli):
+    written()
+    Path("store.md").write_text(f"{KEEPS.replace('45', '60')}\n\n{PORT.replace('7411', '8000')}\n")
+    change("disk.", f"disk. {RESTORE}", "other.md")
+    after = cli("refresh", "latest", "--auto")
+    assert all(words in after.final for words in ("60 days", "8000", RESTORE)) and after.code == 0
 
 
 @pytest.mark.parametrize("kind", ["report", "translation"])
