@@ -191,6 +191,21 @@ def test_the_sdks_send_nothing_that_they_find_in_the_environment(provider, monke
     assert ("openai-account" in sent, "anthropic-account" in sent) == (name == "openai", name == "anthropic")
 
 
+@pytest.mark.parametrize("name", ["deepseek", "anthropic"])
+def test_a_redirect_does_not_take_the_key_to_another_server(provider, model, name):
+    def redirect(request):
+        request.send_response(307)
+        request.send_header("Location", f"{model.url}/chat/completions")
+        request.send_header("Content-Length", "0")
+        request.end_headers()
+        return True
+
+    provider(name).hook = redirect
+    with pytest.raises(Stopped, match="answered 307.*--base-url"):
+        ask()
+    assert not model.requests
+
+
 @pytest.mark.parametrize(("name", "sdk"), [("deepseek", "openai"), ("anthropic", "anthropic")])
 def test_a_call_imports_only_the_sdk_that_it_uses(provider, name, sdk):
     provider(name)

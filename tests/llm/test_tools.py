@@ -79,6 +79,32 @@ def test_the_last_round_lists_the_tools_but_forbids_them(provider, name):
     assert server.requests[-1].body["tools"] == server.requests[0].body["tools"] and not server.refusals
 
 
+@pytest.mark.parametrize("name", ["openai", "anthropic"])
+def test_an_agent_with_no_toolkit_can_list_the_tools_to_share_the_cache(provider, name):
+    async def work(gateway):
+        await gateway.warm("writer", OPENING, TOOLS)
+        model = GatewayModel(gateway, call(role="critic", opening=OPENING, tools=TOOLS, tool_choice="none"))
+        await Agent("critic", "Judge.", model).reply(UserMsg(name="author", content="Well?"))
+        return model.answer
+
+    provider(name)
+    answer = with_gateway(work)
+    assert (answer.cached_input_tokens, answer.tool_calls) == (tokens_in(OPENING), [])
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        {"type": "error", "code": "server_error", "message": "Try again."},
+        {"type": "response.failed", "response": {"error": {"code": "server_error", "message": "Try again."}}},
+    ],
+)
+def test_an_error_inside_a_stream_of_responses_is_tried_again(provider, event):
+    first(provider("openai"), lambda request: request.stream([event]))
+    events = []
+    assert ask(events, {"tools": TOOLS}).tool_calls and "Try again" in events[0].text
+
+
 def test_a_server_that_calls_forbidden_tools_is_asked_again_without_them(model):
     def respond(request):
         if "tools" in request.body:
