@@ -11,11 +11,12 @@ from pathlib import Path
 
 import pytest
 
+from copydesk import run_blog_team
 from copydesk.domain.errors import BadInput, Refused, Stopped
 from copydesk.domain.text import tokens_in
 from copydesk.llm.budget import Usage
 from copydesk.store.journal import Journal
-from tests import ROOT
+from tests import ROOT, SOURCES, TOPIC
 from tests.llm.asking import OPENING, ask, call, error, first, with_gateway
 from tests.llm.providers import KEY, PROVIDERS, THOUGHT, Refusal
 
@@ -96,6 +97,13 @@ def test_an_opening_is_written_to_the_cache_once_and_priced_so(provider, name, a
         assert answer.cost == pytest.approx(size * rate / 1e6 + rest)
     assert limit in (server.requests[0].body.get("max_tokens"), server.requests[0].body.get("max_completion_tokens"))
     assert ('"ttl": "1h"' in json.dumps(server.requests[1].body)) == (not auto)
+
+
+def test_a_run_with_no_author_pays_for_no_hour_of_cache(provider):
+    server = provider("anthropic")
+    assert run_blog_team(TOPIC, [SOURCES], length=200).status == "done"
+    sent = json.dumps([request.body for request in server.requests])
+    assert "cache_control" in sent and '"ttl"' not in sent
 
 
 def test_a_budget_holds_when_a_token_is_two_and_a_half_characters(provider):

@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 import httpx2
 
-from copydesk.configs.addresses import host_of, keys_in
+from copydesk.configs.addresses import host_of, keys_in, without_keys
 from copydesk.configs.endpoints import NEED_A_KEY, Endpoint
 from copydesk.configs.environment import secret
 from copydesk.domain.errors import BadInput, Stopped
@@ -30,6 +30,7 @@ ACCOUNT_HEADERS = {
 # The SDKs add keys and headers from the environment, whatever the host. Only these of their headers are sent.
 SDK_HEADERS = ("accept", "accept-encoding", "content-type", "content-length", "user-agent", "anthropic-version")
 SDK_RAW_RESPONSE = "x-stainless-raw-response"  # the SDK reads it back from the request
+URL_LOGGERS = ("httpx2", "anthropic._base_client")
 
 
 class Connection:
@@ -44,7 +45,9 @@ class Connection:
             )
         if not (key.isascii() and key.isprintable()):
             raise Stopped("provider_auth", f"{endpoint.key_env} holds a character that no key has. Copy the key again.")
-        _keep_out_of_logs(keys_in(address))
+        if keys_in(address):
+            for name in URL_LOGGERS:
+                logging.getLogger(name).addFilter(_hide_keys)
         self.endpoint = endpoint
         self._credentials, self._query = _credentials(endpoint), urlsplit(address).query
         try:
@@ -131,11 +134,11 @@ def _credentials(endpoint: Endpoint) -> dict[str, str]:
     return headers
 
 
-def _keep_out_of_logs(keys: list[str]) -> None:
-    """These libraries log each request's whole address, and a host program may keep that log."""
-    if keys:
-        for name in ("httpx2", "anthropic._base_client"):
-            logging.getLogger(name).addFilter(lambda record: not any(key in record.getMessage() for key in keys))
+def _hide_keys(record: logging.LogRecord) -> bool:
+    """Libraries log each request's whole address, and a host program may keep that log."""
+    if isinstance(record.args, tuple):
+        record.args = tuple(without_keys(str(arg)) if isinstance(arg, httpx2.URL) else arg for arg in record.args)
+    return True
 
 
 def _is_retired(entry: Json) -> bool:
