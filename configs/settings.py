@@ -1,5 +1,6 @@
 """Settings, from flags, then the environment and .env, then copydesk.toml, then defaults.toml."""
 
+import os
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -108,13 +109,6 @@ class Settings(ModelSettings):
     def endpoint(self, role: str) -> Endpoint:
         return endpoint_for(self, self.roles.get(role, RoleSettings()))
 
-    def public_url(self, location: str) -> str | None:
-        """Where readers can find a local source, if the config says."""
-        for pattern, url in self.source_urls.items():
-            if Path(location).match(pattern):
-                return url
-        return None
-
 
 def load_settings(config: str | Path | None = None, **flags: Any) -> Settings:
     path = Path(config or "copydesk.toml")
@@ -133,6 +127,7 @@ def load_settings(config: str | Path | None = None, **flags: Any) -> Settings:
     unknown = settings.roles.keys() - defaults["roles"].keys()
     if unknown:
         raise BadInput(f"{path} has no role {min(unknown)!r}. The roles are {', '.join(defaults['roles'])}.")
+    settings.source_urls = {_anchored(key, path.parent): url for key, url in settings.source_urls.items()}
     _move_providers(settings, flags, from_file)
     for role in settings.roles.values():
         if flags.get("model"):  # --model is for all roles
@@ -201,3 +196,9 @@ def _text(path: Path) -> str:
     if text is None:
         raise BadInput(f"{path} is not a text file. Save it as UTF-8.")
     return text
+
+
+def _anchored(key: str, config_folder: Path) -> str:
+    """A key of `[source_urls]` that names a folder becomes its full path. A file's name matches in any folder."""
+    path = config_folder / os.path.expanduser(key)  # noqa: PTH111  (Path's form raises on an unknown ~user)
+    return str(path.resolve()) if path.is_dir() or key.startswith(("~", "..")) else key

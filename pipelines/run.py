@@ -48,7 +48,7 @@ class Run:
         self.sandbox = sandbox  # with --run-code. The stages share it, and so ask each runtime its version once
         self.settings = models.settings
         self.gateway = Gateway(models, Journal(folder.path, state.trace_id), self.emit)
-        self.reader = Reader(self.settings, folder.path)
+        self.reader = Reader(self.settings, folder.path, author)
         self._emit = emit
         self._library = Library([])
         self._agents: dict[tuple, Any] = {}

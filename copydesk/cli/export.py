@@ -41,6 +41,7 @@ def export_run(run: str, to: str, output: Path, force: bool, flags: dict[str, An
     from copydesk.cli.terminal import Terminal
     from copydesk.configs.settings import load_settings
     from copydesk.sources.outdated import outdated_warning
+    from copydesk.sources.public_addresses import PublicAddresses
     from copydesk.store.folder import Folder
 
     as_json = flags["as_json"]
@@ -57,8 +58,7 @@ def export_run(run: str, to: str, output: Path, force: bool, flags: dict[str, An
         outdated = outdated_warning(state)
         if outdated:
             Terminal(to_stderr=True).say(f"⚠ {outdated}", "yellow")
-    for source in state.sources or []:
-        source.url = settings.public_url(source.location) or source.url
+    PublicAddresses(settings).apply(state.sources or [])
     warnings = publish(state, to, output, Terminal(to_stderr=as_json), **metadata)
     if as_json:
         print(json.dumps({"path": str(output), "warnings": warnings}))

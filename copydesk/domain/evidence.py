@@ -49,6 +49,7 @@ class Source(BaseModel):
     title: str
     location: str  # where it was read: may be a local path, so it is never published
     url: str | None = None  # where readers can find it
+    commit: str = ""  # of its git repository, if the file was the same as at that commit
     is_named: bool = False  # the author gave its URL, so its host may be private
     is_code: bool = False  # a program or a data file, whose signs are no markup
     encoding: str = "utf-8"  # what its file was read as

@@ -40,6 +40,8 @@ MINIFIED_LINE = 1000  # characters, on average
 
 
 class FileSelection:
+    """The files under `root` that are read, in order, and those that are left out."""
+
     def __init__(self, root: Path, repository: Repository | None) -> None:
         """`root` is resolved. A folder that git ignores is read as if there were no git: the author has named it."""
         self.root = root
@@ -110,7 +112,7 @@ def _is_run(folder: Path) -> bool:
 
 
 def reason_by_name(path: PurePath) -> str:
-    """`path` is relative to the folder that the author named."""
+    """Why a file is left out, or "" if it is read. `path` is relative to the folder that the author named."""
     *folders, name = [part.lower() for part in path.parts]
     if VENDORED_FOLDERS.intersection(folders):
         return VENDORED
@@ -122,6 +124,7 @@ def reason_by_name(path: PurePath) -> str:
 
 
 def reason_by_text(text: str, is_code: bool) -> str:
+    """Why a file is left out once its text is known, or "" if it is kept."""
     is_minified = len(text) > 5 * MINIFIED_LINE and len(text) / (text.count("\n") + 1) > MINIFIED_LINE
     if is_code and (is_minified or GENERATED_NOTICE.search(text[:1000])):
         return GENERATED

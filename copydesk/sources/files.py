@@ -15,8 +15,7 @@ from copydesk.sources.formats import READERS, parse, reader_for
 from copydesk.sources.formats.code import read_code, read_data, read_python
 from copydesk.sources.formats.csv_table import read_table
 from copydesk.sources.formats.document import Unreadable, text_and_encoding
-from copydesk.sources.git import Repository, repository_root
-from copydesk.sources.web.sites import permalink
+from copydesk.sources.git import Repository, link_to_commit, repository_root
 
 LARGEST_CODE = 1_000_000  # bytes; in a repository, a larger file that is no document was not written by hand
 NAMED_ONE_BY_ONE = 5  # files that are skipped for the same reason
@@ -60,7 +59,7 @@ def read_text(path: str | Path, emit: Emit = ignore) -> str:
 def read_text_and_encoding(path: str | Path) -> tuple[str, str]:
     file = existing(path)
     try:
-        text, encoding = text_and_encoding(bytes_of(file))
+        text, encoding = text_and_encoding(_bytes_of(file))
         if not text.strip():
             raise Unreadable("empty")
     except Unreadable as error:
@@ -69,6 +68,7 @@ def read_text_and_encoding(path: str | Path) -> tuple[str, str]:
 
 
 def existing(path: str | Path) -> Path:
+    """The path with ~ expanded. Raises BadInput if nothing is there."""
     expanded = os.path.expanduser(path)  # noqa: PTH111  (Path's form raises on an unknown ~user)
     if not os.path.exists(expanded):  # noqa: PTH110  (and on a name that is too long)
         raise BadInput(f"There is no file or folder {str(path)!r}. Check the path; a URL starts with https://.")
@@ -76,6 +76,7 @@ def existing(path: str | Path) -> Path:
 
 
 def read_folder(root: Path, repository: Repository | None, locate: Locate) -> tuple[list[Source], list[Skipped]]:
+    """Reads a folder, its README first. A repository with code also gets a source that lists its files."""
     selection = FileSelection(root, repository)
     unread: dict[str, list[str]] = defaultdict(list)  # locations, by reason
     for file, reason in selection.left_out.items():
@@ -85,7 +86,7 @@ def read_folder(root: Path, repository: Repository | None, locate: Locate) -> tu
     for file, its_repository in selection.files.items():
         name = file.relative_to(root).as_posix()
         try:
-            source, its_scans = _read_wanted(file, its_repository, locate(name))
+            source, its_scans = _read_in_folder(file, its_repository, locate(name))
         except Unreadable as error:
             unread[str(error)].append(locate(name))
             continue
@@ -96,18 +97,59 @@ def read_folder(root: Path, repository: Repository | None, locate: Locate) -> tu
     has_code = any(READERS.get(Path(name).suffix.lower()) in CODE_READERS for name in read)
     if selection.repository and has_code:
         after_readme = 1 if next(iter(read)).lower().startswith("readme") else 0
-        sources.insert(after_readme, _tree(list(read), root, selection.repository, locate(".")))
-    skipped = _in_brief(unread) + scans
+        sources.insert(after_readme, _list_of_files(list(read), root, selection.repository, locate(".")))
+    skipped = _summarised(unread) + scans
     if not (sources or skipped):
         skipped = [Skipped(location=locate("."), reason="a folder with no files to read")]
     return _distinct(sources), skipped
 
 
-def _read_wanted(file: Path, repository: Repository | None, location: str) -> tuple[Source | None, list[Skipped]]:
+def read_file(file: Path, repository: Repository | None, location: str) -> tuple[Source | None, list[Skipped]]:
+    """Reads one file, or raises Unreadable. In a repository, a file has its commit, and code is called by its path."""
+    name = _format_name(file)  # before reading what may be a film
+    data = _bytes_of(file)
+    source, scans = parse(data, name, location)
+    if source and name != file.name:  # text of an unknown kind
+        source.is_code = True
+    if source and repository:
+        path = file.relative_to(repository.top).as_posix()
+        source.commit = repository.commit_of(path, data)
+        if source.title == Path(name).stem and reader_for(name) in CODE_READERS:  # a note's path may be private
+            source.title = storable(f"{repository.name}/{path}")
+        if repository.public_page and not source.url:
+            link_to_commit(source, repository.public_page, storable(path))
+    return source, scans
+
+
+def storable(path: str | Path) -> str:
+    """The path as text that can be stored, even if its bytes are not UTF-8."""
+    return os.fsencode(path).decode(errors="replace")
+
+
+def _format_name(file: Path) -> str:
+    """The file's name, with .txt after a suffix that may be text. Raises Unreadable for one that is not."""
+    suffix = file.suffix.lower()
+    name = file.name if suffix in READERS or suffix in NOT_TEXT.split() else f"{file.name}.txt"
+    reader_for(name)
+    return name
+
+
+def _bytes_of(file: Path) -> bytes:
+    try:
+        if file.stat().st_size > MAX_FILE_BYTES:
+            raise Unreadable(f"too large: the limit is {MAX_FILE_BYTES // 10**6} MB a file; split it")
+        if not (file.is_file() or file.is_dir()):  # a pipe or a device may never end
+            raise Unreadable("not a regular file")
+        return file.read_bytes()
+    except OSError as error:
+        raise Unreadable(f"cannot be opened ({error.strerror})") from None
+
+
+def _read_in_folder(file: Path, repository: Repository | None, location: str) -> tuple[Source | None, list[Skipped]]:
     # A repository holds code in any language. Elsewhere, a file of an unknown kind is seldom text.
     if repository and file.suffix.lower() in NOT_TEXT.split():
         raise Unreadable("not text")
-    name = format_name(file) if repository else file.name
+    name = _format_name(file) if repository else file.name
     reader = reader_for(name) if name == file.name else read_code
     is_code = reader in CODE_READERS
     if repository and (is_code or reader in (read_data, read_table)):
@@ -127,19 +169,23 @@ def _left_out(reason: str) -> str:
     return f"{reason}; name it to have it read"
 
 
-def _tree(names: list[str], root: Path, repository: Repository, location: str) -> Source:
+def _list_of_files(names: list[str], root: Path, repository: Repository, location: str) -> Source:
     """A line for each folder, with the files in it that were read."""
     folders: dict[str, list[str]] = defaultdict(list)
     for name in names:
         path = (root / name).relative_to(repository.top)
         folders[path.parent.as_posix()].append(path.name)
     lines = [f"- {folder}/: {', '.join(files)}" for folder, files in sorted(folders.items())]
-    url = permalink(repository.home, repository.commit, "") if repository.home and repository.commit else None
     title = storable(f"{repository.name}: files")
-    return Source.of(printable(storable("\n".join(lines))), title, location, url, headings=[])
+    tree = Source.of(printable(storable("\n".join(lines))), title, location, headings=[])
+    tree.commit = repository.commit
+    if repository.public_page:
+        link_to_commit(tree, repository.public_page, ".")
+    return tree
 
 
-def _in_brief(unread: dict[str, list[str]]) -> list[Skipped]:
+def _summarised(unread: dict[str, list[str]]) -> list[Skipped]:
+    """Many files that were skipped for one reason make one entry."""
     skipped = []
     for reason, locations in unread.items():
         if len(locations) > NAMED_ONE_BY_ONE:
@@ -153,43 +199,3 @@ def _distinct(sources: list[Source]) -> list[Source]:
     for source in sources:
         first.setdefault(source.id, source)
     return list(first.values())
-
-
-def read_file(file: Path, repository: Repository | None, location: str) -> tuple[Source | None, list[Skipped]]:
-    """Raises Unreadable. In a repository, a file has its permalink, and code is called by its path."""
-    name = format_name(file)  # before reading what may be a film
-    data = bytes_of(file)
-    source, scans = parse(data, name, location)
-    if source and name != file.name:  # text of an unknown kind
-        source.is_code = True
-    if source and repository:
-        path = file.relative_to(repository.top).as_posix()
-        source.url = source.url or repository.link(path, data)
-        is_code = reader_for(name) in CODE_READERS
-        if source.title == Path(name).stem and (is_code or source.url):  # the path of a private note stays private
-            source.title = storable(f"{repository.name}/{path}")
-    return source, scans
-
-
-def storable(path: str | Path) -> str:
-    """A name that is not UTF-8 could not be stored."""
-    return os.fsencode(path).decode(errors="replace")
-
-
-def format_name(file: Path) -> str:
-    """The file's name, with .txt after a suffix that may be text. Raises Unreadable for one that is not."""
-    suffix = file.suffix.lower()
-    name = file.name if suffix in READERS or suffix in NOT_TEXT.split() else f"{file.name}.txt"
-    reader_for(name)
-    return name
-
-
-def bytes_of(file: Path) -> bytes:
-    try:
-        if file.stat().st_size > MAX_FILE_BYTES:
-            raise Unreadable(f"too large: the limit is {MAX_FILE_BYTES // 10**6} MB a file; split it")
-        if not (file.is_file() or file.is_dir()):  # a pipe or a device may never end
-            raise Unreadable("not a regular file")
-        return file.read_bytes()
-    except OSError as error:
-        raise Unreadable(f"cannot be opened ({error.strerror})") from None

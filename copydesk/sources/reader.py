@@ -8,32 +8,39 @@ from pathlib import Path
 
 from copydesk.configs.settings import Settings
 from copydesk.domain.errors import BadInput
+from copydesk.domain.events import Author, ask_author
 from copydesk.domain.evidence import Skipped, Source
 from copydesk.domain.text import digest
 from copydesk.sources.files import existing, read_path
 from copydesk.sources.git import Repository
-from copydesk.sources.web.pages import Page, Web
+from copydesk.sources.public_addresses import PublicAddresses
+from copydesk.sources.web.pages import Page, Web, may_be_repository
 from copydesk.sources.web.search import Hit, search
-from copydesk.sources.web.urls import is_url, shown
+from copydesk.sources.web.urls import is_redacted, is_url, redacted, whole
 from copydesk.store.folder import write_atomically
 
 Found = tuple[list[Source], list[Skipped]]
 
-_AS_TYPED: dict[str, str] = {}  # a password or token in a URL lives only as long as the process
+NEEDS_WHOLE_URL = "a part of its URL may be a key, so it was not stored; give the whole URL again with /add"
 
 
 def located(source: str) -> str:
     """A URL, or a path that exists, in a form that can be stored, and that holds from any folder."""
     if not is_url(source):
         return str(existing(source).resolve())
-    _AS_TYPED[shown(source)] = source
-    return shown(source)
+    return redacted(source)
 
 
 class Reader:
-    def __init__(self, settings: Settings, folder: Path) -> None:
+    """Reads the sources of one run. The `author`, if there is one, is asked for what only they can know."""
+
+    def __init__(self, settings: Settings, folder: Path, author: Author | None = None) -> None:
         self.settings = settings
         self.folder = folder / "fetched"
+        self.addresses = PublicAddresses(settings)
+        self._author = author
+        self._retyped: dict[str, str | None] = {}  # the author's answers, by redacted URL
+        self._asking = asyncio.Lock()
         self._web = Web(settings.allow_hosts, settings.chromium)
         self._pages: dict[str, Page] = {}
         self._clones: dict[str, Found | None] = {}
@@ -41,13 +48,13 @@ class Reader:
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def given(self, location: str) -> Found:
-        """A file, folder, URL or repository that the author named."""
+        """Reads a file, folder, URL or repository that the author named."""
         if not is_url(location):
             return self._path(location)
         return await self._clone(location) or (await self.page(location, trusted=True)).found
 
     async def files_in(self, location: str) -> Found:
-        """Of a folder or repository that the author named. Any other source has none."""
+        """Reads the files of a folder or repository that the author named. Any other location has none."""
         if is_url(location):
             return await self._clone(location) or ([], [])
         return self._path(location) if Path(location).is_dir() else ([], [])
@@ -67,6 +74,8 @@ class Reader:
         return None, [Skipped(location=source.location, reason=reasons[0] if reasons else "no longer there")]
 
     async def page(self, url: str, trusted: bool = False) -> Page:
+        """Reads a page once for the run. `trusted` says that the author gave the URL."""
+        url = redacted(url)
         async with self._locks[url]:
             if url not in self._pages:
                 stored = self._stored(url)
@@ -84,6 +93,7 @@ class Reader:
         return [Hit(**hit) for hit in json.loads(path.read_bytes())]
 
     def forget(self) -> None:
+        """Deletes the stored pages and searches."""
         shutil.rmtree(self.folder, ignore_errors=True)
 
     async def aclose(self) -> None:
@@ -91,24 +101,41 @@ class Reader:
 
     def _path(self, location: str) -> Found:
         sources, skipped = read_path(location, self._repositories)
-        for source in sources:
-            source.url = self.settings.public_url(source.location) or source.url
+        self.addresses.apply(sources)
         return sources, skipped
 
     async def _clone(self, url: str) -> Found | None:
         async with self._locks[url]:
             if url not in self._clones:
-                self._clones[url] = await self._web.repository(_AS_TYPED.get(url, url))
+                whole_url = await self._whole(url, may_ask=may_be_repository(url))
+                self._clones[url] = await self._web.repository(whole_url, url) if whole_url else None
             return self._clones[url]
 
     async def _fetch(self, url: str, trusted: bool) -> Page:
-        page = await self._web.read(_AS_TYPED.get(url, url) if trusted else url, trusted)
+        whole_url = await self._whole(url, may_ask=trusted)
+        if not whole_url:
+            return Page(url=url, skipped=[Skipped(location=url, reason=NEEDS_WHOLE_URL)])
+        page = await self._web.read(whole_url, trusted, location=url)
         if page.source:  # a failure is tried again, in case the author has fixed its cause
             page.source.is_named = trusted
+            self.addresses.apply([page.source])
             source = page.source.model_dump() | {"text": page.source.text}
             write_atomically(self._stored(url), json.dumps(page.model_dump() | {"source": source}))
             self._pages[url] = page
         return page
+
+    async def _whole(self, url: str, may_ask: bool) -> str | None:
+        """The URL to fetch. One that was stored without its key is never fetched as it is."""
+        if whole(url) or not may_ask:
+            return whole(url)
+        async with self._asking:
+            if url not in self._retyped:
+                question = (
+                    f"A part of {url} may be a key, so it was not stored. Paste the whole URL, or Enter to skip it."
+                )
+                answer = await ask_author(self._author, question) or ""
+                self._retyped[url] = answer if is_url(answer) and not is_redacted(answer) else None
+        return self._retyped[url]
 
     async def _now(self, source: Source) -> Found:
         """All that is now at a source's location, or in its repository."""
@@ -119,7 +146,11 @@ class Reader:
                 return [], [Skipped(location=source.location, reason=str(error))]
         repository, is_in_repository, _ = source.location.partition("#")
         if is_in_repository:
+            if not await self._whole(repository, may_ask=True):
+                return [], [Skipped(location=repository, reason=NEEDS_WHOLE_URL)]
             return await self._clone(repository) or ([], [])
+        if source.url and redacted(source.url) == source.location:  # its query has been called public since
+            self._retyped[source.location] = source.url
         return (await self._fetch(source.location, source.is_named)).found
 
     def _stored(self, *key: object) -> Path:

@@ -127,7 +127,8 @@ def _changed_sources(run: Run, stored: list[Source], fresh: list[Source | None])
     changed = {}
     for old, new in zip(stored, fresh, strict=True):
         if new and (new.text, new.lines, new.pages) != (old.text, old.lines, old.pages):
-            new.url = new.url or old.url
+            if not old.commit:  # a link to the old commit would lead to the old lines
+                new.url = new.url or old.url
             new.id = _free_id(run, new)
             changed[old.id] = SourceChange(old, new)
     return changed

@@ -23,6 +23,7 @@ class FindSources(Stage):
             found, skipped = await self.read_first(finder)
         else:
             found, skipped = await self.read_more(finder)
+        await self.run.reader.addresses.ask(self.run.author, self.state.agenda.unread, found)
         added = self.run.add_sources(found, skipped)
         self.state.note_sources_read()
         if added:

@@ -1,6 +1,8 @@
+import re
+
 import pytest
 
-from copydesk.sources.web.urls import refusal, shown, web_url
+from copydesk.sources.web.urls import redacted, refusal, web_url
 
 PUBLIC = ["93.184.216.34", "2606:2800:220:1::1", "::ffff:93.184.216.34", "64:ff9b::5db8:d822"]
 PRIVATE = [
@@ -38,14 +40,16 @@ def test_only_the_named_host_is_allowed(url, allowed, passes):
 @pytest.mark.parametrize(
     ("url", "expected"),
     [
-        ("https://me:p@ss@site.test/a?page=2&access_token=abc#top", "https://site.test/a?page=2"),
-        ("https://site.test/@me/post?key=PROJ-1", "https://site.test/@me/post?key=PROJ-1"),
-        ("https://site.test?to=me@mail.test", "https://site.test?to=me@mail.test"),
-        ("me:secret@site.test/a", "site.test/a"),
+        ("https://me:p@ss@site.test/a?page=2&access_token=abc#top", "https://…@site.test/a?page=2&…"),
+        ("https://site.test/@me/post?id=41&utm_source=feed", "https://site.test/@me/post?id=41"),
+        ("https://site.test?to=me@mail.test", "https://site.test?…"),
+        ("https://site.test/?abc", "https://site.test/?…"),
+        ("me:secret@site.test/a", "…@site.test/a"),
     ],
 )
-def test_a_shown_url_has_no_secrets(url, expected):
-    assert shown(url) == expected
+def test_a_redacted_url_has_no_secrets(url, expected):
+    assert re.sub("(?<=…)[0-9a-f]{6}$", "", redacted(url)) == expected
+    assert redacted(redacted(url)) == redacted(url)
 
 
 @pytest.mark.parametrize("value", ["/posts/a", "javascript:alert(1)", "https://a.test/\x1b[0m", None, 3])

@@ -35,3 +35,20 @@ def test_without_chromium_the_fix_is_named(tmp_path):
     with serve_site() as site:
         [page] = read(f"{site.url}/app", chromium=str(tmp_path / "chromium"))
     assert "set `chromium`" in page.skipped[0].reason
+
+
+@pytest.mark.parametrize(("user", "has_sandbox"), [(1000, True), (0, False)])
+def test_chromium_keeps_its_sandbox_except_as_root(monkeypatch, user, has_sandbox):
+    playwright = pytest.importorskip("playwright.async_api")
+    asked = {}
+
+    async def launch(self, **options):
+        asked.update(options)
+        raise playwright.Error("Chromium sandboxing failed!")
+
+    monkeypatch.setattr(playwright.BrowserType, "launch", launch)
+    monkeypatch.setattr("os.geteuid", lambda: user)
+    with serve_site() as site:
+        [page] = read(f"{site.url}/app", chromium=sys.executable)
+    assert asked["chromium_sandbox"] == has_sandbox
+    assert "sandbox cannot start" in page.skipped[0].reason

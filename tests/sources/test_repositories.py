@@ -10,6 +10,7 @@ import pytest
 from copydesk.configs.settings import load_settings
 from copydesk.domain.errors import BadInput
 from copydesk.sources.files import read_path
+from copydesk.sources.git import Repository
 from copydesk.sources.reader import Reader, located
 from copydesk.sources.web import clone, download
 from copydesk.sources.web.sites import repository_behind
@@ -151,34 +152,30 @@ def test_without_git_a_repository_is_refused(repo, monkeypatch):
         read_path(repo)
 
 
-def test_a_reference_is_a_permalink_while_the_file_is_unchanged(repo):
-    head = git(repo, "rev-parse", "HEAD")
-    (repo / "README.md").write_text("# Lark\n\nChanged.")
-    (repo / "new.md").write_text("Not committed.")
-    (repo / "src/log.py").write_bytes(LOG.replace("\n", "\r\n").encode())  # as Windows checks it out
+def test_code_is_called_by_its_path_and_a_remote_is_not_linked(repo):
     sources, _ = read_path(repo)
     log = named(sources, "log.py")
-    receipt = quoting(log, "return 7411")
-    assert (log.title, log.heading_at(receipt.start)) == ("lark/src/log.py", "append")
-    assert log.link_to(receipt) == f"https://github.com/ada/lark/blob/{head}/src/log.py#L7"
-    assert (named(sources, "README.md").url, named(sources, "new.md").url) == (None, None)
-    assert named(sources, "new.md").title == "new"
+    assert (log.title, log.heading_at(quoting(log, "return 7411").start)) == ("lark/src/log.py", "append")
+    assert {source.url for source in sources} == {None}
 
 
 @pytest.mark.parametrize(
-    ("remote", "home"),
+    ("remote", "page"),
     [
-        ("https://me:hunter2@gitlab.com/a/b/c.git", "https://gitlab.com/a/b/c/-/blob/"),
-        ("ssh://git@codeberg.org:22/a/b", "https://codeberg.org/a/b/src/commit/"),
-        ("git@work:a/b.git", ""),
-        ("/srv/git/b.git", ""),
-        ("../b.git", ""),
+        ("https://me:hunter2@gitlab.com/a/b/c.git", "https://gitlab.com/a/b/c"),
+        ("ssh://git@codeberg.org:22/a/b", "https://codeberg.org/a/b"),
+        ("git@github.com-work:a/b.git", "https://github.com/a/b"),
+        ("git@github-work:a/b.git", "https://github.com/a/b"),
+        ("ssh://git@ssh.github.com:443/a/b.git", "https://github.com/a/b"),
+        ("git@gitlab.lark.test:a/b.git", "https://gitlab.lark.test/a/b"),
+        ("git@work:a/b.git", None),
+        ("/srv/git/b.git", None),
+        ("../b.git", None),
     ],
 )
-def test_remotes(repo, remote, home):
+def test_the_page_that_a_remote_suggests(repo, remote, page):
     git(repo, "remote", "set-url", "origin", remote)
-    expected = f"{home}{git(repo, 'rev-parse', 'HEAD')}/src/log.py" if home else None
-    assert read_path(repo / "src/log.py")[0][0].url == expected
+    assert Repository(repo).remote_page == page
 
 
 def test_a_definition_starts_at_its_comment():
@@ -195,6 +192,18 @@ def test_a_url_is_cloned(site, repo, tmp_path):
     assert log.link_to(quoting(log, "7412")) == f"{site.url}/lark/blob/{head}/src/log.py#L7"
 
 
+@pytest.mark.parametrize("part", ["src", "src/log.py"])
+def test_a_branch_may_hold_a_slash(site, repo, tmp_path, part):
+    git(repo, "tag", "fix")
+    git(repo, "switch", "--create", "fix/port")
+    head = commit(repo, {"src/log.py": LOG.replace("7411", "7412")})
+    git(repo, "switch", "main")
+    site.pages["/a/b/lark.git/info/refs"] = redirect("/lark.git/info/refs?service=git-upload-pack")
+    sources, _ = given(tmp_path, f"{site.url}/a/b/lark/-/tree/fix/port/{part}")
+    log = named(sources, "#log.py")
+    assert "7412" in log.text and log.url == f"{site.url}/lark/blob/{head}/src/log.py"
+
+
 def test_git_connects_to_the_checked_address_and_keeps_no_password(site, tmp_path, monkeypatch):
     async def resolve(_):
         return ["127.0.0.1"]
@@ -202,7 +211,7 @@ def test_git_connects_to_the_checked_address_and_keeps_no_password(site, tmp_pat
     monkeypatch.setattr(download, "_resolve", resolve)
     sources, _ = given(tmp_path, f"http://me:hunter2@lark.localhost:{site.server_port}/lark.git")
     assert site.logins == {"Basic bWU6aHVudGVyMg=="}
-    assert sources and not any("hunter2" in source.model_dump_json() for source in sources)
+    assert sources and not any(source.url or "hunter2" in source.model_dump_json() for source in sources)
     environment = clone._environment(httpx2.URL("https://lark.test/a.git"), ["127.0.0.1", "::1"])
     assert "lark.test:443:127.0.0.1,[::1]" in environment.values()
 
@@ -224,16 +233,20 @@ def test_a_repository_that_is_not_cloned_says_why(site, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("url", "expected"),
     [
-        ("https://github.com/a/b/?tab=readme", ("https://github.com/a/b.git", "HEAD", "")),
-        ("https://github.com/a/b/tree/v1/src/log", ("https://github.com/a/b.git", "v1", "src/log")),
-        ("https://gitlab.com/a/b/-/tree/main", ("https://gitlab.com/a/b.git", "main", "")),
+        ("https://github.com/a/b/?tab=readme", ("https://github.com/a/b.git", "")),
+        ("https://github.com/a/b/tree/v1/src/log", ("https://github.com/a/b.git", "v1/src/log")),
+        ("https://gitlab.com/a/b/-/tree/main", ("https://gitlab.com/a/b.git", "main")),
+        ("https://gitlab.com/a/b/c", ("https://gitlab.com/a/b/c.git", "")),
+        ("https://git.lark.test/a/b/c/-/tree/main/src", ("https://git.lark.test/a/b/c.git", "main/src")),
+        ("https://codeberg.org/a/b/src/branch/main/src", ("https://codeberg.org/a/b.git", "main/src")),
+        ("https://gitlab.com/a/b/c/-/issues/1", None),
         ("https://github.com/a/b/issues/1", None),
         ("https://lark.test/a/b", None),
     ],
 )
 def test_which_addresses_name_a_repository(url, expected):
     remote = repository_behind(httpx2.URL(url))
-    assert (remote and (str(remote.url), remote.ref, remote.folder)) == expected
+    assert (remote and (str(remote.url), remote.ref_and_path)) == expected
 
 
 @pytest.mark.parametrize("is_cloned", [False, True])
@@ -242,7 +255,7 @@ def test_one_file_is_read_again(site, repo, tmp_path, is_cloned):
     (repo / "Cargo.toml").unlink()
     head = commit(repo, {"src/log.py": LOG.replace("7411", "7412"), "docs/keys.md": f"Use ghp_{MADE_UP[:36]}."})
     log, _ = again(tmp_path, named(sources, "log.py"))
-    assert ("7412" in log.text, head in log.url, log.title) == (True, True, "lark/src/log.py")
+    assert ("7412" in log.text, log.commit, log.title) == (True, head, "lark/src/log.py")
     assert again(tmp_path, sources[0])[0].id == sources[0].id
     assert "Cargo.toml" not in again(tmp_path, sources[1])[0].text
     assert again(tmp_path, named(sources, "keys.md"))[0].text == f"Use {'•' * 40}."

@@ -57,34 +57,35 @@ def test_unread_pages_say_why(site):
         "/cut": Reply("<p>Half", headers={"Content-Length": "999"}),
     }
     expected = {
-        "/missing": ("404", True, False),
-        "/loop": ("redirect loop", True, False),
-        "/forbidden": ("403", False, False),
-        "/challenge": ("bot challenge", False, False),
-        "/members": ("login", False, False),
-        "/paper": ("login", False, False),
-        "/private/roadmap": ("robots.txt", False, False),
-        "/detour": ("robots.txt", False, False),
-        "/file": ("not a valid", False, False),
-        "/photo": ("image/gif", False, False),
-        "/broken": ("503", False, True),
-        "/busy": ("429", False, True),
-        "/cut": ("connection failed", False, True),
+        "/missing": ("404", True),
+        "/loop": ("redirect loop", True),
+        "/forbidden": ("403", False),
+        "/challenge": ("bot challenge", False),
+        "/members": ("login", False),
+        "/paper": ("login", False),
+        "/private/roadmap": ("robots.txt", False),
+        "/detour": ("robots.txt", False),
+        "/file": ("not a valid", False),
+        "/photo": ("image/gif", False),
+        "/broken": ("503", False),
+        "/busy": ("429", False),
+        "/cut": ("connection failed", False),
     }
-    for page, (reason, dead, retry) in zip(read(*(site.url + p for p in expected)), expected.values(), strict=True):
-        assert (page.source, page.dead, page.retry) == (None, dead, retry), page.url
+    for page, (reason, dead) in zip(read(*(site.url + p for p in expected)), expected.values(), strict=True):
+        assert (page.source, page.dead) == (None, dead), page.url
         assert reason in page.skipped[0].reason
     assert "/private/roadmap" not in site.requests
 
 
 def test_a_slow_page_meets_the_deadline(site):
     [page] = read(f"{site.url}/slow", timeout=0.3)
-    assert (page.skipped[0].reason, page.retry) == ("timed out after 0.3 s; try again", True)
+    assert (page.skipped[0].reason, page.dead) == ("timed out after 0.3 s; try again", False)
 
 
 def test_a_failing_robots_file_forbids_for_now(site):
     site.pages["/robots.txt"] = Reply(status=500)
-    assert (read(site.url)[0].retry, site.requests) == (True, ["/robots.txt"])
+    assert "try again later" in read(site.url)[0].skipped[0].reason
+    assert site.requests == ["/robots.txt"]
 
 
 @pytest.mark.parametrize("url", ["", "notes", "http://", "http://[", "http://a:b", "http://a:99999", "file:///a"])
@@ -92,14 +93,23 @@ def test_a_malformed_url(url):
     assert read(url)[0].skipped[0].reason == "not a valid http or https URL"
 
 
-@pytest.mark.parametrize(("code", "dead"), [(socket.EAI_NONAME, True), (socket.EAI_AGAIN, False)])
-def test_an_unknown_host_is_dead_unless_the_network_is_down(monkeypatch, code, dead):
-    def fail(*_):
-        raise socket.gaierror(code, "")
+@pytest.mark.parametrize(
+    ("code", "known", "dead"),
+    [
+        (socket.EAI_NONAME, "lark.test", True),
+        (socket.EAI_AGAIN, "lark.test", False),
+        (socket.EAI_NONAME, "localhost", False),  # this resolves with no network, too
+    ],
+)
+def test_an_unknown_host_is_dead_only_if_other_names_resolve(monkeypatch, code, known, dead):
+    def look_up(host, *_):
+        if host.decode() != known:
+            raise socket.gaierror(code, "")
+        return [(socket.AF_INET, socket.SOCK_STREAM, 0, "", ("127.0.0.1", 0))]  # which the address rule refuses
 
-    monkeypatch.setattr(socket, "getaddrinfo", fail)
-    [page] = read("http://site.test/")
-    assert (page.dead, page.retry) == (dead, not dead)
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    pages = read("http://gone.test/", "http://lost.test/", f"http://{known}/", trusted=False)
+    assert [(page.source, page.dead) for page in pages] == [(None, dead), (None, dead), (None, False)]
 
 
 def test_the_checked_address_is_the_one_connected_to(site, monkeypatch):

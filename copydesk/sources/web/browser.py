@@ -1,7 +1,10 @@
 """Runs a page's JavaScript in Chromium. The browser has no network of its own: `fetch` answers each request."""
 
 import asyncio
+import os
+import re
 import shutil
+import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
@@ -20,6 +23,7 @@ FLAGS = [
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 ]
 MAX_REQUESTS = 100
+NO_SANDBOX = re.compile("sandboxing failed|No usable sandbox")
 
 Fetch = Callable[[str], Awaitable[tuple[str, bytes]]]  # from a URL to its content type and body
 
@@ -50,7 +54,9 @@ async def render(url: str, fetch: Fetch, chromium: str | None, timeout: float) -
         async with (
             playwright.async_playwright() as driver,
             asyncio.timeout(timeout),
-            await driver.chromium.launch(executable_path=program, args=FLAGS) as browser,
+            await driver.chromium.launch(
+                executable_path=program, args=FLAGS, chromium_sandbox=not _is_root()
+            ) as browser,
         ):
             context = await browser.new_context(service_workers="block", accept_downloads=False)
             await context.route("**/*", answer)
@@ -61,6 +67,16 @@ async def render(url: str, fetch: Fetch, chromium: str | None, timeout: float) -
             await context.unroute_all(behavior="ignoreErrors")
             if page.url.startswith("http"):
                 return page.url, await page.content()
-    except playwright.Error:
-        raise Unreadable("needs JavaScript, and Chromium failed on it; save the page and give the file") from None
+    except playwright.Error as error:
+        cause = (
+            "Chromium's sandbox cannot start on this system"
+            if NO_SANDBOX.search(str(error))
+            else "Chromium failed on it"
+        )
+        raise Unreadable(f"needs JavaScript, and {cause}; save the page and give the file") from None
     raise Unreadable("its script leads to a page that cannot be read")
+
+
+def _is_root() -> bool:
+    """Chromium refuses to start with its sandbox as root."""
+    return sys.platform != "win32" and os.geteuid() == 0

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -13,19 +14,18 @@ from pathlib import Path
 import httpx2
 
 from copydesk.domain.evidence import Skipped, Source
-from copydesk.sources.files import read_folder, storable
+from copydesk.sources.files import read_file, read_folder, storable
 from copydesk.sources.formats.document import Unreadable
 from copydesk.sources.git import Repository, git_environment
 from copydesk.sources.web.download import (
+    Download,
     Downloader,
     PrivateAddress,
     TemporaryFailure,
     Unauthorised,
-    checked_addresses,
     user_agent,
 )
 from copydesk.sources.web.sites import Remote
-from copydesk.sources.web.urls import shown
 
 MAX_CLONE_BYTES = 500_000_000
 MAX_SECONDS = 300
@@ -36,32 +36,56 @@ BY_HAND = "clone it yourself and give the folder"
 async def read_clone(
     remote: Remote, downloader: Downloader, allowed: Set[str], location: str
 ) -> tuple[list[Source], list[Skipped]] | None:
-    """None if no repository answers there. A file's location is the repository's, a #, and its path."""
-    url = await _answering(remote, downloader, allowed)
-    if not url:
+    """The files of a repository, or None if none answers there. A file's location is `location`, a #, and its path."""
+    greeting = await _greet(remote, downloader, allowed)
+    if not greeting:
         return None
+    url = greeting.url.copy_with(raw_path=greeting.url.raw_path.removesuffix(GREETING))  # after any redirects
+    ref, path = _split_ref(remote.ref_and_path, greeting.body)
     if not shutil.which("git"):
         raise Unreadable("a git repository, and git is not installed; install it")
-    environment = _environment(url, await checked_addresses(url, allowed))
-    public = shown(str(url))
+    environment = _environment(url, await downloader.checked_addresses(url, allowed))
+    without_login = str(url.copy_with(userinfo=b""))
+    home = Remote(url).home
     with tempfile.TemporaryDirectory(prefix="copydesk-", ignore_cleanup_errors=True) as scratch:
         top = Path(scratch).resolve()
         try:
             async with asyncio.timeout(MAX_SECONDS):
                 await _git(top, environment, "init", "--template=")
-                await _git(top, environment, "fetch", "--depth=1", "--no-tags", "--", public, remote.ref)
+                await _git(top, environment, "fetch", "--depth=1", "--no-tags", "--", without_login, ref)
                 await _git(top, environment, "checkout", "FETCH_HEAD")
         except TimeoutError:
             raise Unreadable(f"git did not finish in {MAX_SECONDS} s; {BY_HAND}") from None
-        root = (top / remote.folder).resolve()
-        if not (root.is_relative_to(top) and root.is_dir()):
-            raise Unreadable(f"the repository has no folder {remote.folder!r}; check the address")
-        repository = Repository(top, home=public.removesuffix(".git"))
-        return read_folder(root, repository, lambda name: storable(f"{location}#{name}"))
+        # A repository that needs a login is private, so its files get no links.
+        repository = Repository(top, name=home.rpartition("/")[2], public_page=None if url.userinfo else home)
+        return _read_part(repository, path, location)
 
 
-async def _answering(remote: Remote, downloader: Downloader, allowed: Set[str]) -> httpx2.URL | None:
-    """Where the repository is, after any redirects. git itself is allowed to follow none."""
+def _split_ref(ref_and_path: str, greeting: bytes) -> tuple[str, str]:
+    """Splits feature/login/src after the branch or tag that the server lists, or else after a commit's id."""
+    refs = re.findall(r" refs/(?:heads|tags)/([^\0\s]+)", greeting.decode(errors="replace"))
+    matching = [ref for ref in refs if f"{ref_and_path}/".startswith(f"{ref}/")]
+    ref = max(matching, key=len, default=ref_and_path.partition("/")[0])
+    return ref or "HEAD", ref_and_path.removeprefix(ref).lstrip("/")
+
+
+def _read_part(repository: Repository, path: str, location: str) -> tuple[list[Source], list[Skipped]]:
+    """Reads the folder or the file that the address picked."""
+    part = (repository.top / path).resolve()
+    if not (part.is_relative_to(repository.top) and part.exists()):
+        raise Unreadable(f"the repository has no folder {path!r}; check the address")
+
+    def locate(name: str) -> str:
+        return storable(f"{location}#{name}")
+
+    if part.is_dir():
+        return read_folder(part, repository, locate)
+    source, scans = read_file(part, repository, locate(part.name))
+    return [source] if source else [], scans
+
+
+async def _greet(remote: Remote, downloader: Downloader, allowed: Set[str]) -> Download | None:
+    """Asks the server for its branches, as git would. This follows the redirects, which git itself may not."""
     greeting = remote.url.copy_with(raw_path=remote.url.raw_path + GREETING)
     try:
         download = await downloader.get(greeting, allowed, is_page=False)
@@ -73,9 +97,7 @@ async def _answering(remote: Remote, downloader: Downloader, allowed: Set[str]) 
         raise Unreadable(f"a private repository, or none; check the address, or {BY_HAND}") from None
     except Unreadable:
         return None
-    if not download.content_type.startswith("application/x-git-"):
-        return None
-    return download.url.copy_with(raw_path=download.url.raw_path.removesuffix(GREETING))
+    return download if download.content_type.startswith("application/x-git-") else None
 
 
 def _environment(url: httpx2.URL, addresses: list[str]) -> dict[str, str]:

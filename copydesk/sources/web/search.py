@@ -10,7 +10,7 @@ from copydesk.configs.environment import secret
 from copydesk.domain.errors import BadInput, Stopped
 from copydesk.domain.text import one_line
 from copydesk.sources.web.download import NETWORK_ERRORS, PROXY_FIX, ProxyError, new_client
-from copydesk.sources.web.urls import web_url
+from copydesk.sources.web.urls import is_web_url, redacted
 
 TIMEOUT = 30
 VARIABLES = {"ddgs": "", "searxng": "SEARXNG_URL", "tavily": "TAVILY_API_KEY"}
@@ -36,7 +36,7 @@ def check_backend(backend: str) -> None:
     variable = VARIABLES[backend]
     if variable and not secret(variable):
         raise BadInput(f"--search {backend} needs {variable}. Set it in the environment or .env, or use --search ddgs.")
-    if backend == "searxng" and not web_url(secret(variable)):
+    if backend == "searxng" and not is_web_url(secret(variable)):
         raise BadInput("SEARXNG_URL is not a URL. Set it to the instance's address, such as http://localhost:8080.")
 
 
@@ -67,9 +67,10 @@ async def search(backend: str, query: str, limit: int = 5) -> list[Hit]:
 def _hits(rows: list[dict[str, Any]]) -> list[Hit]:
     hits: dict[str, Hit] = {}
     for row in rows:
-        url = web_url(row.get("url") or row.get("href"))
+        url = row.get("url") or row.get("href") or ""
         title, snippet = row.get("title") or "", row.get("content") or row.get("body") or ""
-        if url:
+        if is_web_url(url):
+            url = redacted(url)
             hits.setdefault(url, Hit(url=url, title=one_line(title), snippet=one_line(snippet)))
     return list(hits.values())
 
