@@ -65,7 +65,7 @@ async def opened_run(
         state = folder.load()
         flags = resumed_flags(state, flags) if inherit else flags
         settings = load_settings(**flags)
-        settings.auto = settings.auto or author is None
+        settings.auto = settings.auto or author is None or state.kind == "check"  # none of these has gates
         models = shared.under(settings) if shared else ModelPool(settings, emit)
         models.budget.check_prices()
         sandbox = await sandbox_for(models.settings)
