@@ -1,9 +1,9 @@
-"""The Python API: the Desk, which has a method for each command."""
+"""The Python API: `run_blog_team`, and the Desk, which has a method for each command."""
 
 import asyncio
 import errno
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import asynccontextmanager, suppress
 from copy import copy
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,7 @@ from copydesk.pipelines.adopt.start import adopted_state
 from copydesk.pipelines.blog import blog_pipeline
 from copydesk.pipelines.brief import Paths, locations, new_state
 from copydesk.pipelines.check import audit
-from copydesk.pipelines.run import Run
+from copydesk.pipelines.run import Run, note_trusted_examples
 from copydesk.pipelines.stage import Stage
 from copydesk.pipelines.translate import translation_of
 from copydesk.pipelines.verdicts import sandbox_for
@@ -39,84 +39,26 @@ from copydesk.store.folder import Folder, write_atomically
 from copydesk.store.run_flags import resumed_flags, storable_flags
 from copydesk.store.runs import list_runs
 
+BRIEF_OPTIONS = ("notes", "voice", "lang", "length", "kind")
+LONGEST_DRAFT = 500_000  # characters that `check` takes
+OPEN_RUNS = 32  # how many runs of a batch are open at once, since each holds files open
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
-LONGEST_DRAFT = 500_000
+
+def run_blog_team(topic: str, sources: Paths = (), **options: Any) -> State:
+    """Writes a post. `options` are those of `Desk.brief` and of `Desk`, such as `length` and `model`."""
+    return asyncio.run(arun_blog_team(topic, sources, **options))
 
 
-BRIEF_OPTIONS = ("notes", "voice", "lang", "length", "kind")
-
-
-OPEN_RUNS = 32  # each holds files open
-
-
-@asynccontextmanager
-async def opened_run(
-    folder: Folder,
-    flags: dict[str, Any],
-    emit: Emit,
-    author: Author | None,
-    team: Team,
-    shared: ModelPool | None = None,
-    inherit: bool = True,
-) -> AsyncIterator[Run]:
-    """`shared` are the models of a batch. With `inherit`, the run keeps the flags that `flags` do not replace."""
-    with folder.locked(), logger.contextualize(run=str(folder.path)):
-        state = folder.load()
-        flags = resumed_flags(state, flags) if inherit else flags
-        settings = load_settings(**flags)
-        settings.auto = settings.auto or author is None or state.kind == "check"  # none of these has gates
-        models = shared.under(settings) if shared else ModelPool(settings, emit)
-        models.budget.check_prices()
-        sandbox = await sandbox_for(models.settings)
-        state.options = storable_flags(flags)
-        state.max_revisions = models.settings.max_revisions
-        sheet = folder.path.parent / state.voice_file
-        if state.voice_file and sheet.exists():  # the author may have edited it
-            state.voice = read_text(sheet)
-        run = Run(state, folder, models, emit, None if models.settings.auto else author, team, sandbox)
-        log = _log_to(folder)
-        is_interrupted = False
-        try:
-            yield run
-        except (KeyboardInterrupt, asyncio.CancelledError):
-            is_interrupted = True
-            raise
-        finally:
-            await run.aclose(wait=not is_interrupted)
-            logger.remove(log)
-            if not shared:
-                await models.aclose()
-
-
-def record_stop(run: Run, reason: BaseException) -> None:
-    """An interruption is raised again, once the run is saved."""
-    if isinstance(reason, OSError):
-        name = "disk_full" if reason.errno in NO_ROOM else "disk_error"
-        reason = Stopped(name, f"Cannot write to {run.folder.path}: {reason.strerror}. Make room, then resume.")
-    state = run.state
-    state.status = "paused"
-    if isinstance(reason, Stopped):
-        state.status, state.errors, state.stop_reason = "stopped", [reason.name], str(reason)
-    with suppress(OSError):
-        run.folder.save_state(state)
-    if not isinstance(reason, Paused | Stopped):
-        run.emit(Event("note", f"Interrupted. Go on with: copydesk resume {run.folder.path}"))
-        raise reason
-
-
-def _log_to(folder: Folder) -> int:
-    return logger.add(
-        folder.path / "run.log",
-        level="TRACE",
-        format="{time} {message}",
-        filter=lambda record: record["extra"].get("run") == str(folder.path),
-        diagnose=False,
-    )
+async def arun_blog_team(topic: str, sources: Paths = (), **options: Any) -> State:
+    """The async form of `run_blog_team`."""
+    asked = {name: options.pop(name) for name in BRIEF_OPTIONS if name in options}
+    desk = Desk(**options)
+    return await desk.start(desk.brief(topic, sources, **asked))
 
 
 class Desk:
-    """Does the work. `flags` are settings; `author` answers at gates, and without one there are none.
+    """Opens runs and drives them. `flags` are settings. `author` answers at gates, and without one there are none.
 
     `team` replaces roles by name, `tools` gives roles a toolkit by name, and `middlewares` are for every role.
     """
@@ -144,7 +86,7 @@ class Desk:
         self.runs_dir = settings.runs_dir
 
     async def start(self, state: State, models: ModelPool | None = None, original: bytes | None = None) -> State:
-        """`original` is the file of an adopted post."""
+        """Makes a folder for a new run, and runs it. `original` is the content of an adopted post's file."""
         settings = load_settings(**self.flags)
         if settings.search:
             check_backend(settings.search)
@@ -183,10 +125,12 @@ class Desk:
                 if state.options.pop("auto", None):  # it outlives a crash, but not the end
                     opened.save()
             except (Paused, Stopped, OSError, KeyboardInterrupt, asyncio.CancelledError) as reason:
-                record_stop(opened, reason)
+                _record_stop(opened, reason)
             return state
 
     async def rerun(self, run: str | Path, stage: str, feedback: str | None = None) -> State:
+        """Runs one stage afresh, and then whatever its change touches."""
+
         def change(state: State) -> None:
             changes.rerun(state, stage, feedback)
             if state.is_adopted and {"researcher", "outliner", "writer"} & set(state.agenda.redo):
@@ -200,6 +144,8 @@ class Desk:
         return await self.start(state, original=original)
 
     async def revise(self, run: str | Path, text: str, section: int | None = None, unpin: bool = False) -> State:
+        """Changes a post as `text` asks. With `unpin`, the author's own sentences may be rewritten too."""
+
         def change(state: State) -> None:
             if not state.draft:
                 raise BadInput("That run has no post yet. Resume it first.")
@@ -240,6 +186,7 @@ class Desk:
         return folder.load_finished()
 
     async def translate(self, run: str | Path, lang: Lang) -> State:
+        """Makes a new run with the same post and receipts in the other language."""
         original = await self.settled(run)
         if original.lang == lang:
             raise BadInput(f"That post is in {lang} already. Give the other language with --lang.")
@@ -251,6 +198,10 @@ class Desk:
     async def check(
         self, post: str | Path, sources: Paths = (), models: ModelPool | None = None, siblings: Iterable[Path] = ()
     ) -> tuple[State, dict[str, Any]]:
+        """Checks a draft without changing it, and returns the state and the report.
+
+        `siblings` are the other drafts under check, which do not count as its sources.
+        """
         markdown = read_text(post, self.emit)
         if len(markdown) > LONGEST_DRAFT:
             raise BadInput(f"{post} is over {LONGEST_DRAFT} characters. Check it in parts.")
@@ -267,57 +218,95 @@ class Desk:
             return opened.state, await audit(opened, markdown, path, siblings)
 
     async def batch(self, topics: list[str], done: Callable[[State], None], **brief: Any) -> list[State]:
-        return await write_all(self, topics, done, brief)
+        """Writes a post on each topic, and calls `done` with each. A topic that an earlier batch began is resumed."""
+        begun = {} if self.flags.get("fresh") else _runs_by_key(self.runs_dir)
+        models = ModelPool(load_settings(**self.flags), self.emit)
+        at_once = asyncio.Semaphore(OPEN_RUNS)
+
+        async def write_one(topic: str) -> State:
+            state = State(topic=topic)
+            try:
+                state = self.brief(topic, **brief)
+                state.batch_key = digest(state.brief, state.agenda.unread, state.samples)
+                async with at_once:
+                    if state.batch_key in begun:
+                        state = await self.resume(begun[state.batch_key], models=models)
+                    else:
+                        state = await self.start(state, models)
+            except CopydeskError as error:
+                state.status, state.errors, state.stop_reason = "stopped", ["bad_input"], str(error)
+            done(state)
+            return state
+
+        try:
+            models.budget.check_prices()
+            self.brief("any topic", **brief)  # a bad option is one error, not one a topic
+            return await asyncio.gather(*map(write_one, topics))
+        finally:
+            await models.aclose()
 
     def _warn_if_outdated(self, state: State) -> None:
         warning = "" if "updater" in state.agenda.redo else outdated_warning(state)
         if warning:
             self.emit(Event("warning", warning))
 
-    def _open(
-        self, folder: Folder, shared: ModelPool | None = None, inherit: bool = True
-    ) -> AbstractAsyncContextManager[Run]:
-        return opened_run(folder, self.flags, self.emit, self.author, self.team, shared, inherit)
+    @asynccontextmanager
+    async def _open(self, folder: Folder, shared: ModelPool | None = None, inherit: bool = True) -> AsyncIterator[Run]:
+        """`shared` are the models of a batch. With `inherit`, the run keeps its flags, except those given now."""
+        with folder.locked(), logger.contextualize(run=str(folder.path)):
+            state = folder.load()
+            note_trusted_examples(state)
+            flags = resumed_flags(state, self.flags) if inherit else self.flags
+            settings = load_settings(**flags)
+            settings.auto = settings.auto or self.author is None or state.kind == "check"  # none of these has gates
+            models = shared.under(settings) if shared else ModelPool(settings, self.emit)
+            models.budget.check_prices()
+            sandbox = await sandbox_for(models.settings)
+            state.options = storable_flags(flags)
+            state.max_revisions = models.settings.max_revisions
+            sheet = folder.path.parent / state.voice_file
+            if state.voice_file and sheet.exists():  # the author may have edited it
+                state.voice = read_text(sheet)
+            author = None if models.settings.auto else self.author
+            run = Run(state, folder, models, self.emit, author, self.team, sandbox)
+            log = _log_to(folder)
+            is_interrupted = False
+            try:
+                yield run
+            except (KeyboardInterrupt, asyncio.CancelledError):
+                is_interrupted = True
+                raise
+            finally:
+                await run.aclose(wait=not is_interrupted)
+                logger.remove(log)
+                if not shared:
+                    await models.aclose()
 
 
-async def arun_blog_team(topic: str, sources: Paths = (), **options: Any) -> State:
-    """Writes a post. `options` are those of `Desk.brief` and of `Desk`, such as `length` and `model`."""
-    asked = {name: options.pop(name) for name in BRIEF_OPTIONS if name in options}
-    desk = Desk(**options)
-    return await desk.start(desk.brief(topic, sources, **asked))
+def _record_stop(run: Run, reason: BaseException) -> None:
+    """Saves why the run ended early. An interruption is then raised again."""
+    if isinstance(reason, OSError):
+        name = "disk_full" if reason.errno in NO_ROOM else "disk_error"
+        reason = Stopped(name, f"Cannot write to {run.folder.path}: {reason.strerror}. Make room, then resume.")
+    state = run.state
+    state.status = "paused"
+    if isinstance(reason, Stopped):
+        state.status, state.errors, state.stop_reason = "stopped", [reason.name], str(reason)
+    with suppress(OSError):
+        run.folder.save_state(state)
+    if not isinstance(reason, Paused | Stopped):
+        run.emit(Event("note", f"Interrupted. Go on with: copydesk resume {run.folder.path}"))
+        raise reason
 
 
-def run_blog_team(topic: str, sources: Paths = (), **options: Any) -> State:
-    return asyncio.run(arun_blog_team(topic, sources, **options))
-
-
-async def write_all(desk: Desk, topics: list[str], done: Callable[[State], None], brief: dict[str, Any]) -> list[State]:
-    """A topic that an earlier batch began is resumed."""
-    begun = {} if desk.flags.get("fresh") else _runs_by_key(desk.runs_dir)
-    models = ModelPool(load_settings(**desk.flags), desk.emit)
-    at_once = asyncio.Semaphore(OPEN_RUNS)
-
-    async def write_one(topic: str) -> State:
-        state = State(topic=topic)
-        try:
-            state = desk.brief(topic, **brief)
-            state.batch_key = digest(state.brief, state.agenda.unread, state.samples)
-            async with at_once:
-                if state.batch_key in begun:
-                    state = await desk.resume(begun[state.batch_key], models=models)
-                else:
-                    state = await desk.start(state, models)
-        except CopydeskError as error:
-            state.status, state.errors, state.stop_reason = "stopped", ["bad_input"], str(error)
-        done(state)
-        return state
-
-    try:
-        models.budget.check_prices()
-        desk.brief("any topic", **brief)  # a bad option is one error, not one a topic
-        return await asyncio.gather(*map(write_one, topics))
-    finally:
-        await models.aclose()
+def _log_to(folder: Folder) -> int:
+    return logger.add(
+        folder.path / "run.log",
+        level="TRACE",
+        format="{time} {message}",
+        filter=lambda record: record["extra"].get("run") == str(folder.path),
+        diagnose=False,
+    )
 
 
 def _runs_by_key(runs_dir: Path) -> dict[str, Path]:

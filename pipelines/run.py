@@ -19,7 +19,7 @@ from copydesk.llm.gateway import Gateway
 from copydesk.llm.pool import ModelPool
 from copydesk.pipelines.changes import STAGE_OF
 from copydesk.pipelines.outline_sync import import_edited_file
-from copydesk.pipelines.supervisor import decide_next_agent, open_gate, status_of
+from copydesk.pipelines.supervisor import decide_next_agent, examples_digest, open_gate, status_of
 from copydesk.sources.library import Library, library_of
 from copydesk.sources.reader import Reader
 from copydesk.state.state import State
@@ -95,7 +95,7 @@ class Run:
         await self.reader.aclose()
 
     def add_sources(self, found: list[Source], skipped: list[Skipped]) -> int:
-        """Returns how many are new."""
+        """Adds sources to the state, and warns of those that were skipped. Returns how many are new."""
         known = {source.id: source for source in self.state.sources or []}
         before = len(known)
         for source in found:
@@ -112,7 +112,7 @@ class Run:
 
     @contextmanager
     def undoable(self) -> Iterator[None]:
-        """Around a change that the author makes. One that is refused leaves no trace."""
+        """Wraps a change that the author makes, so that `/undo` can take it back. A refused one leaves no trace."""
         before = self.state.model_copy(deep=True)
         try:
             yield
@@ -122,7 +122,7 @@ class Run:
         self.folder.snapshot(before)
 
     def import_edits(self) -> bool:
-        """All of the author's edits or, if one cannot be taken up, none."""
+        """Takes up all of the author's edits or, if one cannot be taken up, none. Returns whether there were any."""
         edits = {name: self.folder.edited(self.state, name) for name in EDITABLE}
         if not any(edits.values()):
             return False
@@ -138,11 +138,18 @@ class Run:
         return True
 
     def save(self) -> None:
-        """Edits made meanwhile are taken up first, so that none is overwritten."""
-        self.import_edits()
+        """Saves the run. Edits made meanwhile are taken up first, so that none is overwritten."""
         state = self.state
+        note_trusted_examples(state)  # an undo may have restored a state that has none noted
+        self.import_edits()
         for name in self.folder.changed_views(state):
             kept = self.folder.keep(name)
             self.emit(Event("warning", f"{name} is written afresh, and edits to it are not read. Yours is in {kept}."))
         state.status = status_of(state)
         self.folder.save(state, is_final=decide_next_agent(state) is None or open_gate(state) == "post")
+
+
+def note_trusted_examples(state: State) -> None:
+    """Takes the digest of examples whose statuses are trusted without one, so that a later change to them is seen."""
+    if state.examined is None and state.draft:
+        state.examined = examples_digest(state, state.draft)

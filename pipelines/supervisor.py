@@ -78,8 +78,7 @@ def _next_turn(state: State) -> Turn:
 def _next_on_the_draft(state: State, draft: Post) -> Turn:
     if "fact_checker" in state.agenda.redo or any(span.verdict is None for span in draft.sentences):
         return Turn("fact_checker")
-    is_from_before_statuses = "post" in state.approvals and not state.examined
-    if state.examined != examples_digest(state, draft) and not is_from_before_statuses:
+    if state.examined not in (None, examples_digest(state, draft)):
         return Turn("examples")
     if "editor" in state.agenda.redo:
         return Turn("editor")

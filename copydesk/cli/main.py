@@ -148,7 +148,8 @@ def show(run: RunName = "latest", runs_dir: RunsDir = None, config: Config = Non
     """Show a run's history, and time, tokens and cost per stage."""
     from copydesk.cli.runs import print_table, run_summary, stage_costs
     from copydesk.cli.terminal import Terminal
-    from copydesk.store.runs import find_run, read_state, runs_dir_of
+    from copydesk.store.migrations import read_state
+    from copydesk.store.runs import find_run, runs_dir_of
 
     path = find_run(run, runs_dir or runs_dir_of(config))
     state, stages = read_state(path / "state.json"), stage_costs(path)

@@ -1,9 +1,9 @@
 """What is still to do in a run. Commands and stages change it through its methods, and the Supervisor reads it."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel
 
 
 class Request(BaseModel):
@@ -16,14 +16,16 @@ class Request(BaseModel):
 
 
 class Agenda(BaseModel):
-    unread: list[str] = []  # paths and URLs
+    """The work that waits, and the limits on the current round of revision."""
+
+    unread: list[str] = []  # paths and URLs that are still to be read
     queries: list[str] = []  # searches that the author asked for
     unrouted: list[str] = []  # feedback on the draft that has not been given to a role yet
     requests: list[Request] = []  # the author's, waiting for the Writer
     redo: list[str] = []  # stages to run although they have a result
-    takes: dict[str, int] = {}  # by stage: raised by `rerun`, so that the journal does not answer
+    takes: dict[str, int] = {}  # how often each stage was rerun; a new take is not answered from the journal
     scope: list[int] = []  # the sections that this round may touch; empty for all
-    settled: list[str] = []  # the digests of the blocks in them that it may not
+    settled: list[str] = []  # the digests of the blocks in those sections that must stay as they are
     steered: bool = False  # the author has changed the draft, so its length is theirs
 
     @property
@@ -41,6 +43,7 @@ class Agenda(BaseModel):
         self.queries = []
 
     def route(self, feedback: str) -> None:
+        """Queues feedback that has yet to be given to a role."""
         self.unrouted.append(feedback)
 
     def next_to_route(self) -> str:
@@ -61,6 +64,7 @@ class Agenda(BaseModel):
         self.redo = [name for name in self.redo if name != stage]
 
     def ask_afresh(self, stage: str) -> None:
+        """Makes the stage ask the model again, although the journal has its answers."""
         self.takes[stage] = self.takes.get(stage, 0) + 1
 
     def limit_round(self, sections: Iterable[int], settled: Iterable[str] = ()) -> None:
@@ -72,26 +76,3 @@ class Agenda(BaseModel):
 
     def leave_length_to_author(self) -> None:
         self.steered = True
-
-
-class HasAgenda(BaseModel):
-    """The agenda's fields were once the state's own, and stored runs and programs may still name them so."""
-
-    agenda: Agenda = Agenda()
-
-    @model_validator(mode="before")
-    @classmethod
-    def _gather_agenda(cls, values: Any) -> Any:
-        if not isinstance(values, dict) or "agenda" in values:
-            return values
-        return values | {"agenda": {name: values[name] for name in Agenda.model_fields if name in values}}
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in Agenda.model_fields:
-            setattr(self.agenda, name, value)
-        else:
-            super().__setattr__(name, value)
-
-
-for _name in Agenda.model_fields:
-    setattr(HasAgenda, _name, property(lambda state, name=_name: getattr(state.agenda, name)))  # type: ignore[misc]

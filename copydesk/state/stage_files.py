@@ -13,7 +13,7 @@ Quoting = Callable[[Receipt, Source], str]
 
 
 def stage_views(state: State) -> dict[str, str]:
-    """By stage name; empty for a stage that has no result yet."""
+    """The text of each stage's file, by the stage's name. It is empty for a stage that has no result yet."""
     return {
         "source_finder": _sources(state),
         "researcher": _research(state),
@@ -39,6 +39,7 @@ def explained(claim: str, receipts: Iterable[Receipt], state: State, quoting: Qu
 
 
 def explained_sentence(span: Span, state: State, quoting: Quoting | None = None) -> str:
+    """A sentence with its verdict, above the passages that the verdict rests on."""
     verdict: str = span.verdict or "unchecked"
     words = span.plain
     if span.example:

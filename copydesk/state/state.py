@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Any, Literal
 from uuid import uuid4
 
-from pydantic import BaseModel, Field, computed_field
+from pydantic import BaseModel, Field, computed_field, field_serializer
 
 from copydesk.citations.rendering import render_post
-from copydesk.domain import FORMAT_VERSION
 from copydesk.domain.evidence import Fact, Findings, Skipped, Source
 from copydesk.domain.outline import Outline
 from copydesk.domain.post import Post, Section
-from copydesk.domain.text import Lang
-from copydesk.state.agenda import HasAgenda, Request
+from copydesk.domain.text import Lang, digest
+from copydesk.state import FORMAT_VERSION
+from copydesk.state.agenda import Agenda, Request
 from copydesk.state.experiment import Experiment
 
 LENGTHS = range(100, 10_001)
@@ -39,13 +39,15 @@ class Brief(BaseModel):
 
 
 class Review(BaseModel):
+    """The Critic's judgement of a draft."""
+
     score: int
     passed: bool
     requests: list[Request] = []
     risks: list[str] = []
 
     def keep_only(self, requests: list[Request]) -> None:
-        """With nothing left to ask for, it passes."""
+        """Drops the other requests. A review with no request left is a pass."""
         self.requests = requests
         self.passed = self.passed or not requests
 
@@ -57,16 +59,18 @@ class Round(BaseModel):
     review: Review
 
 
-class State(Brief, HasAgenda):
+class State(Brief):
+    """The content of state.json. A field is renamed or reshaped only with a step in `store/migrations.py`."""
+
     # The run
     format_version: int = FORMAT_VERSION
     trace_id: str = Field(default_factory=lambda: uuid4().hex)
     created: datetime = Field(default_factory=lambda: datetime.now().astimezone())
     run_dir: str = Field("", exclude=True)  # set on opening, so that the folder can move
-    home: str = ""  # where its folder was when its paths were last right
+    home: str = ""  # the folder's path when it was last opened, to tell whether it has moved
     options: dict[str, Any] = {}  # the flags that it was started with, for `resume`; never a key
     max_revisions: int = 2
-    batch_key: str = ""  # by which a batch knows a run that it began
+    batch_key: str = ""  # lets a batch recognise a run that it began
 
     # What the author gave
     given: list[str] = []  # the paths and URLs that have been read, so that `refresh` can look in them again
@@ -77,7 +81,7 @@ class State(Brief, HasAgenda):
     original: str = ""  # an adopted post, as they wrote it
     original_encoding: str = "utf-8"  # what its file was read as
     original_file: str = ""  # where it was read
-    reads_links: bool = True  # whether what it links to are sources
+    reads_links: bool = True  # whether the pages that an adopted post links to are read as sources
     feedback: list[dict[str, Any]] = []  # AgentScope messages, dumped
     approvals: dict[GateName, Literal["author", "auto"]] = {}
 
@@ -87,28 +91,41 @@ class State(Brief, HasAgenda):
     replaced: list[str] = []  # the ids of the sources whose new text `refresh` has taken
     browsed: list[str] = []  # the ids of the sources that a report found for itself
     research: Findings | None = None
-    research_key: str = ""  # all that determined the research, so that a later run can reuse it
+    research_key: str = ""  # a digest of what the research depends on, so that a later run can reuse it
     outline: Outline | None = None
     experiment: Experiment | None = None
     draft: Post | None = None
-    examined: str = ""  # the digest of all that the statuses of its examples rest on
+    examined: str | None = ""  # a digest of what the examples' statuses depend on; None trusts them as they are
     edits: list[str] = []  # what the Editor last did, and what code would not let it do
     review: Review | None = None
-    rounds: list[Round] = []  # since the author last steered
+    rounds: list[Round] = []  # the drafts reviewed since the author last asked for a change
     handoff: dict[str, Any] = {}  # the last stage's, so that a resumed run hands on the same
 
     # How it stands
+    agenda: Agenda = Agenda()
     status: Status = "researching"
     revision_count: int = 0
     history: list[str] = []  # the path from first draft to final, a line a step
     errors: list[str] = []  # names, for programs
     stop_reason: str = ""  # the last error, for people
     written: dict[str, list[str]] = {}  # the last texts that we wrote to each editable file, newest first
-    shown: dict[str, list[str]] = {}  # likewise for the other stage files, as digests
+    shown: dict[str, list[str]] = {}  # the same for the other stage files, as digests
+    rendered: str = ""  # the post's Markdown at the last save
+    rendered_from: str = Field("", exclude=True)  # the digest of the content that `rendered` shows
+
+    def model_post_init(self, context: Any) -> None:
+        """The digest is taken on opening and never stored, so that no release can disagree with another about it."""
+        if self.rendered:
+            self.rendered_from = self._content_digest()
+
+    @field_serializer("rendered")
+    def _only_if_current(self, rendered: str) -> str:
+        return rendered if self._is_rendered() else ""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def verdicts(self) -> list[dict[str, Any]]:
+        """Each sentence and its verdict, stored so that `copydesk runs` can count them from plain JSON."""
         if not self.draft:
             return []
         return [{"text": span.text, "verdict": span.verdict} for span in self.draft.sentences]
@@ -135,7 +152,7 @@ class State(Brief, HasAgenda):
 
     @property
     def target(self) -> int | None:
-        """The length that the post is held to, while that is ours to hold."""
+        """The length that the post is held to. There is none once the author has changed the draft."""
         if self.kind == "post" and not self.agenda.steered:
             return self.length
         return None
@@ -152,7 +169,7 @@ class State(Brief, HasAgenda):
 
     @property
     def open_sections(self) -> list[int]:
-        """Those that this round may touch, and that have something to read or to mend."""
+        """The sections that this round may touch, and that have something to read or to mend."""
         sections = self.draft.sections if self.draft else []
         scope = self.agenda.scope or range(len(sections))
         return [number for number in scope if number < len(sections) and _needs_reading(sections[number])]
@@ -164,11 +181,14 @@ class State(Brief, HasAgenda):
 
     @property
     def may_be_revised(self) -> bool:
-        """At the Critic's request. An adopted post changes only at the author's."""
+        """Whether the Critic may send the draft back. An adopted post changes only when the author asks."""
         return not self.is_adopted and self.revision_count < self.max_revisions
 
     @property
     def markdown(self) -> str:
+        """The post with its citations. It changes only when the content does, however a later release renders."""
+        if self._is_rendered():
+            return self.rendered
         return render_post(self.draft, self.sources or [], self.lang) if self.draft else ""
 
     @property
@@ -188,14 +208,20 @@ class State(Brief, HasAgenda):
         return points or ["the Critic rejects it"]
 
     def become(self, other: "State") -> None:
-        """In place, since the stages of a run all hold this one object."""
+        """Takes on the values of `other` in place, since the stages of a run all hold this one object."""
         vars(self).update(vars(other))
+
+    def keep_markdown(self) -> None:
+        """Fixes the post's Markdown until its content changes."""
+        self.rendered = self.markdown
+        self.rendered_from = self._content_digest()
 
     def note_sources_read(self) -> None:
         self.given = list(dict.fromkeys(self.given + self.agenda.unread))
         self.agenda.sources_are_read()
 
     def reopen(self, gate: GateName) -> None:
+        """Withdraws the approval that was given at `gate`."""
         self.approvals.pop(gate, None)
 
     def flags_with(self, given: dict[str, Any]) -> dict[str, Any]:
@@ -204,6 +230,14 @@ class State(Brief, HasAgenda):
         if "config" in kept and not Path(kept["config"]).exists():
             del kept["config"]
         return kept | given
+
+    def _is_rendered(self) -> bool:
+        return bool(self.rendered) and self.rendered_from == self._content_digest()
+
+    def _content_digest(self) -> str:
+        """A digest of all that the Markdown is made from. A source's path is left out, since folders move."""
+        sources = [source.model_dump_json(exclude={"location"}) for source in self.sources or []]
+        return digest(self.draft.model_dump_json() if self.draft else "", sources, self.lang)
 
 
 def _needs_reading(section: Section) -> bool:

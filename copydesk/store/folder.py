@@ -16,51 +16,16 @@ from copydesk.domain.text import digest, printable, slugify
 from copydesk.state.evidence_file import evidence_of
 from copydesk.state.stage_files import stage_views
 from copydesk.state.state import State
-from copydesk.store.runs import damaged, find_run, read_state
+from copydesk.store.migrations import read_state
+from copydesk.store.runs import damaged, find_run
 
 EDITABLE = ("outliner.md", "writer.md", "final.md")
 MANY_SOURCES = 50  # from here on, one flush of the disk is quicker than one for each file
 
 
-def follow_move(state: State, home: Path) -> None:
-    """`home` is where the run's folder is now. A path changes only if its file came along."""
-    old_root, new_root = Path(state.home or home), home
-    state.home = str(home)
-    if old_root == new_root:
-        return
-    while old_root.name and old_root.name == new_root.name:
-        old_root, new_root = old_root.parent, new_root.parent
-
-    def moved(location: str) -> str:
-        if not Path(location).is_relative_to(old_root):
-            return location
-        there = new_root / Path(location).relative_to(old_root)
-        return str(there) if os.path.lexists(there) else location
-
-    state.given = [moved(location) for location in state.given]
-    state.notes_file, state.original_file = moved(state.notes_file), moved(state.original_file)
-    for source in state.sources or []:
-        source.location = moved(source.location)
-    state.skipped = [item.model_copy(update={"location": moved(item.location)}) for item in state.skipped]
-
-
-def write_atomically(path: Path, text: str | bytes, flush: bool = True) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(text.encode() if isinstance(text, str) else text)
-            if flush:
-                file.flush()
-                os.fsync(file.fileno())
-        with suppress(OSError):  # the file may be new, or the disk may have no modes
-            shutil.copymode(path, partial)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 class Folder:
+    """The files of one run."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
 
@@ -83,7 +48,7 @@ class Folder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The system lets go when the process ends, however it ends."""
+        """Keeps other processes out. The system releases the lock when this process ends, however it ends."""
         try:
             lock = FileLock(self.path / ".lock").acquire(timeout=0)
         except Timeout:
@@ -95,6 +60,7 @@ class Folder:
         shutil.rmtree(self.path)
 
     def load(self, name: str = "state.json", with_sources: bool = True) -> State:
+        """The state in `name`, which may be a snapshot. Without `with_sources`, the sources' texts are not read."""
         path = self.path / name
         try:
             state = State.model_validate(read_state(path))
@@ -109,13 +75,14 @@ class Folder:
         return state
 
     def load_finished(self) -> State:
+        """The state, if final.md shows its draft."""
         state = self.load()
-        drafts = [state.markdown, *state.written.get("writer.md", [])[:1]]  # an upgrade may render it otherwise
-        if not any(draft in state.written.get("final.md", []) for draft in drafts):
+        if state.markdown not in state.written.get("final.md", []):
             raise BadInput(f"The post in {self.path} is not finished. Finish it with `copydesk resume`.")
         return state
 
     def save_sources(self, state: State) -> None:
+        """Writes the text of each source that is not stored yet."""
         # A power cut before the flush may have left a file empty.
         stored = {f"sources/{path.name}" for path in self.path.glob("sources/*.txt") if path.stat().st_size}
         new = [source for source in state.sources or [] if source.text_file not in stored]
@@ -126,7 +93,7 @@ class Folder:
             os.sync()
 
     def renew_sources(self, state: State) -> None:
-        """Replaces stored texts too: a source keeps its id when only its white space changes, but offsets move."""
+        """Saves sources, and replaces changed texts: a change of white space keeps the id but moves the offsets."""
         for source in state.sources or []:
             path = self.path / source.text_file
             if path.exists() and path.read_bytes() != source.text.encode():
@@ -134,7 +101,9 @@ class Folder:
         self.save_sources(state)
 
     def save(self, state: State, is_final: bool = False) -> None:
+        """Writes the state and the stage files. With `is_final`, it writes final.md and evidence.json too."""
         self.save_sources(state)
+        state.keep_markdown()
         files = {f"{name}.md": text for name, text in stage_views(state).items() if text}
         texts = {name: text for name, text in files.items() if name in EDITABLE}
         digests = {name: digest(text) for name, text in files.items() if name not in EDITABLE}
@@ -213,7 +182,47 @@ class Folder:
             (self.path / name).unlink()
 
     def put_on(self, pile: str, state: State) -> None:
+        """Stores the state as the newest snapshot of `pile`, which is "undo" or "redo"."""
         self.save_state(state, f"{pile}/{len(self.snapshots(pile)) + 1:04}.json")
 
     def snapshots(self, pile: str = "undo") -> list[str]:
         return sorted(f"{pile}/{path.name}" for path in self.path.glob(f"{pile}/*.json"))
+
+
+def write_atomically(path: Path, text: str | bytes, flush: bool = True) -> None:
+    """After a crash the file has either its old content or its new one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(text.encode() if isinstance(text, str) else text)
+            if flush:
+                file.flush()
+                os.fsync(file.fileno())
+        with suppress(OSError):  # the file may be new, or the disk may have no modes
+            shutil.copymode(path, partial)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def follow_move(state: State, home: Path) -> None:
+    """Updates the state's paths after its folder has moved to `home`. A path changes only if its file moved too."""
+    old_root, new_root = Path(state.home or home), home
+    state.home = str(home)
+    if old_root == new_root:
+        return
+    while old_root.name and old_root.name == new_root.name:
+        old_root, new_root = old_root.parent, new_root.parent
+
+    def moved(location: str) -> str:
+        if not Path(location).is_relative_to(old_root):
+            return location
+        there = new_root / Path(location).relative_to(old_root)
+        return str(there) if os.path.lexists(there) else location
+
+    state.given = [moved(location) for location in state.given]
+    state.notes_file, state.original_file = moved(state.notes_file), moved(state.original_file)
+    for source in state.sources or []:
+        source.location = moved(source.location)
+    state.skipped = [item.model_copy(update={"location": moved(item.location)}) for item in state.skipped]

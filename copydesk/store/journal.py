@@ -18,6 +18,8 @@ class ToolCall(BaseModel):
 
 
 class Answer(BaseModel):
+    """What a model replied to one call. `key` is the digest of the request."""
+
     key: str = ""
     role: str = ""
     model: str = ""
@@ -52,10 +54,14 @@ class Execution(BaseModel):
 
 
 class Forgetting(BaseModel):
+    """The keys of answers that must not be replayed."""
+
     forget: list[str]
 
 
 class Journal:
+    """journal.jsonl, which is only ever appended to, and an index of it in memory."""
+
     def __init__(self, folder: Path, trace_id: str) -> None:
         self.folder, self.trace_id = folder, trace_id
         self.paid: list[Answer] = []

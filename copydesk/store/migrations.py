@@ -1,30 +1,76 @@
-"""Brings a stored state up to today's format. Steps are only ever added to the end of MIGRATIONS."""
+"""Reads a stored state in today's format. Only this module knows what earlier formats looked like.
 
+A step changes the plain JSON of state.json, of a snapshot in undo/ or redo/, or of a check's state. Steps are only
+ever added to the end of MIGRATIONS. Nothing slow is imported here, since `show` should answer at once.
+"""
+
+import json
+from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
+
+from copydesk.domain.errors import BadInput
+from copydesk.state import FORMAT_VERSION
+from copydesk.store.runs import damaged, read_journal
 
 Saved = dict[str, Any]
 
 
-def migrated(saved: Saved) -> Saved:
-    for step in MIGRATIONS[saved["format_version"] - 1 :]:
-        step(saved)
-        saved["format_version"] += 1
-    return saved
+def read_state(path: Path) -> Saved:
+    """The state in the file at `path`, brought up to today's format."""
+    try:
+        saved = json.loads(path.read_bytes())
+        version = saved["format_version"]
+        if version > FORMAT_VERSION:
+            raise BadInput(f"{path} has format_version {version}, from a newer copydesk. Upgrade to open it.")
+        for step in MIGRATIONS[version - 1 :]:
+            step(saved, path)
+            saved["format_version"] += 1
+        return saved
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise damaged(path) from None
 
 
-def _from_format_1(saved: Saved) -> None:
-    """A post keeps its mark on each sentence, and what was called a span's basis is its fingerprint."""
+def _from_format_1(saved: Saved, path: Path) -> None:
+    _keep_a_mark_on_each_sentence(saved)
+    _rename_basis_to_fingerprint(saved)
+    _gather_agenda(saved)
+    _note_the_model(saved, _folder_of(path))
+
+
+def _keep_a_mark_on_each_sentence(saved: Saved) -> None:
     for post in _posts(saved):
         post["citation_style"] = "sources"
+
+
+def _rename_basis_to_fingerprint(saved: Saved) -> None:
+    for post in _posts(saved):
         for section in post["sections"]:
             for span in section["spans"]:
                 span["fingerprint"] = span.pop("basis", "")
 
 
-def _from_format_2(saved: Saved) -> None:
-    """Each change of format 3 is a function of its own, called from here."""
+def _gather_agenda(saved: Saved) -> None:
+    """The agenda's fields used to be the state's own."""
+    names = ("unread", "queries", "requests", "redo", "takes", "scope", "steered")
+    saved["agenda"] = {name: saved.pop(name) for name in names if name in saved}
+
+
+def _note_the_model(saved: Saved, folder: Path) -> None:
+    """A run did not note its model. If the journal shows that most roles were on a default of the time, it stays so."""
+    defaults = {"gpt-5-mini": "gpt-5-mini", "ibm-granite/granite-3.3-2b-instruct": "local"}
+    latest = {record.get("role"): record["model"] for record in read_journal(folder) if "model" in record}
+    for model, _ in Counter(latest.values()).most_common(1):
+        if model in defaults:
+            saved["options"]["started_on"] = defaults[model]
+
+
+def _from_format_2(saved: Saved, path: Path) -> None:
     _add_source_kinds(saved)
+    _keep_the_final_text(saved, is_snapshot=path.name != "state.json")
+    _trust_the_examples(saved)
+    _note_the_encoding(saved, _folder_of(path) / "original.md")
 
 
 def _add_source_kinds(saved: Saved) -> None:
@@ -32,6 +78,39 @@ def _add_source_kinds(saved: Saved) -> None:
     kinds = {"notes": "author", "experiment": "run"}
     for source in saved.get("sources") or []:
         source["kind"] = kinds.get(source["location"], "document")
+
+
+def _keep_the_final_text(saved: Saved, is_snapshot: bool) -> None:
+    """final.md stays as it was written, if it still shows the draft. It does if writer.md was written the same."""
+    draft, final = (saved["written"].get(name, [""])[0] for name in ("writer.md", "final.md"))
+    # A snapshot could be taken after an edited outline had reshaped the draft, and before either file was written.
+    may_be_behind = is_snapshot and saved["history"][-1:] == ["Author edited outliner.md"]
+    if draft == final and not may_be_behind:
+        saved["rendered"] = final
+
+
+def _trust_the_examples(saved: Saved) -> None:
+    """A post that had reached its last gate is not examined again because the digest is now taken in another way."""
+    is_at_last_gate = saved["status"] == "paused" and saved.get("rendered") and saved.get("examined")
+    if saved["status"] in ("done", "needs_human_review") or is_at_last_gate:
+        saved["examined"] = None
+
+
+def _note_the_encoding(saved: Saved, original: Path) -> None:
+    """An adopted file's encoding was not stored. It is the one in which the file reads as the post that was adopted."""
+    if not original.is_file():
+        return
+    from copydesk.domain.encoding import LIKELY, decoded, encoding_of
+    from copydesk.domain.text import printable
+
+    data = original.read_bytes()
+    guess = encoding_of(data) or "utf-8"
+    fitting = (name for name in (guess, *LIKELY, "latin-1") if decoded(data, name) == printable(saved["original"]))
+    saved["original_encoding"] = next(fitting, guess)
+
+
+def _folder_of(path: Path) -> Path:
+    return path.parent if path.name == "state.json" else path.parents[1]
 
 
 def _posts(saved: Saved) -> Iterator[Saved]:

@@ -5,11 +5,8 @@ from typing import Any
 
 from copydesk.configs.addresses import without_keys
 from copydesk.configs.endpoints import is_local, main_model, provider_named
-from copydesk.configs.settings import Settings, load_settings
+from copydesk.configs.settings import load_settings
 from copydesk.state.state import State
-from copydesk.store.journal import Journal
-
-FORMER_DEFAULT = "gpt-5-mini"  # runs that did not note their model may have used this one
 
 
 def storable_flags(flags: dict[str, Any]) -> dict[str, Any]:
@@ -30,7 +27,7 @@ def resumed_flags(state: State, given: dict[str, Any]) -> dict[str, Any]:
     """The flags that a stored run had, under those that are `given` now."""
     flags = state.flags_with(given)
     settings = load_settings(**flags)
-    started_on = flags.pop("started_on", None) or _model_in_journal(state, settings)
+    started_on = flags.pop("started_on", None)
     old_provider = provider_named(settings, state.options.get("model") or started_on)
     new_provider = provider_named(settings, given.get("model"))
 
@@ -40,14 +37,3 @@ def resumed_flags(state: State, given: dict[str, Any]) -> dict[str, Any]:
     if has_new_address and (old_provider or is_local(started_on)):
         return flags
     return flags | {"started_on": started_on} if started_on else flags
-
-
-def _model_in_journal(state: State, settings: Settings) -> str | None:
-    for answer in reversed(Journal(Path(state.run_dir), state.trace_id).paid):
-        role = settings.roles.get(answer.role)
-        if role and role.model:
-            continue
-        if answer.model == settings.embedded_model:
-            return "local"
-        return FORMER_DEFAULT if answer.model == FORMER_DEFAULT else None
-    return None

@@ -6,13 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from copydesk.domain import FORMAT_VERSION
 from copydesk.domain.errors import BadInput
-from copydesk.store.migrations import migrated
 
 
 def is_a_run(folder: Path) -> bool:
-    """Other programs have a state.json too."""
+    """Whether this is a run's folder. A state.json alone is no proof, since other programs have one too."""
     return (folder / "state.json").is_file() and any((folder / name).exists() for name in (".lock", "journal.jsonl"))
 
 
@@ -25,7 +23,7 @@ def runs_dir_of(config: Path | None) -> Path:
 
 
 def list_runs(runs_dir: Path) -> list[Path]:
-    """Oldest first."""
+    """The folders of the runs, oldest first."""
     found = [state.parent for state in runs_dir.glob("*/state.json")]
     return sorted(found, key=lambda run: (run.name[:15], (run / "state.json").stat().st_mtime))
 
@@ -43,17 +41,6 @@ def find_run(run: str | Path, runs_dir: Path) -> Path:
     raise BadInput(f"There is no run {str(run)!r} in {runs_dir}. See `copydesk runs`, or give --runs-dir.")
 
 
-def read_state(path: Path) -> dict[str, Any]:
-    try:
-        saved = json.loads(path.read_bytes())
-        version = saved["format_version"]
-        if version > FORMAT_VERSION:
-            raise BadInput(f"{path} has format_version {version}, from a newer copydesk. Upgrade to open it.")
-        return migrated(saved)
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise damaged(path) from None
-
-
 def read_journal(run: Path) -> Iterator[dict[str, Any]]:
     path = run / "journal.jsonl"
     for line in path.read_bytes().splitlines() if path.exists() else []:
@@ -64,6 +51,7 @@ def read_journal(run: Path) -> Iterator[dict[str, Any]]:
 
 
 def damaged(path: Path) -> BadInput:
+    """The error to raise for a file of a run that cannot be read."""
     is_of_a_check = "checks" in path.parts[-4:-2]
     fix = "Check again with --fresh." if is_of_a_check else "Restore it from a copy, or start a new run."
     return BadInput(f"{path} is damaged or missing. {fix}")

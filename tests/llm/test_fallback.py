@@ -40,14 +40,6 @@ def test_a_run_stays_on_the_embedded_model_until_another_is_named(provider):
     assert resumed(options, base_url=server.url).base_url == server.url
 
 
-def test_a_run_that_did_not_note_its_model_has_it_in_its_journal(provider):
-    provider("openai")
-    pay_for_one_call("gpt-5-mini")
-    assert resumed({}).model == resumed({"base_url": "http://127.0.0.1/v1"}).model == "gpt-5-mini"
-    pay_for_one_call(load_settings().embedded_model)
-    assert resumed({}).base_url is None
-
-
 def test_another_providers_key_does_not_go_to_the_stored_address(provider):
     server = provider("anthropic")
     assert resumed({"base_url": "http://127.0.0.1/v1"}, model="anthropic:claude").base_url == server.url

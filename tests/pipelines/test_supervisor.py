@@ -7,6 +7,7 @@ from copydesk.domain.evidence import Findings
 from copydesk.domain.outline import Outline
 from copydesk.domain.post import Post, Section, Span
 from copydesk.pipelines.supervisor import status_of
+from copydesk.state.agenda import Agenda
 from copydesk.state.state import Review
 
 
@@ -22,9 +23,9 @@ STEPS = [
     ({"approvals": {"research": "auto"}}, "outliner", "outlining"),
     ({"outline": Outline(title="t", sections=[])}, "user", "outlining"),
     ({"approvals": {"research": "auto", "outline": "auto"}}, "writer", "writing"),
-    ({"draft": draft(None), "redo": ["editor"]}, "fact_checker", "reviewing"),
+    ({"draft": draft(None), "agenda": Agenda(redo=["editor"])}, "fact_checker", "reviewing"),
     ({"draft": draft("supported")}, "editor", "reviewing"),
-    ({"redo": []}, "critic", "reviewing"),
+    ({"agenda": Agenda()}, "critic", "reviewing"),
     ({"review": Review(score=3, passed=False)}, "writer", "writing"),
     ({"revision_count": 2}, "user", "reviewing"),
     ({"approvals": {"research": "auto", "outline": "auto", "post": "auto"}}, None, "needs_human_review"),
