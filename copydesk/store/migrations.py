@@ -7,6 +7,8 @@ ever added to the end of MIGRATIONS. Nothing slow is imported here, since `show`
 import json
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from encodings.aliases import aliases
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +70,7 @@ def _note_the_model(saved: Saved, folder: Path) -> None:
 
 def _from_format_2(saved: Saved, path: Path) -> None:
     _add_source_kinds(saved)
+    _note_the_encoding(saved, _folder_of(path))
     _keep_the_final_text(saved, is_snapshot=path.name != "state.json")
     _trust_the_examples(saved)
     _note_the_encoding(saved, _folder_of(path) / "original.md")
@@ -110,6 +113,26 @@ def _note_the_encoding(saved: Saved, original: Path) -> None:
 
 
 def _folder_of(path: Path) -> Path:
+    return _folder_of(path)
+
+
+def _note_the_encoding(saved: Saved, folder: Path) -> None:
+    """An adopted post's encoding was guessed and not stored. It is the one that turns its file into its stored text."""
+    original = folder / "original.md"
+    if not original.is_file():
+        return
+    from copydesk.domain.encoding import decoded
+
+    data = original.read_bytes()
+    for encoding in ["utf-8", "utf-16", "cp1252", "gb18030", *sorted(set(aliases.values()))]:
+        with suppress(LookupError):  # some codecs are not for text, or only for Windows
+            if decoded(data, encoding) == saved["original"]:
+                saved["original_encoding"] = encoding
+                return
+
+
+def _folder_of(path: Path) -> Path:
+    """The run folder that holds this state.json, or this snapshot."""
     return path.parent if path.name == "state.json" else path.parents[1]
 
 

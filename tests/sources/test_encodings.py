@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -71,6 +72,18 @@ def test_an_adopted_post_keeps_its_encoding(cli, text):
     (run.dir / "final.md").write_text(f"{run.final}\nI think it is naïve.\n")
     cli("export", "latest", "--to", "markdown", "-o", "out.md")
     assert Path("out.md").read_bytes() == f"# Notes\n\n{text}\n\nI think it is naïve.\n".encode("cp1252")
+
+
+def test_a_post_adopted_in_format_2_keeps_the_encoding_that_was_guessed_then(cli):
+    Path("post.md").write_text("# Notes\n\nI think Ł120 is dear.\n")
+    run = cli("adopt", "post.md", "--auto", "--no-links")
+    original = "# Notes\n\nI think £120 is dear.\n".encode("cp1252")
+    (run.dir / "original.md").write_bytes(original)
+    state = json.loads((run.dir / "state.json").read_text())
+    del state["original_encoding"]
+    (run.dir / "state.json").write_text(json.dumps(state | {"format_version": 2}))
+    cli("export", "latest", "--to", "markdown", "-o", "out.md")
+    assert Path("out.md").read_bytes() == original
 
 
 @pytest.mark.parametrize(("codec", "found"), [("utf-16-be", "utf-16"), ("utf-32-le", "utf-32")])
