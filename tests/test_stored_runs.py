@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from copydesk.domain.text import digest
+from copydesk.exports import FORMATS
 from copydesk.pipelines import supervisor
 from copydesk.state import FORMAT_VERSION
 from copydesk.store.folder import Folder
@@ -84,11 +85,8 @@ def test_a_state_and_its_snapshots_open_whole(name):
 def test_a_finished_run_resumes_shows_and_exports_with_no_call(cli, model, name):
     saved = stored(name)
     before = {file: (RUN / file).read_bytes() for file in ("final.md", "writer.md")}
-    for to in ("markdown", "html", "hugo", "devto", "wechat"):
+    for to in FORMATS:
         assert cli("export", "old", "--to", to, "-o", to).code == 0
-    Path("site/_posts").mkdir(parents=True)
-    Path("site/_config.yml").write_text("title: My blog\n")
-    assert cli("export", "old", "--to", "site", "-o", "site").code == 0
     assert cli("show", "old").code == 0 and saved["status"] in cli("runs").out
 
     state = cli("resume", "old", "--auto").state
@@ -131,6 +129,28 @@ def test_a_reference_reworded_then_and_one_reworded_now_both_stay(cli):
     edit_final("*What a write-ahead log costs*.", "My own summary of the costs.")
     final = cli("resume", "old").final
     assert final.count("My colleague's guide, in my own words.") == final.count("My own summary of the costs.") == 1
+
+
+def test_a_reference_reworded_in_format_1_stays_when_the_post_changes(cli):
+    saved = stored("format-1")
+    entry = (RUN / "final.md").read_text().partition("[^1]: ")[2].strip()
+    saved["draft"]["references"] = {saved["sources"][0]["id"]: "My colleague's guide."}
+    for name in ("writer.md", "final.md"):
+        saved["written"][name] = [saved["written"][name][0].replace(f"[^1]: {entry}", "[^1]: My colleague's guide.")]
+        (RUN / name).write_text(saved["written"][name][0])
+    (RUN / "state.json").write_text(json.dumps(saved))
+    edit_final(Folder(RUN).load().draft.sentences[0].text, "Let me begin.")
+    run = cli("resume", "old", "--auto")
+    assert "]: My colleague's guide." in run.final and "[^" not in run.state.draft.join()
+
+
+def test_an_edit_to_an_old_outline_rewrites_no_section(cli, model):
+    stored("format-2-experiment")
+    before = Folder(RUN).load().draft
+    outline = (RUN / "outliner.md").read_text()
+    (RUN / "outliner.md").write_text(outline.replace(before.sections[1].heading, "Replay"))
+    after = cli("resume", "old", "--auto").state.draft
+    assert after.join() == before.join().replace(before.sections[1].heading, "Replay") and not model.asked("writer")
 
 
 def test_an_edited_example_is_run_again(cli):

@@ -73,7 +73,6 @@ def _from_format_2(saved: Saved, path: Path) -> None:
     _note_the_encoding(saved, _folder_of(path))
     _keep_the_final_text(saved, is_snapshot=path.name != "state.json")
     _trust_the_examples(saved)
-    _note_the_encoding(saved, _folder_of(path) / "original.md")
 
 
 def _add_source_kinds(saved: Saved) -> None:
@@ -97,23 +96,6 @@ def _trust_the_examples(saved: Saved) -> None:
     is_at_last_gate = saved["status"] == "paused" and saved.get("rendered") and saved.get("examined")
     if saved["status"] in ("done", "needs_human_review") or is_at_last_gate:
         saved["examined"] = None
-
-
-def _note_the_encoding(saved: Saved, original: Path) -> None:
-    """An adopted file's encoding was not stored. It is the one in which the file reads as the post that was adopted."""
-    if not original.is_file():
-        return
-    from copydesk.domain.encoding import LIKELY, decoded, encoding_of
-    from copydesk.domain.text import printable
-
-    data = original.read_bytes()
-    guess = encoding_of(data) or "utf-8"
-    fitting = (name for name in (guess, *LIKELY, "latin-1") if decoded(data, name) == printable(saved["original"]))
-    saved["original_encoding"] = next(fitting, guess)
-
-
-def _folder_of(path: Path) -> Path:
-    return _folder_of(path)
 
 
 def _note_the_encoding(saved: Saved, folder: Path) -> None:
