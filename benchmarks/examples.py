@@ -10,6 +10,8 @@ from tempfile import TemporaryDirectory
 from copydesk.code.runner import Runner
 from copydesk.code.sandbox import open_sandbox
 from copydesk.code.status import set_statuses
+from copydesk.code.workbench import Workbench
+from copydesk.domain.events import ignore
 from copydesk.domain.evidence import Source
 from copydesk.domain.post import Post
 from copydesk.drafts.parsing import parse_post
@@ -31,7 +33,8 @@ async def reasons_in(cases: str, runner: Runner | None) -> dict[str, str]:
 
 async def main() -> None:
     with TemporaryDirectory() as folder:
-        runner = Runner(await open_sandbox({}), Journal(Path(folder), "benchmark"))
+        workbench = await Workbench.open(await open_sandbox({}), [], [], Path(folder), ignore)
+        runner = Runner(workbench, Journal(Path(folder), "benchmark"))
         for mode, chosen in (("With --run-code", runner), ("Without", None)):
             faulty = await reasons_in("faulty", chosen)
             sound = await reasons_in("sound", chosen)

@@ -11,11 +11,13 @@ from loguru import logger
 from copydesk.agents.role import Role
 from copydesk.agents.team import Team
 from copydesk.code.sandbox import Sandbox
+from copydesk.code.workbench import Workbench
 from copydesk.domain.encoding import warn_of_encoding
 from copydesk.domain.errors import BadInput
 from copydesk.domain.events import Author, Emit, Event
 from copydesk.domain.evidence import Skipped, Source
 from copydesk.llm.gateway import Gateway
+from copydesk.llm.local.weights import cache_dir
 from copydesk.llm.pool import ModelPool
 from copydesk.pipelines.changes import STAGE_OF
 from copydesk.pipelines.outline_sync import import_edited_file
@@ -53,6 +55,8 @@ class Run:
         self._library = Library([])
         self._agents: dict[tuple, Any] = {}
         self._head_starts: list[asyncio.Task] = []
+        self._workbenches: dict[tuple[str, ...], Workbench] = {}  # by the paths and URLs that each has
+        self._opening_workbench = asyncio.Lock()
 
     @property
     def library(self) -> Library:
@@ -60,6 +64,20 @@ class Run:
         if list(self._library.sources) != [source.id for source in sources]:
             self._library = library_of(sources)
         return self._library
+
+    async def workbench(self) -> Workbench | None:
+        """Where code runs, if it may. It is opened on first use, and again when the author has given more sources."""
+        if not self.sandbox:
+            return None
+        given = tuple(dict.fromkeys(self.state.given + self.state.agenda.unread))
+        async with self._opening_workbench:
+            if given not in self._workbenches:
+                added = [name for earlier in self._workbenches.values() for name in earlier.added]
+                packages = self.settings.packages + added
+                self._workbenches[given] = await Workbench.open(
+                    self.sandbox, [*given], packages, cache_dir(), self.emit
+                )
+        return self._workbenches[given]
 
     def emit(self, event: Event) -> None:
         if event.kind not in ("progress", "show", "diff", "stream"):

@@ -7,6 +7,7 @@ from copydesk.agents.translator import Translator
 from copydesk.checking.checker import SectionChecker
 from copydesk.checking.verdict_cache import VerdictCache
 from copydesk.code.diagrams import read_diagram
+from copydesk.code.examples import find_examples
 from copydesk.code.runner import Runner
 from copydesk.code.sandbox import Sandbox, open_sandbox
 from copydesk.code.status import set_statuses
@@ -69,13 +70,15 @@ async def sandbox_for(settings: Settings) -> Sandbox | None:
     return await open_sandbox(settings.runtimes) if settings.run_code else None
 
 
-def runner_for(run: Run) -> Runner | None:
-    return Runner(run.sandbox, run.gateway.journal) if run.sandbox else None
+async def runner_for(run: Run) -> Runner | None:
+    workbench = await run.workbench()
+    return Runner(workbench, run.gateway.journal) if workbench else None
 
 
 async def check_examples(run: Run, post: Post, by_author: bool = False) -> None:
     """Works every status out afresh. Whatever was run or judged before comes from the journal."""
-    await set_statuses(post, run.state.sources or [], runner_for(run), by_author)
+    runner = await runner_for(run) if find_examples(post) else None
+    await set_statuses(post, run.state.sources or [], runner, by_author)
     await together(_judge_diagrams(run, section) for section in post.all_sections)
 
 

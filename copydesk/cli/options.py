@@ -57,6 +57,9 @@ def team_options(
     run_code: Annotated[
         bool | None, Option("--run-code/--no-run-code", help="Run the post's examples in a sandbox.")
     ] = None,
+    packages: Annotated[
+        list[str] | None, Option("--with", metavar="PACKAGE", help="A package for the sandbox, with --run-code.")
+    ] = None,
     config: Config = None,
     runs_dir: RunsDir = None,
     as_json: Json = False,

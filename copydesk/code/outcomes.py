@@ -25,11 +25,12 @@ NEEDS = {
     "code around it": r"outside (?:async )?function|outside loop|not properly in loop|Illegal return|relative import",
     "a package or program that is not installed": (
         r"No module named|Cannot find (?:module|package)|no required module|cannot find package|command not found"
-        r"|go\.mod file not found|is not in (?:GOROOT|std)|externally-managed|ensurepip"
+        r"|go\.mod file not found|cannot find module|is not in (?:GOROOT|std)|externally-managed|ensurepip"
     ),
     "the network": (
         r"name resolution|Name or service not known|Network is unreachable|[Cc]onnection refused|ECONNREFUSED"
         r"|ENOTFOUND|EAI_AGAIN|fetch failed|not resolve host|Failed to connect|dial tcp|No matching distribution"
+        r"|ENOTCACHED"
     ),
     "files or rights that the sandbox does not give": (
         r"[Nn]o such file|ENOENT|[Rr]ead-only file system|EROFS|[Pp]ermission denied|not permitted|not a git repo"
@@ -112,6 +113,8 @@ def fault_of(execution: Execution, limits: Limits) -> str:
         return f"It used more than {limits.memory // 2**20:,} MB of memory."
     if execution.cap == "output":
         return f"It printed more than {limits.output:,} bytes."
+    if execution.cap == "disk":
+        return f"It wrote more than {limits.disk // 2**20:,} MB."
     if execution.exit_code:
         return f"It ends with exit code {execution.exit_code}: {_error_line(execution.output)}"
     return ""

@@ -1,13 +1,17 @@
 """Runs a post's examples in order, as a reader would, and never runs the same program anew on a later check."""
 
 import re
-from dataclasses import asdict, dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 from copydesk.code.examples import GAP, CodeExample
 from copydesk.code.languages import language_named
 from copydesk.code.outcomes import Outcome, is_only_a_no, outcome_of
 from copydesk.code.output import Runs
-from copydesk.code.sandbox import Execution, Sandbox
+from copydesk.code.sandbox import Execution
+from copydesk.code.sandbox.archive import Files, as_files
+from copydesk.code.workbench import Workbench
 from copydesk.domain.text import digest
 from copydesk.store.journal import Journal
 
@@ -33,6 +37,8 @@ for _step in {steps!r}:
 """
 GO_DECLARATIONS = ("func ", "type ", "const ", "var ")
 
+MOST_WRITTEN = 100_000  # bytes of the files that one example leaves to the next
+
 # Output that is not the one shown is run again, to learn what varies in it.
 RERUNS = 8  # so that even the toss of a coin is seen to vary
 RERUNS_IF_SLOW = 2
@@ -52,22 +58,37 @@ wait $!
 """
 
 
-class Runner:
-    """Runs programs, and keeps what they did in the journal."""
+class Result(Execution):
+    written: dict[str, str] = {}  # the short text files that the program made or changed
 
-    def __init__(self, sandbox: Sandbox, journal: Journal) -> None:
-        self.sandbox = sandbox
+
+class Runner:
+    """Runs programs on the workbench, and keeps what they did in the journal."""
+
+    def __init__(self, workbench: Workbench, journal: Journal) -> None:
+        self.workbench = workbench
+        self.sandbox = workbench.sandbox
         self.journal = journal
 
-    async def run(self, language: str, command: list[str], files: dict[str, str], repeat: int = 0) -> Execution:
+    async def run(self, language: str, command: list[str], files: dict[str, str], repeat: int = 0) -> Result:
         """Gives the journal's result if it has one. Each value of `repeat` is a run of its own."""
-        runtimes = self.sandbox.runtimes if language == "shell" else self.sandbox.runtimes[language]
-        version = await self.sandbox.version(language)
-        key = digest(command, files, runtimes, version, asdict(self.sandbox.limits), repeat)
+        key = digest(command, files, self.workbench.fingerprint, await self.sandbox.version(language), repeat)
         if key not in self.journal.executions:
-            execution = await self.sandbox.run(language, command, files)
-            self.journal.add_execution(key, execution.model_dump())
-        return Execution.model_validate(self.journal.executions[key])
+            image = self.workbench.language if language == "shell" else language
+            execution, left = await self.workbench.execute(image, command, as_files(files))
+            self.journal.add_execution(key, execution.model_dump() | {"written": _written(left or {}, files)})
+        return Result.model_validate(self.journal.executions[key])
+
+
+def _written(left: Files, before: dict[str, str]) -> dict[str, str]:
+    written = {}
+    room = MOST_WRITTEN
+    for name, file in sorted(left.items()):
+        with suppress(UnicodeDecodeError):
+            if file.content is not None and len(file.content) <= room and file.content.decode() != before.get(name):
+                written[name] = file.content.decode()
+                room -= len(file.content)
+    return written
 
 
 @dataclass
@@ -78,6 +99,7 @@ class Script:
     files: dict[str, str]
     earlier: list[CodeExample] = field(default_factory=list)
     stops_at_errors: bool = True  # of a shell script
+    written: dict[str, str] = field(default_factory=dict)  # the files that its first run left
 
     @property
     def file(self) -> str:
@@ -103,7 +125,7 @@ class Script:
     def involved(self) -> str:
         """All the code that takes part, with the files that it names."""
         program = self.example.program
-        used = [text for name, text in self.files.items() if name.rpartition("/")[2].split(".")[0] in program]
+        used = [text for name, text in self.files.items() if PurePosixPath(name).stem in program]
         return "\n".join([program, *used, *(other.program for other in self.earlier)])
 
 
@@ -112,7 +134,8 @@ class PostRunner:
 
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
-        self.files: dict[str, str] = {}  # the examples so far that have a file name
+        self.files: dict[str, str] = {}  # the examples so far that have a file name, and the files that they wrote
+        self.writers: dict[str, str] = {}  # for each file that was written, the language of the example that did it
         self.earlier: list[CodeExample] = []  # those that a later one can follow
         self.count = 0
 
@@ -124,7 +147,9 @@ class PostRunner:
         earlier = [other for other in self.earlier if other.language == example.language]
         can_follow = earlier and example.language in (*PRINT_MARK, "go") and not outcome.execution.cap
         if outcome.status != "ran" and can_follow:
-            following = Script(example, self.files, earlier)
+            # The earlier examples run again, and so write their files again.
+            files = {name: text for name, text in self.files.items() if self.writers.get(name) != example.language}
+            following = Script(example, files, earlier)
             second = await self._first_outcome(following)
             if _is_likelier(second, outcome):
                 script, outcome = following, second
@@ -132,12 +157,15 @@ class PostRunner:
             outcome = await self._outcome_of_reruns(script, outcome)
         if outcome.execution.succeeded and example.language != "go":
             self.earlier.append(example)
+        self.files |= script.written
+        self.writers |= dict.fromkeys(script.written, example.language)
         return outcome
 
     def remember(self, example: CodeExample) -> None:
         """Keeps what later examples may need of this one, whether or not it was run."""
         if example.file and not GAP.search(example.code):  # an excerpt is not the file
-            self.files[example.file] = example.program
+            self.files[example.file] = example.program.rstrip("\n") + "\n"
+            self.writers.pop(example.file, None)
         lines = [line for line in example.program.split("\n") if line.strip() and not line.startswith("//")]
         is_declaration = bool(lines) and lines[0].startswith(GO_DECLARATIONS)
         if example.language == "go" and is_declaration and "func main(" not in example.program:
@@ -173,8 +201,10 @@ class PostRunner:
         command = self.runner.sandbox.command_for(language, script.file)
         if pause:
             command = ["bash", "-c", PAUSING, "bash", pause, *command]
-        execution = await self.runner.run(language, command, {**script.files, script.file: script.text}, repeat)
-        return _after_mark(execution)
+        result = await self.runner.run(language, command, {**script.files, script.file: script.text}, repeat)
+        if not repeat:
+            script.written = result.written
+        return _after_mark(result)
 
     def _outcome(self, script: Script, runs: Runs) -> Outcome:
         return outcome_of(script.example, runs, script.involved, self.runner.sandbox.limits)

@@ -16,16 +16,21 @@ TELLING = 20  # characters. Shorter text is in most sources by chance, unless it
 
 MOST_CHARACTERS = 20_000
 MOST_RUNS = 40  # examples of one post
+OUTPUT_OF_A_RUN = "\n## Output\n"  # the heading under which a source of the kind `run` has what was printed
 UNREAL_OUTPUT = "The output shown is in no source, and no run has printed it."
 
 
-def find_quote(text: str, sources: list[Source]) -> list[Receipt]:
-    """A receipt for each stretch between gaps, all from one source and in order. None if `text` is no quote."""
+def find_quote(text: str, sources: list[Source], as_output: bool = False) -> list[Receipt]:
+    """A receipt for each stretch between gaps, all from one source and in order. None if `text` is no quote.
+
+    A run backs output only with what it printed, and not with what was typed into it.
+    """
     stretches = [stretch for stretch in GAP.split(text) if stretch.strip()]
     is_telling = len("".join(stretches).strip()) >= TELLING
     patterns = [_pattern(stretch, is_telling) for stretch in stretches]
     for source in sources:
-        receipts = _find_in(source, patterns)
+        start = source.text.rfind(OUTPUT_OF_A_RUN) if as_output and source.kind == "run" else 0
+        receipts = _find_in(source, patterns, max(start, 0))
         if receipts:
             return receipts
     return []
@@ -40,9 +45,8 @@ def _pattern(stretch: str, is_telling: bool) -> re.Pattern[str]:
     return re.compile(rf"(?:^[ \t]*(?:\$ |>>> )?|`)({words})(?:[ \t]*$|`)", re.M)
 
 
-def _find_in(source: Source, patterns: list[re.Pattern[str]]) -> list[Receipt]:
+def _find_in(source: Source, patterns: list[re.Pattern[str]], position: int) -> list[Receipt]:
     receipts = []
-    position = 0
     for pattern in patterns:
         found = pattern.search(source.text, position)
         if not found:
@@ -72,7 +76,8 @@ async def set_statuses(
 
 class ExampleChecker:
     def __init__(self, sources: list[Source], subject: Subject, runner: Runner | None) -> None:
-        self.sources = sources
+        self.sources = sorted(sources, key=lambda source: source.kind == "run")  # a document is the better receipt
+        self.runs = {source.id: source for source in sources if source.kind == "run"}
         self.subject = subject
         self.post_runner = PostRunner(runner) if runner else None
 
@@ -85,7 +90,7 @@ class ExampleChecker:
         elif len(example.code + example.shown) > MOST_CHARACTERS:
             result.reason = f"It is longer than {MOST_CHARACTERS:,} characters."
         else:
-            receipts = find_quote(example.code, self.sources)
+            receipts = find_quote(example.code, self.sources, as_output=bool(example.steps and example.shown))
             result.status, result.reason = await self._status(placed, result, receipts)
             if by_author and result.reason.startswith(UNREAL_OUTPUT):
                 result.status = "unchecked"
@@ -120,11 +125,15 @@ class ExampleChecker:
     async def _status_of_quote(
         self, example: CodeExample, result: Example, receipts: list[Receipt]
     ) -> tuple[Status, str]:
-        """A quote never fails: it may need the version or the set-up that its source had."""
-        if not self.post_runner or self._is_from_experiment(receipts):
+        """A quote never fails, since it may need the version or the set-up that its source had.
+
+        But code that was only typed into a run proves nothing, unless that run printed the output shown.
+        """
+        if not self.post_runner:
             return "quoted", ""
         status, reason = await self._try(example, result)
-        return ("ran" if status == "ran" else "quoted"), reason
+        is_only_typed = not example.shown and receipts[0].source in self.runs
+        return (status if status == "ran" or (status == "failed" and is_only_typed) else "quoted"), reason
 
     def _fault_in(self, example: CodeExample) -> str:
         """What reading alone shows to be wrong."""
@@ -153,10 +162,17 @@ class ExampleChecker:
 
     def _is_output_quoted(self, placed: PlacedExample, code_receipts: list[Receipt]) -> bool:
         """Whether a source has all the output that the example shows. True if it shows none."""
-        if placed.example.shown:
-            return bool(self._quoted_output(placed, code_receipts))
-        commented = placed.example.comments.output
-        return bool(code_receipts) or all(find_quote(line, self.sources) for line in commented)
+        example = placed.example
+        if example.shown:
+            return bool(self._quoted_output(placed, code_receipts)) or self._is_session_of_runs(example)
+        commented = example.comments.output
+        return bool(code_receipts) or all(find_quote(line, self.sources, as_output=True) for line in commented)
+
+    def _is_session_of_runs(self, example: CodeExample) -> bool:
+        """Whether the commands of a session were run, perhaps one by one, and those runs printed each line shown."""
+        runs = [run for run in self.runs.values() if any(step in run.text for step in example.steps)]
+        lines = [line for line in example.shown.split("\n") if line.strip() and not GAP.match(line)]
+        return bool(runs) and all(find_quote(line, runs, as_output=True) for line in lines)
 
     def _quoted_output(self, placed: PlacedExample, code_receipts: list[Receipt]) -> list[Receipt]:
         """A short output, such as `3`, counts only in the source that has the code too."""
@@ -164,13 +180,9 @@ class ExampleChecker:
         if code_receipts and not placed.output_span:
             return code_receipts
         quoted = {receipt.source for receipt in code_receipts}
+        quoted.update(key for key, run in self.runs.items() if find_quote(placed.example.program, [run]))
         sources = [source for source in self.sources if source.id in quoted or len(shown) >= TELLING]
-        receipts = find_quote(shown, sources)
+        receipts = find_quote(shown, sources, as_output=True)
         if placed.output_span:
             placed.output_span.receipts = receipts
         return receipts
-
-    def _is_from_experiment(self, receipts: list[Receipt]) -> bool:
-        """Then it has been run already."""
-        experiments = {source.id for source in self.sources if source.kind == "run"}
-        return any(receipt.source in experiments for receipt in receipts)

@@ -40,7 +40,7 @@ class RunExperiment(Stage):
         return self.handoff.risks + own
 
     async def _experiment(self, outline: Outline) -> Experiment:
-        runner = runner_for(self.run)
+        runner = await runner_for(self.run)
         if not runner:
             return Experiment(asked=outline.experiment, fault="Nothing is run without --run-code.")
         laboratory = await Laboratory.open(runner)

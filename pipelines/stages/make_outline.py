@@ -19,7 +19,7 @@ class MakeOutline(Stage):
     async def work(self) -> list[str]:
         state = self.state
         outliner = await self.hire(Outliner)
-        runner = runner_for(self.run)
+        runner = await runner_for(self.run)
         outliner.laboratory = await Laboratory.open(runner) if runner else None
         dropped = state.research.dropped if state.research else []
         outline = await outliner.outline(state.facts, state.outline, self.run.library, dropped)

@@ -8,12 +8,13 @@ import socket
 import sys
 import venv
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from copydesk.code.sandbox import Container, Limits, open_sandbox
-from copydesk.code.sandbox.bubblewrap import needed_by
+from copydesk.code.sandbox.programs import needed_by
 from copydesk.domain.errors import BadInput
 
 MEGABYTE = 2**20
@@ -126,10 +127,10 @@ def install(folder, name, script):
     (folder / name).chmod(0o755)
 
 
-@pytest.mark.parametrize("platform, advice", [("linux", "apt install bubblewrap"), ("darwin", "Docker or Podman")])
+@pytest.mark.parametrize("platform, advice", [("linux", "apt install bubblewrap"), ("win32", "Docker or Podman")])
 def test_without_a_sandbox_it_refuses(tmp_path, monkeypatch, platform, advice):
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(sys, "platform", platform)
+    monkeypatch.setattr("copydesk.code.sandbox.sys", SimpleNamespace(platform=platform))
     with pytest.raises(BadInput, match=advice):
         asyncio.run(open_sandbox({}))
 
@@ -146,10 +147,11 @@ def test_a_container_is_closed_capped_and_removed(tmp_path, monkeypatch):
     log = tmp_path / "calls"
     install(tmp_path, "podman", f"import json, sys; print(json.dumps(sys.argv[1:]), file=open({str(log)!r}, 'a'))")
     monkeypatch.setenv("PATH", str(tmp_path))
-    container = Container({"ruby": "docker://ruby:3 ruby -w"}, Limits(processes=8))
+    container = Container({"ruby": "docker://ruby:3 ruby -w"}, Limits(processes=8), "podman")
     asyncio.run(container.run("ruby", container.command_for("ruby", "a.rb"), {"a.rb": ""}))
     started, removed = map(json.loads, log.read_text().splitlines())
     assert {"--network=none", "--read-only", "--pids-limit=8", "--cap-drop=ALL", "ruby:3"} <= set(started)
-    assert not any(word.startswith(("-v", "--volume", "--mount")) for word in started)
+    [volume] = [word for word in started if word.startswith(("-v", "--volume", "--mount"))]
+    assert volume.endswith("left.tar:/left.tar")
     assert started[-3:] == ["ruby", "-w", "a.rb"]
     assert removed == ["rm", "--force", started[2]]

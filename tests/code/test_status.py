@@ -7,6 +7,7 @@ from benchmarks.examples import reasons_in
 from copydesk.code.runner import Runner
 from copydesk.code.sandbox import Limits, open_sandbox
 from copydesk.code.status import set_statuses
+from copydesk.code.workbench import Workbench
 from copydesk.domain.evidence import Source
 from copydesk.drafts.parsing import parse_post
 from copydesk.store.journal import Journal
@@ -37,11 +38,18 @@ def statuses(markdown, runner=None, **options):
     return [span.example.status for span in checked(markdown, runner, **options).examples]
 
 
-@pytest.fixture
-def runner(tmp_path):
+@pytest.fixture(scope="module")
+def workbench(tmp_path_factory):
     if not shutil.which("bwrap"):
         pytest.skip("bubblewrap is not installed")
-    return Runner(asyncio.run(open_sandbox({"awk": "awk -f {file}"}, Limits(seconds=20))), Journal(tmp_path, "trace"))
+    sandbox = asyncio.run(open_sandbox({"awk": "awk -f {file}"}))
+    return asyncio.run(Workbench.open(sandbox, [], [], tmp_path_factory.mktemp("cache"), print))
+
+
+@pytest.fixture
+def runner(workbench, tmp_path):
+    workbench.sandbox.limits = Limits(seconds=20)
+    return Runner(workbench, Journal(tmp_path, "trace"))
 
 
 def test_a_quote_is_found_whatever_its_indentation():
@@ -123,7 +131,7 @@ def test_without_a_runner_no_process_is_started(monkeypatch):
 def test_a_run_is_recorded_and_never_repeated(runner, tmp_path):
     markdown = fence("python", "import os; print(os.urandom(8).hex())")
     [first] = checked(markdown, runner).examples
-    [second] = checked(markdown, Runner(runner.sandbox, Journal(tmp_path, "trace"))).examples
+    [second] = checked(markdown, Runner(runner.workbench, Journal(tmp_path, "trace"))).examples
     assert (first.example.status, len(first.example.output)) == ("ran", 16)
     assert first.example.runtime.startswith("Python 3")
     assert second.example == first.example

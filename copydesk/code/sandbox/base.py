@@ -1,32 +1,59 @@
-"""What all sandboxes share: files go in, a command runs under caps, and only its output comes out."""
+"""What all sandboxes share: files go in, a command runs under caps, and its output and plain files come out.
+
+A program has a home folder that is thrown away afterwards. It starts in `work` there.
+"""
 
 import asyncio
-import io
-import shlex
-import tarfile
+import os
+import signal
+import sys
+import tempfile
 import time
 from abc import ABC, abstractmethod
 from asyncio.subprocess import PIPE, Process
-from collections.abc import Mapping
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, NoReturn
+from weakref import WeakKeyDictionary
 
 import psutil
 from pydantic import BaseModel
 
 from copydesk.code.languages import language_named
-from copydesk.domain.errors import BadInput
+from copydesk.code.sandbox.archive import Files, as_files, pack, unpack
 from copydesk.domain.text import one_line, printable
 
-Runtimes = Mapping[str, str | list[str]]  # the setting: for each language, a command line or its words
-
 MEGABYTE = 2**20
-FOLDER = "/tmp"  # the only one that a program can write in. It is in memory, and goes with the program
-ENVIRONMENT = {"HOME": FOLDER, "LANG": "C.UTF-8", "PYTHONUNBUFFERED": "1", "PIP_RETRIES": "0", "GOFLAGS": "-p=2"}
-UNPACK_AND_RUN = ["sh", "-c", 'tar -xmf - && exec "$@" </dev/null', "sh"]
+HOME = "/tmp"  # on Linux and in a container, where it is in memory
+ENVIRONMENT = {
+    "HOME": "$HOME",
+    "TMPDIR": "$HOME/tmp",
+    "LANG": "C.UTF-8",
+    "PYTHONUNBUFFERED": "1",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "PIP_RETRIES": "0",
+    "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    "npm_config_offline": "true",
+    "GOFLAGS": "-p=2",
+}
+# Unpacks the files, runs the command, and packs what it leaves into the file that the first argument names.
+ENTRY = """\
+cd "$HOME" && mkdir -p tmp work && tar -xf - 2>/dev/null && cd work || exit 125
+export PATH="$HOME/bin:$PATH:$HOME/packages/python/bin:$HOME/node_modules/.bin"
+left=$1; shift
+"$@" </dev/null; code=$?
+tar -cf - --exclude=./sources --exclude=.git . 2>/dev/null >"$left"
+exit $code
+"""
+GLANCE = 0.1  # seconds between looks at the clock, the memory and the disk
 
-GLANCE = 0.1  # seconds between looks at the clock and the memory
+_TURNS: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDictionary()
+
+
+class NoSandbox(Exception):
+    """One kind of sandbox does not work here. The message says why, and what to do."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +63,8 @@ class Limits:
     processes: int = 256  # threads count too
     output: int = 20_000  # bytes, on each stream
     disk: int = 256 * MEGABYTE
+    kept_bytes: int = 50 * MEGABYTE  # of the files that come out
+    kept_files: int = 2000
 
 
 class Execution(BaseModel):
@@ -44,7 +73,7 @@ class Execution(BaseModel):
     stdout: str = ""
     stderr: str = ""
     exit_code: int = 0
-    cap: Literal["", "time", "memory", "output"] = ""  # the cap that ended it
+    cap: Literal["", "time", "memory", "output", "disk"] = ""  # the cap that ended it
     seconds: float = 0
 
     @property
@@ -56,6 +85,31 @@ class Execution(BaseModel):
         return (self.stdout + self.stderr).rstrip()
 
 
+@dataclass
+class Setup:
+    """What a program finds in its home besides its own files. Each name is a path from there."""
+
+    mounts: dict[str, Path] = field(default_factory=dict)  # read-only files and folders of the host
+    files: dict[str, str] = field(default_factory=dict)
+    variables: dict[str, str] = field(default_factory=dict)  # in a value, $HOME stands for the home
+
+    def environment(self, home: str) -> dict[str, str]:
+        return {name: value.replace("$HOME", home) for name, value in (ENVIRONMENT | self.variables).items()}
+
+
+@dataclass
+class Job:
+    language: str  # a container takes this language's image
+    command: list[str]
+    archive: bytes  # of the home's files
+    setup: Setup
+    left: Path  # the one file of the host that the program can write. It gets an archive of the working folder
+
+    def entry(self, left: str) -> list[str]:
+        """The command to start inside, where `self.left` has the path `left`."""
+        return ["/bin/sh", "-c", ENTRY, "sh", left, *self.command]
+
+
 class Sandbox(ABC):
     name: str
     advice: str  # how to get one that works
@@ -63,18 +117,31 @@ class Sandbox(ABC):
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
+        self.launchers: dict[str, str] = {}  # scripts in the home's `bin`, which comes first on the PATH
         self._versions: dict[str, str] = {}
 
     @abstractmethod
-    async def enclose(self, language: str, command: list[str], archive: bytes) -> Execution:
-        """Runs `command` inside, where the runtime of `language` is, with `archive` as its standard input."""
-
-    @abstractmethod
-    async def cores(self) -> int:
-        """How many a program can use."""
+    async def enclose(self, job: Job) -> Execution:
+        """Runs the job's entry inside, with its archive as the standard input."""
 
     async def run(self, language: str, command: list[str], files: dict[str, str]) -> Execution:
-        return await self.enclose(language, [*UNPACK_AND_RUN, *command], _archive(files))
+        """Runs a command among some text files, and keeps none of what it leaves."""
+        execution, _ = await self.run_and_keep(language, command, as_files(files), Setup())
+        return execution
+
+    async def run_and_keep(
+        self, language: str, command: list[str], files: Files, setup: Setup
+    ) -> tuple[Execution, Files | None]:
+        """Also gives the files that are left. There are none if a cap ended the command, or if they are too large."""
+        home = as_files(self.launchers | setup.files) | {f"work/{name}": file for name, file in files.items()}
+        with tempfile.TemporaryDirectory(prefix="copydesk-") as scratch:
+            left = Path(scratch, "left.tar").resolve()
+            left.touch()
+            left.chmod(0o666)  # the program may run as another user
+            # Programs take turns, so that none spoils another's timings.
+            async with _TURNS.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+                execution = await self.enclose(Job(language, command, pack(home), setup, left))
+            return execution, None if execution.cap else unpack(left, self.limits.kept_bytes, self.limits.kept_files)
 
     def command_for(self, language: str, file: str) -> list[str]:
         runtime = self.runtimes[language]
@@ -93,7 +160,7 @@ class Sandbox(ABC):
         return self._versions[language]
 
     async def versions(self) -> dict[str, str]:
-        """Of each runtime that starts."""
+        """The version of each runtime that starts, by its language."""
         found = {language: await self.version(language) for language in self.runtimes}
         return {language: version for language, version in found.items() if version}
 
@@ -103,21 +170,7 @@ class Sandbox(ABC):
             self.refuse(f"{self.name} does not work here ({one_line(probe.stderr)[:300]})")
 
     def refuse(self, cause: str) -> NoReturn:
-        raise BadInput(f"Code is only ever run in a sandbox, and {cause}. {self.advice} Or leave out --run-code.")
-
-
-def commands_in(runtimes: Runtimes) -> dict[str, list[str]]:
-    """The setting `runtimes`, with each language under its usual name and each command split into words."""
-    commands = {}
-    for language, line in runtimes.items():
-        try:
-            words = shlex.split(line) if isinstance(line, str) else list(line)
-        except ValueError as error:
-            raise BadInput(f"runtimes.{language} is not a command line: {error}.") from None
-        if not words:
-            raise BadInput(f"runtimes.{language} is empty. Give the command that runs a file, or remove it.")
-        commands[language_named(language).name] = words
-    return commands
+        raise NoSandbox(f"{cause}. {self.advice}")
 
 
 def _version_from(asked: Execution, language: str) -> str:
@@ -129,20 +182,17 @@ def _version_from(asked: Execution, language: str) -> str:
     return language
 
 
-def _archive(files: dict[str, str]) -> bytes:
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w") as archive:
-        for name, text in files.items():
-            content = text.encode()
-            entry = tarfile.TarInfo(name)
-            entry.size = len(content)
-            entry.mode = 0o755
-            archive.addfile(entry, io.BytesIO(content))
-    return packed.getvalue()
-
-
-async def watch(command: list[str], stdin: bytes, limits: Limits, environment: dict[str, str] | None) -> Execution:
-    process = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environment)
+async def watch(
+    command: list[str],
+    stdin: bytes,
+    limits: Limits,
+    environment: dict[str, str] | None,
+    disk_used: Callable[[list[psutil.Process]], int] | None = None,
+) -> Execution:
+    """Runs a sandbox's own command, and ends it at a cap. `disk_used` is for a sandbox that cannot cap its disk."""
+    process = await asyncio.create_subprocess_exec(
+        *command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environment, start_new_session=True
+    )
     assert process.stdin and process.stdout and process.stderr
     process.stdin.write(stdin)
     process.stdin.close()
@@ -150,22 +200,26 @@ async def watch(command: list[str], stdin: bytes, limits: Limits, environment: d
     ended = asyncio.gather(
         _collect(process.stdout, stdout, limits.output), _collect(process.stderr, stderr, limits.output), process.wait()
     )
-    deadline = time.monotonic() + limits.seconds
+    started = time.monotonic()
     execution = Execution()
     try:
-        while not ended.done() and not execution.cap:
+        while process.returncode is None and not execution.cap:
             await asyncio.wait([ended], timeout=GLANCE)
+            family = _family(process)
             if max(len(stdout), len(stderr)) > limits.output:
                 execution.cap = "output"
-            elif _memory_of(process) > limits.memory:
+            elif _memory_of(family) > limits.memory:
                 execution.cap = "memory"
-            elif time.monotonic() > deadline and not ended.done():
+            elif disk_used and disk_used(family) > limits.disk:
+                execution.cap = "disk"
+            elif time.monotonic() - started > limits.seconds and process.returncode is None:
                 execution.cap = "time"
     finally:
         _kill(process)
-        await ended
-    execution.seconds = round(time.monotonic() - deadline + limits.seconds, 2)
-    execution.exit_code = await process.wait()
+        with suppress(TimeoutError):  # on macOS, a daemon that got away may hold the pipes open
+            await asyncio.wait_for(ended, 10)
+    execution.seconds = round(time.monotonic() - started, 2)
+    execution.exit_code = process.returncode or 0
     execution.stdout = printable(stdout[: limits.output].decode(errors="replace"))
     execution.stderr = printable(stderr[: limits.output].decode(errors="replace"))
     return execution
@@ -189,10 +243,10 @@ def _family(process: Process) -> list[psutil.Process]:
         return []
 
 
-def _memory_of(process: Process) -> int:
-    """The kernel's cap is on each process. This is for their sum."""
+def _memory_of(family: list[psutil.Process]) -> int:
+    """The sum over several processes, which the kernel caps only one by one."""
     total = 0
-    for member in _family(process):
+    for member in family:
         with suppress(psutil.Error):
             total += member.memory_info().rss
     return total
@@ -202,3 +256,6 @@ def _kill(process: Process) -> None:
     for member in _family(process):
         with suppress(psutil.Error):
             member.kill()
+    if sys.platform == "darwin":  # no namespace ends there with the command, so its orphans are found by their group
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)

@@ -2,106 +2,80 @@
 
 import os
 import shutil
-import sys
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
-from copydesk.code.languages import RUNNABLE
-from copydesk.code.sandbox.base import ENVIRONMENT, FOLDER, Execution, Limits, Runtimes, Sandbox, commands_in, watch
-from copydesk.domain.errors import BadInput
+from copydesk.code.sandbox.base import HOME, Execution, Job, Limits, Sandbox, watch
+from copydesk.code.sandbox.programs import Installed, Runtimes, parts_of
 
-# What marks a folder as the installation of a runtime: a venv, a conda prefix, Python, Node, Go.
-MARKS = ["pyvenv.cfg", "conda-meta", "lib/python*/os.py", "include/node", "pkg/tool"]
-PARTS = ["bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share", "pyvenv.cfg"]
-GO_PARTS = ["pkg", "src", "go.env", "VERSION"]
-
-SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"]
 SYSTEM_FILES = ["/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache"]
 NAMESPACES = ["--unshare-net", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]
+IN_MEMORY = (HOME, "/dev/shm")
+LEFT = "/left.tar"
 NOBODY = 65534
 
-
-def find_program(name: str) -> Path | None:
-    found = shutil.which(os.path.expanduser(name))  # noqa: PTH111  (Path would drop a leading ./)
-    if not found:
-        return None
-    program = Path(os.path.normpath(Path(found).absolute()))
-    is_in_venv = (program.parent.parent / "pyvenv.cfg").exists()
-    if not is_in_venv:  # a venv is known by the link that it is started through
-        program = program.resolve()
-    plain = program.with_name("python")  # readers type that, and not python3.14t
-    return plain if plain.exists() and plain.samefile(program) else program
-
-
-def needed_by(program: Path) -> list[Path]:
-    """The program, with the parts of its installation and of those that it links to."""
-    needed = _parts_around(program)
-    while program.is_symlink():
-        program = Path(os.path.normpath(program.parent / program.readlink()))
-        needed += _parts_around(program)
-    return needed + _parts_around(program.resolve())
-
-
-def parts_of(prefix: Path) -> list[Path]:
-    """Never the folder itself, which may be a project with a venv made in it."""
-    names = PARTS + GO_PARTS if (prefix / "pkg/tool").exists() else PARTS
-    return [prefix / name for name in names if (prefix / name).exists()]
-
-
-def _parts_around(program: Path) -> list[Path]:
-    prefix = program.parent.parent
-    is_installation = any(list(prefix.glob(mark)) for mark in MARKS)
-    is_personal = prefix in (Path.home(), Path.home() / ".local")
-    if is_installation and not is_personal:
-        return parts_of(prefix)
-    return [program]
+APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+INSTALL = "Install it with `sudo apt install bubblewrap` or `sudo dnf install bubblewrap`."
+ALLOW_NAMESPACES = (
+    "It must be allowed to make user namespaces, which `sysctl user.max_user_namespaces` at 0 forbids, "
+    "as do most containers."
+)
+ALLOW_IN_APPARMOR = """AppArmor blocks it on this system until its profile is loaded. Run:
+  sudo apt install bubblewrap apparmor-profiles
+  sudo install -m 644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/
+  sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict"""
 
 
 class Bubblewrap(Sandbox):
     name = "bubblewrap"
-    advice = (
-        "Install bubblewrap 0.8 or later (`apt install bubblewrap`, `dnf install bubblewrap`), "
-        "and allow it to make user namespaces."
-    )
 
     def __init__(self, runtimes: Runtimes, limits: Limits) -> None:
         super().__init__(limits)
-        self.bwrap = shutil.which("bwrap") or self.refuse("bubblewrap is not installed")
-        self.runtimes = _installed(commands_in(runtimes))
+        bwrap = shutil.which("bwrap")
+        is_restricted = APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1"
+        self.advice = ALLOW_IN_APPARMOR if is_restricted else ALLOW_NAMESPACES if bwrap else INSTALL
+        self.bwrap = bwrap or self.refuse("bubblewrap is not installed")
+        self.is_recent = True  # 0.8 or later. Ubuntu 22.04 has 0.6
+        installed = Installed.find(runtimes)
+        self.runtimes, self.launchers, self.path = installed.runtimes, installed.launchers, installed.path
+        system = [*map(Path, SYSTEM_FILES), *Path("/etc").glob("java-*")]
+        self.shown = installed.paths_with(system + parts_of(Path("/usr")) + parts_of(Path("/usr/local")))
 
-    async def enclose(self, language: str, command: list[str], archive: bytes) -> Execution:
-        walls = [*NAMESPACES, "--hostname", "sandbox", "--die-with-parent", "--new-session"]
-        whole = [self.bwrap, *walls, *self._disk(), *self._variables(), *_without_privilege(), *self._caps(), *command]
-        # Bubblewrap itself gets no environment, since a program could read it in /proc/1.
-        return await watch(whole, archive, self.limits, environment={})
+    async def try_out(self) -> None:
+        usage = await watch([self.bwrap, "--help"], b"", Limits(), environment={})
+        self.is_recent = "--disable-userns" in usage.output
+        await super().try_out()
 
-    async def cores(self) -> int:
-        return len(psutil.Process().cpu_affinity())
-
-    def _disk(self) -> list[str]:
-        options = ["--proc", "/proc", "--dev", "/dev"]
-        for folder in (FOLDER, "/dev/shm"):
-            options += ["--perms", "1777", "--size", str(self.limits.disk), "--tmpfs", folder]
-        for path in self._shown():
-            options += ["--dir", str(path.parent), "--ro-bind", str(path), str(path)]
-        return [*options, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", FOLDER]
-
-    def _shown(self) -> list[Path]:
-        """The system's programs and the runtimes, each once."""
-        paths = {Path(name) for name in SYSTEM_FILES if Path(name).exists()}
-        paths.update(parts_of(Path("/usr")), parts_of(Path("/usr/local")))
-        for command in self.runtimes.values():
-            paths.update(needed_by(Path(command[0])))
-        return sorted(path for path in paths if paths.isdisjoint(path.parents))
-
-    def _variables(self) -> list[str]:
-        folders = [str(Path(command[0]).parent) for command in self.runtimes.values()]
-        path = [folder for folder in folders if folder not in SYSTEM_PATH] + SYSTEM_PATH
-        options = ["--setenv", "PATH", ":".join(path)]
-        for name, value in ENVIRONMENT.items():
+    async def enclose(self, job: Job) -> Execution:
+        options = [*NAMESPACES, "--hostname", "sandbox", "--die-with-parent", "--new-session", *self._disk(job)]
+        for name, value in (job.setup.environment(HOME) | {"PATH": self.path}).items():
             options += ["--setenv", name, value]
-        return options
+        command = [self.bwrap, *options, *self._without_privilege(), *self._caps(), *job.entry(LEFT)]
+        # Bubblewrap itself gets no environment, since a program could read it in /proc/1.
+        return await watch(command, job.archive, self.limits, {}, None if self.is_recent else _disk_used)
+
+    def _disk(self, job: Job) -> list[str]:
+        options = ["--proc", "/proc", "--dev", "/dev"]
+        size = ["--size", str(self.limits.disk)] if self.is_recent else []
+        for folder in IN_MEMORY:
+            options += ["--perms", "1777", *size, "--tmpfs", folder]
+        options += ["--perms", "0777", "--dir", f"{HOME}/work"]
+        mounts = {path: path for path in self.shown} | {Path(HOME, at): path for at, path in job.setup.mounts.items()}
+        for inside, outside in mounts.items():
+            options += ["--dir", str(inside.parent), "--ro-bind", str(outside), str(inside)]
+        return [*options, "--bind", str(job.left), LEFT, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", HOME]
+
+    def _without_privilege(self) -> list[str]:
+        """Bubblewrap's last options, and the start of the command inside."""
+        if os.geteuid() != 0:
+            return ["--unshare-user", "--disable-userns", "--"] if self.is_recent else ["--unshare-user", "--"]
+        # The kernel holds root to no cap on processes, even in a user namespace. So root sets up the disk, and then
+        # becomes nobody. The new namespace keeps the count apart from nobody's other processes.
+        capabilities = ["--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
+        become_nobody = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups", "--inh-caps=-all"]
+        return [*capabilities, "--", *become_nobody, "unshare", "--user"]
 
     def _caps(self) -> list[str]:
         limits = self.limits
@@ -114,26 +88,11 @@ class Bubblewrap(Sandbox):
         ]
 
 
-def _without_privilege() -> list[str]:
-    """Bubblewrap's last options, and the start of the command inside."""
-    if os.geteuid() != 0:
-        return ["--unshare-user", "--disable-userns", "--"]
-    # The kernel holds root to no cap on processes, even in a user namespace. So root sets up the disk, and then
-    # becomes nobody. The new namespace keeps the count apart from nobody's other processes.
-    capabilities = ["--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
-    become_nobody = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups", "--inh-caps=-all"]
-    return [*capabilities, "--", *become_nobody, "unshare", "--user"]
-
-
-def _installed(named: dict[str, list[str]]) -> dict[str, list[str]]:
-    """The usual runtimes that this machine has, and those that the author named, each by its full path."""
-    usual = {language.name: language.command.split() for language in RUNNABLE}
-    usual["python"] = [sys.executable]  # the one on the PATH is often a shim, which needs the author's home
-    runtimes = {}
-    for language, (name, *arguments) in (usual | named).items():
-        program = find_program(name)
-        if program:
-            runtimes[language] = [str(program), *arguments]
-        elif language in named:
-            raise BadInput(f"runtimes.{language} names {name}, which is not a program here. Give its full path.")
-    return runtimes
+def _disk_used(family: list[psutil.Process]) -> int:
+    """How full the sandbox's folders in memory are, as seen through one of its processes."""
+    for member in reversed(family):
+        root = Path(f"/proc/{member.pid}/root")
+        with suppress(OSError):
+            if (root / LEFT.lstrip("/")).exists():  # bubblewrap's own processes see the host
+                return max(shutil.disk_usage(f"{root}{folder}").used for folder in IN_MEMORY)
+    return 0

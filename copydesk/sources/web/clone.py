@@ -1,4 +1,4 @@
-"""Fetches one commit of a repository, under the same address rule as any URL."""
+"""Fetches the latest commits of a repository, under the same address rule as any URL."""
 
 import asyncio
 import os
@@ -7,9 +7,10 @@ import shutil
 import subprocess
 import tempfile
 from base64 import b64encode
-from collections.abc import Set
-from contextlib import suppress
+from collections.abc import AsyncIterator, Set
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import httpx2
 
@@ -33,13 +34,28 @@ GREETING = b"/info/refs?service=git-upload-pack"  # what a git client asks first
 BY_HAND = "clone it yourself and give the folder"
 
 
+class Clone(NamedTuple):
+    repository: Repository
+    part: Path  # the folder or the file that the address picked
+
+
 async def read_clone(
     remote: Remote, downloader: Downloader, allowed: Set[str], location: str
 ) -> tuple[list[Source], list[Skipped]] | None:
     """The files of a repository, or None if none answers there. A file's location is `location`, a #, and its path."""
+    async with cloned(remote, downloader, allowed) as clone:
+        return _read_part(*clone, location) if clone else None
+
+
+@asynccontextmanager
+async def cloned(
+    remote: Remote, downloader: Downloader, allowed: Set[str], commits: int = 1
+) -> AsyncIterator[Clone | None]:
+    """A temporary clone with the latest `commits`, or None if no repository answers there."""
     greeting = await _greet(remote, downloader, allowed)
     if not greeting:
-        return None
+        yield None
+        return
     url = greeting.url.copy_with(raw_path=greeting.url.raw_path.removesuffix(GREETING))  # after any redirects
     ref, path = _split_ref(remote.ref_and_path, greeting.body)
     if not shutil.which("git"):
@@ -52,13 +68,16 @@ async def read_clone(
         try:
             async with asyncio.timeout(MAX_SECONDS):
                 await _git(top, environment, "init", "--template=")
-                await _git(top, environment, "fetch", "--depth=1", "--no-tags", "--", without_login, ref)
+                await _git(top, environment, "fetch", f"--depth={commits}", "--no-tags", "--", without_login, ref)
                 await _git(top, environment, "checkout", "FETCH_HEAD")
         except TimeoutError:
             raise Unreadable(f"git did not finish in {MAX_SECONDS} s; {BY_HAND}") from None
         # A repository that needs a login is private, so its files get no links.
         repository = Repository(top, name=home.rpartition("/")[2], public_page=None if url.userinfo else home)
-        return _read_part(repository, path, location)
+        part = (top / path).resolve()
+        if not (part.is_relative_to(top) and part.exists()):
+            raise Unreadable(f"the repository has no folder {path!r}; check the address")
+        yield Clone(repository, part)
 
 
 def _split_ref(ref_and_path: str, greeting: bytes) -> tuple[str, str]:
@@ -69,11 +88,8 @@ def _split_ref(ref_and_path: str, greeting: bytes) -> tuple[str, str]:
     return ref or "HEAD", ref_and_path.removeprefix(ref).lstrip("/")
 
 
-def _read_part(repository: Repository, path: str, location: str) -> tuple[list[Source], list[Skipped]]:
+def _read_part(repository: Repository, part: Path, location: str) -> tuple[list[Source], list[Skipped]]:
     """Reads the folder or the file that the address picked."""
-    part = (repository.top / path).resolve()
-    if not (part.is_relative_to(repository.top) and part.exists()):
-        raise Unreadable(f"the repository has no folder {path!r}; check the address")
 
     def locate(name: str) -> str:
         return storable(f"{location}#{name}")

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Sequence, Set
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from pathlib import PurePath
 
 import httpx2
@@ -16,7 +16,7 @@ from copydesk.sources.formats.document import NeedsBrowser, Unreadable, text_of
 from copydesk.sources.formats.html_tree import tree_of
 from copydesk.sources.secrets import MASK
 from copydesk.sources.web.browser import render
-from copydesk.sources.web.clone import read_clone
+from copydesk.sources.web.clone import Clone, cloned, read_clone
 from copydesk.sources.web.download import Download, Downloader, NoSuchPage, TemporaryFailure, parsed
 from copydesk.sources.web.sites import paper_behind, raw_file_behind, repository_behind
 from copydesk.sources.web.urls import is_redacted, is_web_url, keys_in, redacted
@@ -99,6 +99,14 @@ class Web:
             return await read_clone(remote, self._downloader, self._allowed(target, trusted=True), location)
         except Unreadable as error:
             return [], [Skipped(location=location, reason=str(error))]
+
+    def clone(self, url: str, commits: int) -> AbstractAsyncContextManager[Clone | None]:
+        """A temporary clone of a repository that the author gave, or None for a page. Raises Unreadable."""
+        target = parsed(url.strip())
+        remote = repository_behind(target)
+        if not remote:
+            return nullcontext()
+        return cloned(remote, self._downloader, self._allowed(target, trusted=True), commits)
 
     async def aclose(self) -> None:
         await self._downloader.aclose()
