@@ -18,7 +18,7 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(autouse=True)
-def isolated(monkeypatch, tmp_path):
+def isolated(monkeypatch, tmp_path, tmp_path_factory):
     """No test sees a real key or config, so none can reach a real provider."""
     for name in list(os.environ):
         if (
@@ -27,6 +27,7 @@ def isolated(monkeypatch, tmp_path):
             or name in ("VISUAL", "EDITOR")
         ):
             monkeypatch.delenv(name)
+    monkeypatch.setattr("copydesk.pipelines.run.cache_dir", lambda: tmp_path_factory.getbasetemp() / "cache")
     monkeypatch.chdir(tmp_path)
 
 
