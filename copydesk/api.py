@@ -5,6 +5,7 @@ import errno
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,18 +16,20 @@ from loguru import logger
 
 from copydesk.agents.role import Role
 from copydesk.agents.team import Team
+from copydesk.checking.report import Report
 from copydesk.configs.settings import load_settings
 from copydesk.domain.encoding import warn_of_encoding
 from copydesk.domain.errors import BadInput, CopydeskError, Paused, Stopped
 from copydesk.domain.events import Author, Emit, Event, ignore
-from copydesk.domain.text import Lang, digest, language_of, slugify
+from copydesk.domain.evidence import Skipped
+from copydesk.domain.text import Lang, digest
 from copydesk.llm.budget import Budget
 from copydesk.llm.pool import ModelPool
 from copydesk.pipelines import changes
 from copydesk.pipelines.adopt.start import adopted_state
 from copydesk.pipelines.blog import blog_pipeline
 from copydesk.pipelines.brief import Paths, locations, new_state
-from copydesk.pipelines.check import audit
+from copydesk.pipelines.check import check_drafts
 from copydesk.pipelines.run import Run, note_trusted_examples
 from copydesk.pipelines.stage import Stage
 from copydesk.pipelines.translate import translation_of
@@ -40,7 +43,6 @@ from copydesk.store.run_flags import resumed_flags, storable_flags
 from copydesk.store.runs import list_runs
 
 BRIEF_OPTIONS = ("notes", "voice", "lang", "length", "kind")
-LONGEST_DRAFT = 500_000  # characters that `check` takes
 OPEN_RUNS = 32  # how many runs of a batch are open at once, since each holds files open
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -195,27 +197,26 @@ class Desk:
         desk.flags = resumed_flags(original, self.flags)
         return await desk.start(translation_of(original, lang))
 
-    async def check(
-        self, post: str | Path, sources: Paths = (), models: ModelPool | None = None, siblings: Iterable[Path] = ()
-    ) -> tuple[State, dict[str, Any]]:
-        """Checks a draft without changing it, and returns the state and the report.
+    async def check(self, post: str | Path, sources: Paths = ()) -> tuple[State, dict[str, Any]]:
+        """Checks a draft without changing it. Returns its state, and what `check --json` prints."""
+        [report] = await self.check_all([post], sources)
+        if isinstance(report, Skipped):
+            raise BadInput(report.reason)
+        return report.state, report.as_json()
 
-        `siblings` are the other drafts under check, which do not count as its sources.
-        """
-        markdown = read_text(post, self.emit)
-        if len(markdown) > LONGEST_DRAFT:
-            raise BadInput(f"{post} is over {LONGEST_DRAFT} characters. Check it in parts.")
-        path, unread = Path(post).resolve(), locations(sources)
-        folder = Folder(self.runs_dir / "checks" / f"{slugify(path.stem)}-{digest(str(path))[:8]}")
-        if self.flags.get("fresh") and folder.path.exists():
-            folder.remove()
-        if not (folder.path / "state.json").exists():
-            folder.save_state(State(topic=path.name, kind="check"))
-        async with self._open(folder, models, inherit=False) as opened:
-            opened.state.agenda.unread = unread
-            opened.state.lang = language_of(markdown)
-            opened.gateway.journal.paid = []  # the limits are for this check, not for all before it
-            return opened.state, await audit(opened, markdown, path, siblings)
+    async def check_all(self, posts: Iterable[str | Path], sources: Paths = ()) -> list[Report | Skipped]:
+        """A report on each draft, under one set of limits. A draft that cannot be checked stops no other."""
+        settings = load_settings(**self.flags)
+        models = ModelPool(settings, self.emit)
+        open_run = partial(self._open, shared=models, inherit=False)
+        files = [Path(post) for post in posts]
+        has_own_roles = bool(self.team.roles or self.team.tools or self.team.middlewares)
+        try:
+            models.budget.check_prices()
+            await sandbox_for(settings)
+            return await check_drafts(files, locations(sources), settings, open_run, self.emit, not has_own_roles)
+        finally:
+            await models.aclose()
 
     async def batch(self, topics: list[str], done: Callable[[State], None], **brief: Any) -> list[State]:
         """Writes a post on each topic, and calls `done` with each. A topic that an earlier batch began is resumed."""

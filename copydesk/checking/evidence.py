@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
 from copydesk.checking.claims import Claim
@@ -17,6 +17,7 @@ WORTH_A_LOOK = 0.3  # of the best passage's score
 MOST_CANDIDATES = 12
 MOST_ALIKE = 8
 LINE = re.compile(r"\S.*")
+FENCE = re.compile(r"`{3,}\w*")
 
 # All in tokens.
 SHORT_LIBRARY = 3000
@@ -86,8 +87,16 @@ def is_run(receipt: Receipt, library: Library) -> bool:
 
 
 def is_command(receipt: Receipt, library: Library) -> bool:
-    """Whether it quotes what was typed for a run, and not what the run printed."""
-    return is_run(receipt, library) and receipt.quote.startswith("$ ")
+    """Whether it quotes what was typed for a run, its command or one of its files, and not what the run printed."""
+    heading = library.sources[receipt.source].heading_at(receipt.start)
+    return is_run(receipt, library) and (heading == "Command" or heading.startswith("File "))
+
+
+def is_heading(receipt: Receipt, library: Library) -> bool:
+    source = library.sources[receipt.source]
+    if source.kind == "run":  # its output may begin with a # too
+        return any(heading.start == receipt.start for heading in source.headings)
+    return receipt.quote.startswith("#") and not source.is_code
 
 
 def select(claims: list[Claim], library: Library, room: int) -> list[Receipt]:
@@ -215,7 +224,9 @@ def quotable_in(passage: Receipt, library: Library) -> list[Receipt]:
     source = library.sources[passage.source]
     if source.kind != "run":
         return library.whole_sentences(passage)
-    return [source.receipt(*line.span()) for line in LINE.finditer(source.text, passage.start, passage.end)]
+    start = source.text.rfind("\n", 0, passage.start) + 1  # a passage may start or end inside a line
+    lines = takewhile(lambda line: line.start() < passage.end, LINE.finditer(source.text, start))
+    return [source.receipt(*line.span()) for line in lines if not FENCE.fullmatch(line[0])]
 
 
 def _definition_around(passage: Receipt, source: Source) -> Receipt:
@@ -255,7 +266,8 @@ def with_headings(sentences: list[Receipt], library: Library) -> str:
     lines = []
     for sentence in sentences:
         source = library.sources[sentence.source]
-        lines += [source.title, source.author, source.date, source.heading_at(sentence.start)]
+        if source.kind != "run":  # whose title is only a model's words
+            lines += [source.title, source.author, source.date, source.heading_at(sentence.start)]
         lines.append(sentence.quote if _is_shown_as_typed(source) else sentence.prose)
         header = table_header(sentence, source)
         if header:

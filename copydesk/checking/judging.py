@@ -50,7 +50,7 @@ class Doubt(NamedTuple):
 def batches_of(claims: list[Claim], library: Library, room: int) -> list[list[Claim]]:
     """As few batches as will each leave room for evidence, and of about one size."""
     needed = 0
-    cited_runs = set()
+    cited_runs: set[str] = set()
     for claim in claims:
         must_see = (claim.span.cited or claim.evidence[:1]) if claim.may_search else claim.evidence
         needed += tokens_in(claim.text) + sum(tokens_in(passage.prose) for passage in must_see)

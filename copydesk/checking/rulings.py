@@ -8,7 +8,7 @@ import json_repair
 from pydantic import BaseModel, ValidationError
 
 from copydesk.checking.claims import SPANS_BEFORE, Claim, Decision
-from copydesk.checking.evidence import is_command, with_headings
+from copydesk.checking.evidence import is_command, is_heading, with_headings
 from copydesk.checking.figure_checks import figures_not_in, is_among, is_spelled_as, is_worked_out, rivals_of
 from copydesk.domain.evidence import Receipt
 from copydesk.domain.figures import Figure
@@ -36,7 +36,7 @@ ABOUT_A_LINK = (
     "It cites “{cited}”, and your evidence is from elsewhere. Point to where the cited source says it, or fail it "
     'and name the right source. If the link credits nothing and only names a thing, add {{"link_only_names": true}}.'
 )
-ABOUT_A_COMMAND = "A command proves nothing by itself. Point to the output that shows this, or fail the sentence."
+ABOUT_A_COMMAND = "A command proves nothing by itself. Point to the output that bears this out, or fail the sentence."
 ABOUT_NO_CLAIM = "It has a figure or a cause in it. If any part of it could be looked up, rule on that part."
 
 
@@ -194,14 +194,9 @@ class Verifier:
         return any(word.isalpha() and word not in words_said for word in words_of(found))
 
     def _receipts(self) -> list[Receipt]:
-        """A heading or a command only sets the scene, so it is a receipt only if nothing else is."""
-        telling = []
-        for receipt in self.evidence:
-            source = self.library.sources[receipt.source]
-            is_heading = receipt.quote.startswith("#") and not source.is_code and source.kind != "run"
-            if not is_heading and not is_command(receipt, self.library):
-                telling.append(receipt)
-        return telling or self.evidence
+        """A heading is a receipt only if nothing else is, and a run's output comes before its command."""
+        below_headings = [receipt for receipt in self.evidence if not is_heading(receipt, self.library)]
+        return sorted(below_headings or self.evidence, key=lambda receipt: is_command(receipt, self.library))
 
     def _failure_over(self, figure: Figure, evidence: list[Receipt]) -> Decision:
         said = " ".join(receipt.prose for receipt in evidence)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from copydesk.cli.check.command import check
+from copydesk.cli.check import check
 from copydesk.cli.export import export
 from copydesk.cli.options import Config, Force, Json, RunName, RunsDir, Sources, brief_options, taking, team_options
 from copydesk.domain.errors import BadInput, CopydeskError
@@ -91,7 +91,7 @@ def adopt(
     no_links: Annotated[bool, Option("--no-links", help="Do not read what the post links to.")] = False,
 ) -> None:
     """Make a run of your own POST: checked, and not a word changed."""
-    from copydesk.cli.check.command import refuse_url
+    from copydesk.cli.check import refuse_url
 
     refuse_url(post)
     session = _session(flags)

@@ -1,6 +1,7 @@
 """The sources of a run, cut into passages and indexed for search."""
 
 import math
+import sys
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
@@ -17,6 +18,16 @@ from copydesk.sources.sentence_picker import SentencePicker
 from copydesk.sources.terms import marks_of, search_terms_of
 
 
+class SearchableSource:
+    """A source's passages and their search terms. This is the slow part of an index, so libraries share it."""
+
+    def __init__(self, source: Source) -> None:
+        self.passages = list(passages_of(source))
+        self.terms = [list(map(sys.intern, search_terms_of(passage.prose))) or ["-"] for passage in self.passages]
+        self.tokens = sum(tokens_in(passage.quote) for passage in self.passages)
+        self.language = language_of(source.text[:20_000])
+
+
 class Library:
     @gc_paused()
     def __init__(self, sources: Iterable[Source]) -> None:
@@ -25,13 +36,13 @@ class Library:
         self.tokens: dict[str, int] = {}
         self.languages: set[Lang] = set()
         self.passages: list[Receipt] = []
-        self._passages_by_source: dict[str, list[Receipt]] = {}
+        self.searchable: dict[str, SearchableSource] = {}
         self._sentences: dict[Receipt, list[Receipt]] = {}
         self._whole_sentences: dict[Receipt, list[Receipt]] = {}
         for source in self.sources.values():
             self._shelve(source)
 
-        documents = [search_terms_of(passage.prose) or ["-"] for passage in self.passages]
+        documents = [terms for searchable in self.searchable.values() for terms in searchable.terms]
         self.frequency: Counter[str] = Counter()  # how many passages have each term
         for terms in documents:
             self.frequency.update(set(terms))
@@ -40,15 +51,16 @@ class Library:
             self._index.index(documents, show_progress=False)
 
     def _shelve(self, source: Source) -> None:
-        passages = list(passages_of(source))
+        key = _key_of(source)
+        searchable = _SEARCHABLE.get(key) or _SEARCHABLE.setdefault(key, SearchableSource(source))
+        self.searchable[source.id] = searchable
         self.titles[source.id] = source.title
-        self.tokens[source.id] = sum(tokens_in(passage.quote) for passage in passages)
-        self.languages.add(language_of(source.text[:20_000]))
-        self.passages += passages
-        self._passages_by_source[source.id] = passages
+        self.tokens[source.id] = searchable.tokens
+        self.languages.add(searchable.language)
+        self.passages += searchable.passages
 
     def passages_in(self, source: str) -> list[Receipt]:
-        return self._passages_by_source[source]
+        return self.searchable[source].passages
 
     def passages_under(self, receipt: Receipt, reach: int = 0) -> list[Receipt]:
         """The passages that the receipt overlaps, and `reach` more on each side."""
@@ -119,9 +131,14 @@ class Library:
 
 def library_of(sources: Sequence[Source]) -> Library:
     """Runs that read the same sources at the same time, as those of a batch do, share one index."""
-    key = tuple((source.model_dump_json(), hash(source.text)) for source in sources)
+    key = tuple(map(_key_of, sources))
     library = _IN_USE.get(key) or Library(sources)
     return _IN_USE.setdefault(key, library)
 
 
+def _key_of(source: Source) -> tuple[str, int]:
+    return source.model_dump_json(), hash(source.text)
+
+
+_SEARCHABLE: WeakValueDictionary[tuple, SearchableSource] = WeakValueDictionary()
 _IN_USE: WeakValueDictionary[tuple, Library] = WeakValueDictionary()

@@ -13,7 +13,7 @@ from copydesk.domain.outline import Outline
 from copydesk.domain.post import Post
 from copydesk.drafts.patches import digest_of
 from copydesk.pipelines.adopt.rewrite_scope import RewriteScope
-from copydesk.pipelines.cited_sources import Cited, read_cited
+from copydesk.pipelines.cited_sources import excuse_dead_links, read_cited
 from copydesk.pipelines.outline_sync import set_draft
 from copydesk.pipelines.stages.check_facts import Check, tally_of
 from copydesk.pipelines.stages.find_sources import FindSources
@@ -21,7 +21,7 @@ from copydesk.pipelines.stages.route import Route
 from copydesk.pipelines.stages.write import Write
 from copydesk.state.agenda import Request
 
-UNREAD = "unread"  # the key of a sentence none of whose own links could be read
+UNREAD = "unread"  # the key of a sentence all of whose links are dead
 
 NEW_SECTION = 150  # words
 
@@ -61,10 +61,10 @@ class ReadLinks(FindSources):
         return source.location == self.state.original_file or is_in_a_run
 
     async def read_links(self, post: Post) -> None:
-        cited = await read_cited(self.run, post, post.join(), Path(self.state.original_file))
-        for span in cited.unread:
+        faults = await read_cited(self.run, post, Path(self.state.original_file))
+        for span in faults.with_dead_links:
             span.keys.append(UNREAD)
-        for link in cited.dead_links:
+        for link in faults.dead_links:
             self.run.emit(Event("warning", f"Dead link on line {link.line}: {link.url}"))
 
 
@@ -75,7 +75,7 @@ class CheckAgainstLinks(Check):
         await super().work()
         post = self.state.draft
         assert post
-        Cited(unread=[span for span in post.sentences if UNREAD in span.keys]).excuse_unread()
+        excuse_dead_links(span for span in post.sentences if UNREAD in span.keys)
         return tally_of(post)
 
 

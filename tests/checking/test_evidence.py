@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
-from copydesk.domain.evidence import Source
+import pytest
+
+from copydesk.domain.evidence import Heading, Source
 from copydesk.domain.text import tokens_in
 from copydesk.drafts.parsing import parse_post
 from copydesk.sources.library import Library
@@ -126,3 +128,67 @@ def test_the_judge_is_told_who_wrote_a_source(check, model):
     check("Ada Park says that Tern keeps an unread message for 14 days.", source)
     assert "From “Handbook” (Ada Park; 2024):" in model.requests[0].prompt
     assert "Not in the evidence" not in model.requests[0].prompt
+
+
+def run_of(command, output, title="Run: a trial"):
+    text = f"This was run for the post.\n\n## Command\n\n```sh\n{command}\n```\n\n## Output\n\n```text\n{output}\n```\n"
+    return Source.of(text, title, "work/writer", kind="run")
+
+
+def citing(sentence, source, words):
+    post = parse_post(sentence)
+    post.sentences[0].cited = [passage_with(words, source)]
+    return post
+
+
+def pointing_at(*texts, finding="inferred"):
+    def answer(prompt):
+        numbers = [f"e{n}" for n, text in evidence_in(prompt).items() if any(words in text for words in texts)]
+        return f"s1 | {' '.join(numbers)} | {finding}"
+
+    return answer
+
+
+def test_a_cited_run_is_shown_whole_and_its_output_is_the_receipt(check, model):
+    rows = [f"round {n} took {n + 100} ms" for n in range(200)]
+    run = run_of("python bench.py --threads 8", "\n".join([*rows, "# slowest: 912 ms", "[]"]))
+    post = citing("With 8 threads the slowest round took 912 ms.", run, "round 0 ")
+    (span,) = check(post, long_source(RETENTION), run, answers=[pointing_at("--threads", "slowest")]).sentences
+    (request,) = model.requests
+    assert "From a real run, made for this post:" in request.prompt
+    assert {*rows, "[]"} <= set(evidence_in(request.prompt).values())
+    assert [receipt.quote for receipt in span.receipts] == ["# slowest: 912 ms", "python bench.py --threads 8"]
+
+
+@pytest.mark.parametrize("pointed_at", ["# batching", "done"])
+def test_a_runs_command_and_title_prove_nothing(check, pointed_at):
+    run = run_of("python bench.py  # batching is 40 times as fast", "done", title="Run: 40 times as fast")
+    post = citing("Batching is 40 times as fast.", run, "done")
+    assert check(post, run, answers=[pointing_at(pointed_at)]).sentences[0].verdict == "unsupported"
+
+
+@pytest.mark.parametrize("document", [RETENTION, long_source(RETENTION)], ids=["short", "long"])
+def test_runs_that_nobody_cited_do_not_crowd_out_a_document(check, model, document):
+    sentence = "On a laptop Tern keeps an unread message for 14 days."
+    runs = [
+        run_of(f"python trial.py {n}", f"On a laptop Tern keeps an unread message: days {n}\n" * 9) for n in range(50)
+    ]
+    check(sentence, *runs, document, answers=[pointing_at(RETENTION)])
+    (request,) = model.requests
+    assert RETENTION in evidence_in(request.prompt).values() and request.prompt.count("From a real run") == 1
+
+
+def test_cited_code_is_shown_as_typed_with_the_rest_of_its_function(check, model):
+    steps = "".join(f"    step_{n}(queue, options)\n\n" for n in range(60))
+    code = f"def push(queue):\n    if queue.full:\n        return None\n\n{steps}    return `last`\n\n"
+    code += "def pop():\n    pass\n"
+    source = Source.of(
+        code, "queue.py", "queue.py", headings=[Heading(0, "push"), Heading(code.index("def pop"), "pop")]
+    )
+    source.is_code = True
+    post = citing("A full queue drops the job without a word.", source, "queue.full")
+    (span,) = check(post, source, long_source(RETENTION), answers=[pointing_at("queue.full", "None")]).sentences
+    (request,) = model.requests
+    assert (
+        span.basis == "inferred" and "        return None" in request.prompt and "    return `last`" in request.prompt
+    )

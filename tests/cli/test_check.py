@@ -1,10 +1,15 @@
 """`copydesk check`, as its user runs it."""
 
+import asyncio
 import json
 import subprocess
 from pathlib import Path
 
 import pytest
+
+from copydesk import Desk
+from copydesk.sources import files, library
+from tests.site import serve_site
 
 RETENTION = "Tern keeps an unread message for 14 days."
 FALSEHOOD = "Tern keeps an unread message for 90 days."
@@ -61,7 +66,7 @@ def test_a_draft_cannot_pull_in_what_is_private(cli, model, name):
     Path("blog/link.md").symlink_to("../private.md")
     save("blog/post.md", f"The [vault]({name}) has hours. {RETENTION}")
     run = cli("check", "blog/post.md", "-s", "blog/sources/tern.md", "--json")
-    assert verdicts(run) == ["unchecked", "supported"] and "give it with -s" in run.json["skipped"][0]["reason"]
+    assert verdicts(run) == ["unsupported", "supported"] and "give it with -s" in run.json["skipped"][0]["reason"]
     assert not any("dawn" in request.prompt for request in model.requests)
 
 
@@ -205,3 +210,68 @@ def test_zolas_links_start_from_the_content_folder(cli):
     save("content/posts/one.md", f"{RETENTION[:-1]} ([docs](@/posts/docs/tern.md)).\n")
     run = cli("check", "content/posts/one.md", "--json")
     assert (run.code, verdicts(run)) == (0, ["supported"])
+
+
+def test_a_link_that_cannot_be_read_excuses_no_claim(cli):
+    with serve_site() as site:
+        link = f"([source]({site.url}/forbidden))"
+        save("a.md", f"{RETENTION[:-1]} {link}.\n\nPetrels founded the company on the moon {link}.\n")
+        for _ in range(2):
+            run = cli("check", "a.md", "-s", "blog/sources", "--allow-host", "127.0.0.1", "--format", "github")
+            (annotation,) = [line for line in run.out.splitlines() if line.startswith("::")]
+            assert run.code == 1 and annotation.startswith("::error file=a.md,line=3,title=unsupported::")
+            assert annotation.count("could not be read (HTTP 403") == 1 and "1 supported" in run.out
+
+
+@pytest.mark.parametrize(
+    "front_matter",
+    [
+        f'---\ndate: 2024-05-01\ntitle: "{FALSEHOOD[:-1]}"\ndescription: >\n  {RETENTION}\nslug: 7 of 9 ways in\n---',
+        f'+++\ndate = 2024-05-01\ntitle = "{FALSEHOOD[:-1]}"\ndescription = "{RETENTION}"\n+++',
+    ],
+)
+def test_a_title_and_a_description_are_checked_as_a_heading_is(cli, model, front_matter):
+    save("a.md", f"{front_matter}\n\n## Keeping\n\n{RETENTION}\n")
+    run = cli("check", "a.md", "-s", "blog/sources", "--json", "--html", "page.html")
+    found = [(sentence["line"], sentence["verdict"]) for sentence in run.json["sentences"]]
+    assert found == [(3, "contradicted"), (4, "supported"), (front_matter.count("\n") + 5, "supported")]
+    assert run.code == 1 and "contradicted" in Path("page.html").read_text()
+
+    save("a.md", f"---\ntitle: Notes on a message queue\n---\n\n{RETENTION}\n")
+    assert verdicts(cli("check", "a.md", "-s", "blog/sources", "--json")) == ["supported"]
+
+
+def count_calls(monkeypatch, module, name):
+    """The first argument of each call, from now on."""
+    calls, function = [], getattr(module, name)
+    monkeypatch.setattr(module, name, lambda first, *rest: calls.append(first) or function(first, *rest))
+    return calls
+
+
+def test_many_posts_read_index_and_store_each_source_once(cli, monkeypatch):
+    save("posts/shared.txt", "Gulls nest on cliffs.")
+    for n in range(12):
+        save(f"posts/{n}.txt", f"Colony {n} has petrels.")
+        save(f"posts/{n}.md", f"{RETENTION} [Gulls](shared.txt) nest on cliffs. [Colony]({n}.txt) {n} has petrels.")
+    read, cut_up = count_calls(monkeypatch, files, "read_file"), count_calls(monkeypatch, library, "passages_of")
+    assert cli("check", "posts", "-s", "blog/sources/tern.md").code == 0
+    assert len(read) == len(cut_up) == len(list(Path("runs").rglob("*.txt"))) == 14
+
+    assert cli("check", "posts", "-s", "blog/sources/tern.md").code == 0
+    assert len(cut_up) == 14  # an unchanged post needs no index
+
+
+@pytest.mark.parametrize("changed", ["blog/sources/tern.md", "linked.md"])
+def test_an_unchanged_post_is_checked_again_when_a_source_changes(cli, changed):
+    save("linked.md", "A colony has 14 burrows.")
+    save("a.md", f"{RETENTION} A [colony](linked.md) has 14 burrows.")
+    assert cli("check", "a.md", "-s", "blog/sources/tern.md").code == 0
+    save(changed, Path(changed).read_text().replace("14", "30"))
+    assert cli("check", "a.md", "-s", "blog/sources/tern.md").code == 1
+
+
+def test_the_desk_gives_the_state_and_what_json_prints(cli):
+    save("a.md", FALSEHOOD)
+    state, result = asyncio.run(Desk().check("a.md", ["blog/sources"]))
+    assert state.draft.tally == {"contradicted": 1}
+    assert result == cli("check", "a.md", "-s", "blog/sources", "--json").json

@@ -133,11 +133,21 @@ def test_in_a_folder_a_blank_file_is_passed_over_and_an_unreadable_one_is_listed
     assert (result.code, [Path(entry["location"]).name for entry in result.json["skipped"]]) == (2, ["binary.md"])
 
 
-@pytest.mark.parametrize("lost", ["state.json", "sources/*.txt"])
-def test_a_damaged_store_of_verdicts_names_the_flag_that_mends_it(cli, lost):
+@pytest.mark.parametrize("lost", ["*/checked.json", "sources/*.txt"])
+def test_a_check_mends_what_it_can_make_again(cli, lost):
     Path("post.md").write_text("I think so.\n")
     cli("check", "post.md", "-s", SOURCES)
-    next(Path("runs/checks").glob(f"*/{lost}")).write_bytes(b"\xff")
+    damaged = next(Path("runs/checks").glob(lost))
+    whole = damaged.read_bytes()
+    damaged.write_bytes(b"\xff")
+    assert (cli("check", "post.md", "-s", SOURCES).code, damaged.read_bytes()) == (0, whole)
+
+
+def test_a_damaged_store_of_verdicts_names_the_flag_that_mends_it(cli):
+    Path("post.md").write_text("I think so.\n")
+    cli("check", "post.md", "-s", SOURCES)
+    next(Path("runs/checks").glob("*/state.json")).write_bytes(b"\xff")
+    Path("post.md").write_text("I think not.\n")
     assert "--fresh" in cli("check", "post.md", "-s", SOURCES).err
     assert cli("check", "post.md", "-s", SOURCES, "--fresh").code == 0
 

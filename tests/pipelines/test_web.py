@@ -101,13 +101,16 @@ def test_check_reports_lines_and_pays_only_for_changes(cli, site, model):
     Path("post.md").write_bytes(saved := draft.replace("\n", "\r\n").encode())
     run = cli("check", "post.md", "--allow-host", "127.0.0.1", "--json", "--html", "page.html")
     assert [(s["line"], s["verdict"]) for s in run.json["sentences"]] == [
+        (2, "unsupported"),
         (10, "supported"),
         (11, "contradicted"),
         (13, "not_a_claim"),
     ]
     assert run.code == 1 and "post.md:11: contradicted" in run.err and "post.md:13: dead link" in run.err
     assert Path("post.md").read_bytes() == saved and "port 7411 by default" in Path("page.html").read_text()
-    Path("post.md").write_text(draft.replace("90 days", "45 days").replace("/gone", "/"))
+    Path("post.md").write_text(
+        draft.replace("It has 99 ports", "Ports").replace("90 days", "45 days").replace("/gone", "/")
+    )
     assert cli("check", "post.md", "--allow-host", "127.0.0.1").code == 0
     assert list(claims_in(model.requests[-1].prompt).values()) == [  # the two sentences that changed
         "It keeps snapshots for 45 days.",

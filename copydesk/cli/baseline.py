@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from copydesk.cli.check.report import Problem
+from copydesk.checking.report import Problem
 from copydesk.domain.encoding import decode
 from copydesk.domain.errors import BadInput
 from copydesk.store.folder import write_atomically

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -15,9 +15,9 @@ from copydesk.domain.post import Span
 from copydesk.drafts.bibliography import bibliographies
 from copydesk.markdown import Block, Splice, find_inlines, inlines_in, parse_blocks, splice, walk
 from copydesk.sources.file_selection import KEYS, reason_by_name
-from copydesk.sources.files import read_path
 from copydesk.sources.formats import READERS
 from copydesk.sources.git import repository_root
+from copydesk.sources.reader import Found
 from copydesk.sources.web.pages import Page
 
 LONGEST_RANGE = 20  # of references, as in [3-7]
@@ -41,7 +41,9 @@ class Address(NamedTuple):
     is_site_page: bool = False  # named in Hugo's `ref`, which looks through the whole site
 
 
-class Citing:
+class DraftLinks:
+    """The addresses in a draft's links, footnotes and numbered references."""
+
     def __init__(self, markdown: str) -> None:
         self.lines: dict[Address, int] = {}  # all that the draft cites, with the line where each first stands
         self._by_label: dict[str, list[Address]] = defaultdict(list)
@@ -176,7 +178,7 @@ def _site_page(name: str, draft: Path) -> Path | None:
     return Path(os.path.realpath(found)) if found else None
 
 
-def read_nearby(address: Address, file: Path, draft: Path) -> Page | None:
+def read_linked_file(address: Address, file: Path, draft: Path, read: Callable[[Path], Found]) -> Page | None:
     """The file as a page that was read, refused or dead. None if the address was no citation after all."""
     root = repository_root(draft.parent) or draft.parent
     if not file.is_relative_to(root):
@@ -192,7 +194,7 @@ def read_nearby(address: Address, file: Path, draft: Path) -> Page | None:
         return _refused(address, "it is hidden")
     if reason_by_name(PurePosixPath(file.name)) == KEYS:
         return _refused(address, f"it {KEYS}")
-    sources, skipped = read_path(file)
+    sources, skipped = read(file)
     return Page(url=address.target, source=sources[0] if sources else None, skipped=skipped)
 
 

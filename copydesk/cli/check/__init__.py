@@ -1,1 +1,0 @@
-"""`copydesk check`: the command, its report and its baseline."""
