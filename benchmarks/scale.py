@@ -1,4 +1,4 @@
-"""How time grows with the size of a source, and what a large repository costs before the first model call.
+"""How time grows with a source, a post and a folder of posts, and what a large repository costs before the first call.
 
 Times are CPU time, and each figure is a ratio from one run.
 """
@@ -7,10 +7,11 @@ import os
 import random
 import resource
 import subprocess
+import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from tests.site import Reply, serve_site
 from tests.sources.made import pdf, run, typeset, word
 
 FILES = 5_000
+POSTS = 300
 SENTENCE = "The gateway writes reading {n} to its journal before it answers the sensor."
 
 
@@ -125,10 +127,91 @@ def repository():
     }
 
 
+def post_of(sentences, name, headings=True):
+    """Paragraphs of five sentences, with a link in each. One sentence in twenty is a row of a table."""
+    blocks = [f"# The journal, part {name}"]
+    for first in range(0, sentences, 20):
+        if headings:
+            blocks.append(f"## The next readings of part {name}")
+        said = [SENTENCE.format(n=n % 100) for n in range(first, first + 19)]
+        blocks += [
+            " ".join(said[at : at + 5]).replace("journal", "[journal](../manual.pdf)", 1) for at in (0, 5, 10, 15)
+        ]
+        blocks.append(f"| Part | What it does |\n|---|---|\n| Gateway | {said[0]} |")
+    return "\n\n".join(blocks) + "\n"
+
+
+def seconds_to_check(posts, folder, base_url):
+    """The CPU time of the whole command, in a process of its own."""
+    command = [
+        sys.executable,
+        ROOT / "run.py",
+        "check",
+        posts,
+        "-s",
+        folder / "manual.pdf",
+        "--runs-dir",
+        folder / "runs",
+    ]
+    started = cpu_seconds()
+    ended = subprocess.run([*command, "--model", "stand-in", "--base-url", base_url], capture_output=True, text=True)
+    if ended.returncode not in (0, 1):
+        raise RuntimeError(ended.stderr)
+    return cpu_seconds() - started
+
+
+@contextmanager
+def site_with_manual():
+    """A repository with a PDF of 100 pages, and the address of a stand-in model whose time is not counted."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        subprocess.run(["git", "init", "-q"], cwd=folder, check=True)
+        page = typeset(SENTENCE, *["Sensor {n} is calibrated in spring, and its housing is cleaned in autumn."] * 39)
+        (folder / "manual.pdf").write_bytes(pdf(*[page.format(n=n) for n in range(100)]))
+        (folder / "posts").mkdir()
+        with subprocess.Popen(
+            [sys.executable, "-m", "tests.stand_in", "--port", "0"], cwd=ROOT, stdout=subprocess.PIPE
+        ) as model:
+            try:
+                yield folder, model.stdout.readline().decode().strip()
+            finally:
+                model.terminate()
+
+
+def many_posts(count):
+    with site_with_manual() as (folder, base_url):
+        for n in range(count):
+            (folder / "posts" / f"{n}.md").write_text(post_of(40, n))
+        seconds_to_check(folder / "posts", folder, base_url)
+        one, all_of_them = (seconds_to_check(folder / name, folder, base_url) for name in ("posts/0.md", "posts"))
+        return {
+            "unchanged posts": count,
+            "time to check them, against one": f"{all_of_them / one:.1f}×",
+            "copies of the source": len(list((folder / "runs").rglob("*.txt"))),
+        }
+
+
+def long_posts():
+    """The time of a post with one section is taken off both, as start-up."""
+    with site_with_manual() as (folder, base_url):
+        for kind, headings in [("in sections", True), ("with no headings", False)]:
+            seconds = []
+            for sentences in (20, 320, 3020):
+                post = folder / "posts" / f"{sentences}-{headings}.md"
+                post.write_text(post_of(sentences, 1, headings))
+                seconds.append(seconds_to_check(post, folder, base_url))
+            start_up, short, long = seconds
+            yield {"post": kind, "time to check 10× the words": f"{(long - start_up) / (short - start_up):.1f}×"}
+
+
 def main(args):
     print_rows([repository()])  # first, since a new process starts with the peak memory of this one
     print()
     print_rows(list(growth(args.data)))
+    print()
+    print_rows([many_posts(POSTS)])
+    print()
+    print_rows(list(long_posts()))
 
 
 if __name__ == "__main__":

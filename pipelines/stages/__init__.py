@@ -1,6 +1,6 @@
 """The stages of a post, a file each. One that is listed here runs where blog.py puts it, or `after` another."""
 
-from copydesk.pipelines.stages.check_facts import Check, Examine
+from copydesk.pipelines.stages.check_facts import Check, CheckExamples
 from copydesk.pipelines.stages.critique import Critique
 from copydesk.pipelines.stages.edit import Edit
 from copydesk.pipelines.stages.experimenter import RunExperiment
@@ -22,7 +22,7 @@ STAGES = (
     Route,
     Write,
     Check,
-    Examine,
+    CheckExamples,
     Edit,
     Critique,
 )

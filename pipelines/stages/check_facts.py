@@ -24,7 +24,7 @@ def tally_of(post: Post) -> list[str]:
     return [f"{count} {verdict.replace('_', ' ')}" for verdict, count in post.tally.most_common()]
 
 
-class Examine(Stage):
+class CheckExamples(Stage):
     name = "examples"
 
     async def work(self) -> list[str]:
