@@ -88,7 +88,7 @@ class PublicAddresses:
 
     def _entry_for(self, location: str) -> tuple[str, str | None]:
         """The nearest place at or above a location that has an entry, and that entry. Settings beat answers."""
-        places = _places_of(location)
+        places = _places_of(location) if self._configured or self._answers else []
         for place in places:
             for key, url in self._configured.items():
                 if place == key or (not is_url(place) and Path(place).match(key)):

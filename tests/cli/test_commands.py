@@ -129,6 +129,7 @@ def test_a_session_in_a_terminal_with_ctrl_c_and_ctrl_d(model):
     for prompt, line in (
         ("Topic>", TOPIC),
         ("for none", str(SOURCES)),
+        ("Enter means no address.(?s:.*)>", "https://lark.test/wal"),
         ("research>", "ok"),
         ("outline>", "先讲代价x\x7f"),
     ):
@@ -138,6 +139,7 @@ def test_a_session_in_a_terminal_with_ctrl_c_and_ctrl_d(model):
     session.expect("outline>")
     session.sendintr()
     assert ending(session) == (130, True, False) and model.asked("outliner")[-1].prompt.endswith("先讲代价")
+    assert "https://lark.test/wal" in Path("runs/source_urls.json").read_text()
     session = spawn("resume")
     session.expect("outline>")
     session.sendeof()

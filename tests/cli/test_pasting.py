@@ -25,6 +25,8 @@ def test_a_paste_is_one_message_and_early_keys_approve_nothing(model, variables)
             session.send("\rok\r")
 
     model.hook = type_early
+    session.expect("Enter means no address.(?s:.*)>")
+    session.send("\r")
     session.expect("typed before the question: ok")
     session.expect("research>")
     model.hook = lambda request: False
