@@ -1,23 +1,24 @@
-"""Judges the draft against the sources, the plan and the author's feedback. Rewrites nothing."""
+"""Reads the draft cold, and then tries to break it. It asks for changes, and rewrites nothing."""
 
 from collections.abc import Collection
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, StrictBool
 
-from copydesk.agents.role import Role
+from copydesk.agents.role import Loop, Role
 from copydesk.domain.concurrency import together
 from copydesk.domain.figures import missing_figures
 from copydesk.domain.outline import Outline, render_outline
 from copydesk.domain.post import Post
 from copydesk.domain.text import one_line, tokens_in
 from copydesk.drafts.parsing import parse_post
-from copydesk.drafts.patches import in_parts, labelled
+from copydesk.drafts.patches import LabelledSection, in_parts, labelled
 from copydesk.sources.dossier import Dossier
 from copydesk.state.agenda import Request
 from copydesk.state.state import Review
 
 MOST_REQUESTS = 7
+TOOL_CALLS_A_DRAFT, TOOL_CALLS_A_REVISION = 5, 2
 
 
 def _whole_number(value: Any) -> Any:
@@ -49,6 +50,7 @@ class Judgement(Score):
 class Critic(Role):
     role = "critic"
     failure = "review_invalid_schema"
+    reads_dossier = True
 
     async def review(
         self,
@@ -63,10 +65,16 @@ class Critic(Role):
         sizes = {number: tokens_in(section.text) for number, section in enumerate(post.sections)}
         parts = in_parts(sizes, await self.gateway.window(self.role) // 4)
 
+        is_first_reading = not (earlier or settled or self.brief.kind == "adopted")
+        calls = TOOL_CALLS_A_DRAFT if is_first_reading else TOOL_CALLS_A_REVISION
+
         async def review_part(numbers: list[int]) -> Review:
             own = [number for number in numbers if number in scope]
             closed = [n for n, section in enumerate(post.sections) if section.spans and n not in own]
             receipts = [r for number in own for span in post.sections[number].spans for r in span.receipts]
+            sections = labelled(post, numbers, own, settled)
+            is_worth_reading_cold = is_first_reading and not closed and not self.guest
+            stumbles = await self._read_cold(post, sections) if is_worth_reading_cold else ""
             return await self.ask_json(
                 Judgement,
                 lambda answer: review_of(answer, own, closed),
@@ -74,7 +82,9 @@ class Critic(Role):
                 dossier=dossier.favouring([*dossier.wanted, *receipts]) if dossier else None,
                 post=post,
                 plan=render_outline(outline, []).strip(),
-                sections=labelled(post, numbers, own, settled),
+                sections=sections,
+                stumbles=stumbles,
+                loop=Loop("Critic" if len(parts) == 1 else f"Critic {parts.index(numbers) + 1}", calls),
                 is_steered=bool(settled),
                 is_whole=len(parts) == 1,
                 earlier=[request for request in earlier.requests if request.by == "critic"] if earlier else [],
@@ -89,6 +99,15 @@ class Critic(Role):
             requests=[request for review in reviews for request in review.requests][:MOST_REQUESTS],
             risks=[risk for review in reviews for risk in review.risks],
         )
+
+    async def _read_cold(self, post: Post, sections: list[LabelledSection]) -> str:
+        """Where a newcomer stumbles. This call has neither the sources nor the plan, and so cannot fill in the gaps."""
+        return await self.afresh().ask(
+            lambda answer: answer.text, 300, task="cold_reader", post=post, sections=sections
+        )
+
+    def task_text(self, name: str, data: dict[str, Any]) -> str:
+        return super().task_text(name, data).replace(f'for="{self.role}"', f'for="{name}"', 1)
 
 
 def _untold_figures(notes: str, post: Post) -> list[str]:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pydantic import BaseModel, Field
 
 from copydesk.agents.role import Role
-from copydesk.code.laboratory import Laboratory
 from copydesk.domain.evidence import Fact
 from copydesk.domain.figures import missing_figures
 from copydesk.domain.outline import LABELS, LIST_LABELS, Outline, SectionPlan, render_outline
@@ -21,8 +20,6 @@ class Entry(BaseModel):
     heading: str = ""
     keep: int | None = None  # the number that it had in the last plan, if nothing but its heading changes
     point: str = ""
-    makes: list[str] = []
-    exhibit: str = ""
     facts: list[str] = []
     length: int = Field(0, ge=0)
 
@@ -32,11 +29,7 @@ class Proposal(BaseModel):
 
     title: str = ""
     reader: str = ""
-    question: str = ""
     answer: str = ""
-    example: str = ""
-    experiment: str = ""
-    cautions: list[str] = []
     left_out: list[str] = []
     opening: str = ""
     opening_length: int = Field(0, ge=0)
@@ -46,7 +39,7 @@ class Proposal(BaseModel):
 class Outliner(Role):
     role = "outliner"
     failure = "outline_invalid_schema"
-    laboratory: Laboratory | None = None  # where an experiment would run, with --run-code
+    reads_dossier = True
 
     async def outline(
         self, facts: list[Fact], previous: Outline | None, library: Library, dropped: Sequence[str] = ()
@@ -68,7 +61,6 @@ class Outliner(Role):
             facts=facts,
             dropped=dropped,
             previous=render_outline(previous, facts) if previous else "",
-            laboratory=self.laboratory,
         )
 
     def check_headings(self, outline: Outline, facts: list[Fact], library: Library) -> None:
@@ -123,8 +115,6 @@ def _section_plan(entry: Entry, previous: Outline | None, facts: list[Fact]) -> 
     return SectionPlan(
         heading=heading(entry.heading),
         point=one_line(entry.point),
-        makes=[one_line(point) for point in entry.makes if point.strip()],
-        exhibit=one_line(entry.exhibit),
         facts=[fact.id for fact in facts if fact.id in entry.facts],
         length=entry.length or 150,
     )

@@ -1,25 +1,28 @@
-"""Reads the sources from one angle. The model names passages by their ids; code keeps the quotes."""
+"""Investigates the sources from one angle. The model names its evidence by id, and code keeps the quotes."""
 
 import math
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
-from copydesk.agents.role import MARGIN, Role
+from copydesk.agents.role import MARGIN, NO_LOOP, Loop, Role, room_for_tools
 from copydesk.domain.concurrency import together
 from copydesk.domain.evidence import Fact, Findings, Receipt
 from copydesk.domain.text import one_line, tokens_in
 from copydesk.sources.dossier import Dossier
 from copydesk.sources.library import Library
 
-SEARCH_ROUNDS = 3
-HITS_A_SEARCH = 12
+TOOL_CALLS = 8
 ROOM_FOR_TASK = 4500  # tokens, with the answer
 
 
 class Note(BaseModel):
     fact: str = Field(min_length=1)
     passages: list[str | int] = []
+    stakes: str = ""
+    remedy: str = ""
+    documented: bool = True
+    against_thesis: bool = False
 
 
 class Notes(BaseModel):
@@ -27,18 +30,17 @@ class Notes(BaseModel):
     conflicts: list[str] = []
     risks: list[str] = []
     open_questions: list[str] = []
-    search: list[str] = []
 
 
 class Reading(NamedTuple):
     findings: Findings
     passages: list[Receipt]  # that were read
-    searches: list[str] = []  # that the model would make next
 
 
 class Researcher(Role):
     role = "researcher"
     failure = "research_invalid_schema"
+    reads_dossier = True
 
     @property
     def facts_wanted(self) -> int:
@@ -51,64 +53,59 @@ class Researcher(Role):
         return 40
 
     async def everything(self, library: Library) -> dict[str, list[Receipt]] | None:
-        """All the passages, by angle, or None if they are too many. What needs slices is read only once."""
+        """All the passages, by angle, or None if the Researchers are to search instead.
+
+        Sources that only fit the window in slices are read once, for all angles together.
+        """
         angles, dossier = self.gateway.settings.angles, Dossier(library)
-        if dossier.tokens > self.gateway.settings.reading_limit:
+        fits = dossier.tokens <= await self._slice_size()
+        if dossier.tokens > self.reading_limit or (self.can_run_code and not fits):
             return None
-        if dossier.tokens > await self._slice_size():
-            return {"; ".join(f"{name}: {words}" for name, words in angles.items()): library.passages}
-        return dict.fromkeys(angles, library.passages)
+        if not fits:
+            return {"; ".join(f"{name}: {words}" for name, words in angles.items()): dossier.passages}
+        return dict.fromkeys(angles, dossier.passages)
 
     async def get_ready(self, shares: list[list[Receipt]], library: Library) -> None:
-        """Calls that start together share no cache, so one short call fills it first."""
+        """Puts the dossier in the provider's cache, if the Researchers all read the same."""
         if len(shares) > 1 and all(share == shares[0] for share in shares) and not self.guest:
             dossier = Dossier(library, shares[0])
             if dossier.tokens <= await self._slice_size():
-                await self.gateway.warm(self.role, dossier.text)
+                await self.warm_cache(dossier)
 
-    async def research(self, angle: str, passages: list[Receipt], library: Library, wanted: int) -> Findings:
-        """With no passages, it works from its own knowledge."""
-        return (await self._read_all(angle, passages, library, wanted, may_search=False)).findings
-
-    async def explore(self, angle: str, passages: list[Receipt], library: Library, wanted: int) -> Reading:
-        """For sources too long to read: it reads `passages`, searches for what they lack, and reads again."""
-        readings: list[Reading] = []
-        seen: set[Receipt] = set()
-        while passages and len(readings) < SEARCH_ROUNDS:
-            may_search = len(readings) + 1 < SEARCH_ROUNDS
-            readings.append(await self._read_all(angle, passages, library, wanted, may_search))
-            seen.update(passages)
-            hits = [hit for query in readings[-1].searches[:4] for hit in library.search(query, HITS_A_SEARCH)]
-            passages = [hit for hit in dict.fromkeys(hits) if hit not in seen]
-        return Reading(merged([reading.findings for reading in readings]), list(seen))
-
-    async def _read_all(
-        self, angle: str, passages: list[Receipt], library: Library, wanted: int, may_search: bool
-    ) -> Reading:
+    async def research(self, angle: str, passages: list[Receipt], library: Library, name: str = "") -> Reading:
+        """With no passages, it works from its own knowledge. With a `name` to work under, it has tools."""
         slices = Dossier(library, passages).slices(await self._slice_size())
+        wanted, loop = self.facts_wanted, Loop(name, TOOL_CALLS) if name else NO_LOOP
         if len(slices) > 1:
-            wanted = max(3, math.ceil(wanted * len(self.gateway.settings.angles) / len(slices)))
-        task = {"angle": angle, "wanted": wanted, "is_part": len(slices) > 1, "may_search": may_search}
-        answers = await together(
-            self.ask_json(Notes, lambda notes: notes, 60 * wanted + 250, dossier=part, reads=bool(passages), **task)
-            for part in slices
-        )
-        findings = [_findings(notes, part) for notes, part in zip(answers, slices, strict=True)]
-        return Reading(merged(findings), passages, [query for notes in answers for query in notes.search])
+            wanted, loop = max(3, math.ceil(wanted * len(self.gateway.settings.angles) / len(slices))), NO_LOOP
+
+        async def read(part: Dossier) -> Findings:
+            task = {"angle": angle, "wanted": wanted, "reads": bool(passages), "is_part": not part.is_whole}
+            notes = await self.ask_json(Notes, lambda notes: notes, 150 * wanted + 250, dossier=part, loop=loop, **task)
+            remarks = notes.model_dump(include={"conflicts", "risks", "open_questions"})
+            return Findings(facts=facts_in(notes.facts, part), **remarks)
+
+        findings = await together(map(read, slices))
+        return Reading(merged(findings), [*passages, *slices[0].looked_up])
 
     async def _slice_size(self) -> int:
         window = await self.gateway.window(self.role)
         spoken = tokens_in(" ".join([self.system_prompt, *self.feedback]))
-        return max(window // 5, int((window - ROOM_FOR_TASK) / MARGIN) - spoken)
+        free = int((window - ROOM_FOR_TASK) / MARGIN) - spoken
+        return max(window // 5, free - room_for_tools(free))
 
 
 def facts_in(notes: list[Note], dossier: Dossier) -> list[Fact]:
     """Where there are sources, a note that names no passage of theirs is not a finding."""
     facts = []
     for note in notes:
-        receipts = dossier.named(f"p{str(key).strip('[p] ')}" for key in note.passages)
+        keys = [str(key).strip("[] ") for key in note.passages]
+        receipts = dossier.named(f"p{key}" if key.isdecimal() else key for key in keys)
         if receipts or not dossier.passages:
-            facts.append(Fact(text=one_line(note.fact), receipts=receipts))
+            fact = Fact(text=one_line(note.fact), receipts=receipts)
+            fact.stakes, fact.remedy = one_line(note.stakes), one_line(note.remedy)
+            fact.is_discovery, fact.is_against_thesis = bool(receipts) and not note.documented, note.against_thesis
+            facts.append(fact)
     return facts
 
 
@@ -118,8 +115,3 @@ def merged(results: list[Findings]) -> Findings:
         remarks = [one_line(remark) for result in results for remark in getattr(result, name)]
         setattr(whole, name, list(dict.fromkeys(remarks)))
     return whole
-
-
-def _findings(notes: Notes, dossier: Dossier) -> Findings:
-    remarks = notes.model_dump(include={"conflicts", "risks", "open_questions"})
-    return Findings(facts=facts_in(notes.facts, dossier), **remarks)

@@ -1,100 +1,76 @@
 """What all roles share: an AgentScope agent behind the gateway, that asks until its answer is valid."""
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from copy import copy
 from dataclasses import replace
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from agentscope.agent import Agent, InjectionConfig, ReActConfig
-from agentscope.message import AssistantMsg, Msg, UserMsg
+from agentscope.message import UserMsg
 from agentscope.middleware import MiddlewareBase
 from agentscope.permission import PermissionContext, PermissionMode
 from agentscope.state import AgentState
-from agentscope.tool import Toolkit
+from agentscope.tool import ToolChoice, Toolkit
 from loguru import logger
 from pydantic import BaseModel
 
+from copydesk.agents.conversation import Conversation, GuestConversation
 from copydesk.agents.handoff import Handoff
 from copydesk.agents.json_answers import parse_form, reason_for
 from copydesk.configs.prompting import load_prompt, render_task
 from copydesk.domain.errors import Stopped, TooLong
-from copydesk.domain.text import digest, printable, tokens_in, unescaped
+from copydesk.domain.text import tokens_in, unescaped
 from copydesk.llm.agent_model import GatewayModel
-from copydesk.llm.call import Call
+from copydesk.llm.call import Call, OnText
 from copydesk.llm.gateway import Gateway
 from copydesk.sources.dossier import Dossier
 from copydesk.state.state import Brief
 from copydesk.store.journal import Answer
-
-OnText = Callable[[str], None]  # hears all of an answer that has come so far
+from copydesk.tools.context import ToolContext
+from copydesk.tools.reading import ReadingTools
+from copydesk.tools.running import RunningTools
+from copydesk.tools.toolbox import Toolbox, Tools
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 TRIES = 3
 MARGIN = 1.2  # for a tokenizer that does worse than our estimate
 LEAST_DOSSIER = 300  # tokens
+MOST_TOOL_TOKENS = 40_000  # for the calls and results of one loop
+MOST_DOSSIER_WHEN_RUNNING = 120_000  # tokens; each turn of a loop reads the dossier again
+SPARE_TURNS = 3  # for a model that goes on calling tools after its last one
 
 
-class Conversation:
-    """With a role, whose model is the gateway."""
+class Loop(NamedTuple):
+    """A role's leave to use tools before it answers."""
 
-    def __init__(self, agent: Agent, gateway: Gateway, call: Call, on_text: OnText | None) -> None:
-        self.agent = agent
-        self.model = agent.model = GatewayModel(gateway, call, on_text)
-
-    async def say(self, inputs: list[Msg]) -> Answer:
-        reply = await self.agent.reply(inputs)
-        text = reply.get_text_content() or ""  # middleware may have changed it
-        return self.model.answer.model_copy(update={"text": text.strip()})
+    name: str  # as the author sees it, such as "Researcher 2". Each name has a folder of its own
+    calls: int
+    tools: Sequence[Tools] = ()  # besides those that every reader of the dossier has
 
 
-class GuestConversation:
-    """With a user's own agent. Its model is its own affair, but its replies are journaled like any other."""
+NO_LOOP = Loop("", 0)
 
-    def __init__(self, guest: Agent, gateway: Gateway, call: Call) -> None:
-        self.guest = guest
-        self.journal = gateway.journal
-        self.call = call
-        self.messages: list[Msg] = []
-        if call.opening:
-            self.messages.append(UserMsg(name="supervisor", content=call.opening))
 
-    async def say(self, inputs: list[Msg]) -> Answer:
-        self.messages += inputs
-        texts = [message.get_text_content() or "" for message in self.messages]
-        key = digest(self.guest.name, self.call.role, self.call.take, texts)
-        if key in self.journal.answers:
-            self.journal.trace(self.journal.answers[key], cached=True)
-        else:
-            self.journal.add(await self._reply(key, tokens_in("".join(texts))))
-        answer = self.journal.answers[key]
-        self.messages.append(AssistantMsg(name=self.guest.name, content=answer.text))
-        return answer
+class ToolLoop(MiddlewareBase):
+    """Sends a role's tool calls through its toolbox, and has the role answer once the toolbox is used up."""
 
-    async def _reply(self, key: str, read: int) -> Answer:
-        agent = copy(self.guest)
-        agent.state = AgentState(permission_context=self.guest.state.permission_context)
-        started = time.time()
-        reply = await agent.reply(list(self.messages))
-        text = printable(reply.get_text_content() or "")
-        return Answer(
-            key=key,
-            role=self.call.role,
-            model=self.guest.name,
-            text=text,
-            finish="stop",
-            input_tokens=read,
-            output_tokens=tokens_in(text),
-            seconds=round(time.time() - started, 3),
-            ended=time.time(),
-        )
+    async def on_acting(self, agent: Any, input_kwargs: dict, next_handler: Callable) -> AsyncGenerator:
+        call = input_kwargs["tool_call"]
+        yield await agent.toolbox.call(call, agent.model.answer.key, lambda: next_handler(**input_kwargs))
+
+    async def on_model_call(self, agent: Any, input_kwargs: dict, next_handler: Callable) -> Any:
+        has_only_ours = len(input_kwargs["tools"] or []) == len(agent.toolbox.tools) > 0
+        if has_only_ours and agent.toolbox.is_used_up:
+            input_kwargs = input_kwargs | {"tool_choice": ToolChoice(mode="none")}
+        return await next_handler(**input_kwargs)
 
 
 class Role(Agent):
     role: ClassVar[str]  # names its prompt in configs/prompts/, and its row of [roles] in defaults.toml
     failure: ClassVar[str] = "invalid_schema"  # names the error when no answer is valid
     prompt_folder: ClassVar[str] = ""
+    reads_dossier: ClassVar[bool] = False  # such roles all get the same tools
 
     def __init__(
         self,
@@ -112,12 +88,14 @@ class Role(Agent):
         self.system_prompt = self.settings.prompt or load_prompt(self.prompt_folder + self.role)[0]
         self.handoff = Handoff(role="author")  # what the stage before passed on
         self.guest: Agent | None = None  # a user's own agent, which answers in its place
+        self.tool_context: ToolContext | None = None  # the run lends it to the roles that read the dossier
+        self.toolbox = Toolbox([], gateway.journal)
         super().__init__(
             self.role,
             self.system_prompt,
             GatewayModel(gateway, self.call),
             toolkit,
-            list(middlewares),
+            [*middlewares, ToolLoop()],
             AgentState(permission_context=PermissionContext(mode=PermissionMode.DONT_ASK)),  # nobody is there to ask
             injection_config=InjectionConfig(inject_runtime_state=False),  # a clock in the prompt defeats replay
             react_config=ReActConfig(interruption_raise_cancelled_error=True),
@@ -133,6 +111,16 @@ class Role(Agent):
     def feedback(self) -> list[str]:
         """What the author has said, as it stands in the agent's memory."""
         return [message.get_text_content() or "" for message in self.state.context]
+
+    @property
+    def can_run_code(self) -> bool:
+        return bool(self.tool_context and self.tool_context.workbench and not self.guest)
+
+    @property
+    def reading_limit(self) -> int:
+        """The most tokens of sources that are shown whole."""
+        limit = self.gateway.settings.reading_limit
+        return min(limit, MOST_DOSSIER_WHEN_RUNNING) if self.can_run_code else limit
 
     async def compress_context(self, *_: Any, **__: Any) -> None:
         """A summary would cost a call and blur the feedback. `ask` fits the prompt instead."""
@@ -152,15 +140,16 @@ class Role(Agent):
         task: str = "",
         dossier: Dossier | None = None,
         on_text: OnText | None = None,
+        loop: Loop = NO_LOOP,
         **data: Any,
     ) -> T:
         """Renders the role's task, or the file `task`, from `data`, and returns what `read` makes of the answer.
 
         `size` is the tokens that an answer should need, and `how` sets fields of the `Call`.
-        `read` raises ValueError to send the answer back.
+        `read` raises ValueError to send the answer back. With a `loop`, the role may use tools before it answers.
         If the prompt does not fit, `dossier` is cut down, and then the tail of the list `data[trim]`.
         """
-        most_dossier = self.gateway.settings.reading_limit
+        most_dossier = self.reading_limit
         while True:
             window = await self.gateway.window(self.role)
             call = replace(self.call, room=self.room_for(size, window), **(how or {}))
@@ -168,11 +157,17 @@ class Role(Agent):
             spoken = tokens_in(" ".join([self.system_prompt, text, *self.feedback]))
             free = int((window - call.room) / MARGIN) - spoken
             needed = min(LEAST_DOSSIER, dossier.tokens) if dossier else 0
-            shown = dossier.within(min(free, most_dossier)) if dossier else None
+            for_tools = room_for_tools(free) if loop.calls else 0
+            shown = dossier.within(min(free - for_tools, most_dossier)) if dossier else None
             try:
                 if free < needed:
                     raise TooLong(f"The {self.role} needs about {window - free:,} tokens, and has {window:,}.")
-                return await self._converse(text, replace(call, opening=shown.text if shown else ""), read, on_text)
+                tools = self._tools(dossier, shown, loop) if dossier and shown else []
+                agent = self._equipped(Toolbox(tools, self.gateway.journal, loop.calls, for_tools))
+                if tools and loop.calls:
+                    text += "\n\n" + render_task("parts/tools", calls=loop.calls, context=self.tool_context)
+                call = replace(call, opening=shown.text if shown else "")
+                return await self._converse(agent, text, call, read, on_text)
             except TooLong as fault:
                 if shown and shown.tokens > 2 * LEAST_DOSSIER and free > 0:
                     most_dossier = shown.tokens * 2 // 3
@@ -190,10 +185,41 @@ class Role(Agent):
 
     def task_text(self, name: str, data: dict[str, Any]) -> str:
         """The tag sets the task apart from the sources and the feedback around it."""
-        return f'<task for="{self.role}">\n{render_task(name, brief=self.brief, handoff=self.handoff, **data)}\n</task>'
+        task = render_task(name, brief=self.brief, handoff=self.handoff, can_run_code=self.can_run_code, **data)
+        return f'<task for="{self.role}">\n{task}\n</task>'
 
-    async def _converse(self, task: str, call: Call, read: Callable[[Answer], T], on_text: OnText | None) -> T:
-        conversation: Conversation | GuestConversation = Conversation(self.afresh(), self.gateway, call, on_text)
+    def _tools(self, dossier: Dossier, shown: Dossier, loop: Loop) -> list[Tools]:
+        """Tools are cached along with the dossier, so a role that makes no calls lists them all the same."""
+        if not self.tool_context or self.guest or not (loop.calls or shown.is_whole):
+            return []
+        running = RunningTools(self.tool_context, dossier, loop.name)
+        reading = [] if shown.is_whole else [ReadingTools(dossier, loop.name, self.tool_context.emit)]
+        return [tools for tools in [*reading, running, *loop.tools] if tools.offered()]
+
+    def _equipped(self, toolbox: Toolbox) -> Self:
+        """The same agent with an empty memory, and with the toolbox beside any tools that a user gave it."""
+        agent = self.afresh()
+        agent.toolbox = toolbox
+        if toolbox.tools:
+            basic, *groups = self.toolkit.tool_groups
+            agent.toolkit = copy(self.toolkit)
+            agent.toolkit.tool_groups = [copy(basic), *groups]
+            agent.toolkit.tool_groups[0].tools = [*toolbox.tools, *basic.tools]
+            if not (basic.tools or groups):
+                agent.react_config = self.react_config.model_copy(
+                    update={"max_iters": toolbox.calls_left + SPARE_TURNS}
+                )
+        return agent
+
+    async def warm_cache(self, dossier: Dossier) -> None:
+        """Calls that start together share no cache, so one short call fills it first."""
+        agent = self._equipped(Toolbox(self._tools(dossier, dossier, NO_LOOP), self.gateway.journal))
+        await self.gateway.warm(self.role, dossier.text, await agent.toolkit.get_tool_schemas())
+
+    async def _converse(
+        self, agent: Self, task: str, call: Call, read: Callable[[Answer], T], on_text: OnText | None
+    ) -> T:
+        conversation: Conversation | GuestConversation = Conversation(agent, self.gateway, call, on_text)
         if self.guest:
             conversation = GuestConversation(self.guest, self.gateway, call)
         inputs = [UserMsg(name="supervisor", content=task), *self.state.context]
@@ -211,3 +237,8 @@ class Role(Agent):
         self.gateway.journal.forget(keys)
         fix = "Resume, or use another --model."
         raise Stopped(self.failure, f"The {self.role} gave no usable answer ({reason}). {fix}")
+
+
+def room_for_tools(free: int) -> int:
+    """How many of a prompt's `free` tokens are kept for the calls and results of a loop."""
+    return min(free // 4, MOST_TOOL_TOKENS)

@@ -1,11 +1,13 @@
 """The Writer writes the whole post and revises it by patches. It names passages, and code makes the citations."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from copydesk.agents.role import OnText, Role
+from copydesk.agents.role import NO_LOOP, Loop, Role
+from copydesk.code.diagrams import can_check_diagrams
 from copydesk.domain.evidence import Fact, Findings
 from copydesk.domain.outline import Outline, render_outline
 from copydesk.domain.post import Post, Section
@@ -13,6 +15,7 @@ from copydesk.domain.text import language_of, tokens_in, unescaped
 from copydesk.drafts.alignment import align_rewrite
 from copydesk.drafts.answers import as_planned, post_in, read_post
 from copydesk.drafts.patches import in_parts, labelled, patched
+from copydesk.llm.call import OnText
 from copydesk.sources.dossier import Dossier
 from copydesk.sources.library import Library
 from copydesk.sources.passages import is_prose
@@ -23,6 +26,8 @@ from copydesk.store.journal import Answer
 LONGEST_ANSWER = 3500  # words
 TOKENS_A_WORD = 2  # with ids, tables and code
 LENGTH_TRIES = 2
+TOOL_CALLS_A_DRAFT, TOOL_CALLS_A_REVISION = 6, 3
+TURNS_WHEN_RUNNING = 25  # how many more calls the whole team makes when it can run code
 # Shares of the length. Chinese aims low, since word processors also count its punctuation, which we do not.
 AIM = {"en": 1.0, "zh": 0.95}
 LEEWAY = {"en": (0.93, 1.07), "zh": (0.92, 0.99)}
@@ -102,13 +107,16 @@ def listener_for(job: Assignment, known: str, before: list[Section]) -> OnText:
 class Writer(Role):
     role = "writer"
     failure = "draft_missing"
+    reads_dossier = True
 
     def expected_tokens(self, sources: int) -> tuple[int, int, int]:
         """What the whole team will read, read from the cache and write, with one revision."""
         read, written = 15_000 + 35 * self.brief.length, 3_000 + 7 * self.brief.length
         if sources > 0.7 * self.model.context_size:  # it is read once in slices, and after that only in part
             return read + sources + READINGS * self.model.context_size // 8, 0, written + sources // 50
-        cached = READINGS * sources
+        if self.can_run_code:
+            read, written = read + 5_000 * TURNS_WHEN_RUNNING, written + 500 * TURNS_WHEN_RUNNING
+        cached = (READINGS + self.can_run_code * TURNS_WHEN_RUNNING) * sources
         return read + sources + cached, cached, written
 
     async def compose(self, job: Assignment) -> Post:
@@ -146,7 +154,7 @@ class Writer(Role):
                 numbers=part,
                 is_whole=part == job.stale,
                 length=length,
-                **self._material(job, part, job.requests_for(part)),
+                **self._material(job, part, job.requests_for(part), TOOL_CALLS_A_DRAFT),
             )
             for number, section in zip(part, written, strict=True):
                 post.sections[number] = align_rewrite(post.sections[number], section)
@@ -193,17 +201,21 @@ class Writer(Role):
                 target=round(AIM[self.brief.lang] * target),
                 shortest=shortest,
                 longest=longest,
-                **self._material(job, scope, asked),
+                **self._material(job, scope, asked, 0 if to_length else TOOL_CALLS_A_REVISION),
             )
             job.dossier.resolve_keys(result.sections)
             post.sections = result.sections
 
-    def _material(self, job: Assignment, numbers: list[int], requests: list[Request]) -> dict[str, Any]:
-        """What every task is given."""
+    def _material(self, job: Assignment, numbers: list[int], requests: list[Request], calls: int) -> dict[str, Any]:
+        """What every task is given. `calls` is how many tool calls it may make."""
         facts = job.facts_for(numbers)
-        wanted = [receipt for fact in facts for receipt in fact.receipts]
+        others = job.research.facts if job.is_first_draft and not job.facts_only else []
+        findings = [fact for fact in job.research.facts if fact in facts or fact in others]
+        wanted = [receipt for fact in [*facts, *findings] for receipt in fact.receipts]
         for request in requests:
+            wanted += job.dossier.named(re.findall(r"\b[pr]\d+", request.change))
             wanted += job.dossier.library.search(request.change, 3)
+        wanted += [passage for number in numbers for span in job.post.sections[number].spans for passage in span.cited]
         return {
             "dossier": job.dossier.favouring(wanted),
             "cites": bool(job.dossier.passages),
@@ -211,7 +223,10 @@ class Writer(Role):
             "plan": render_outline(job.outline, []).strip(),
             "facts": [(fact.text, job.dossier.keys_of(fact.receipts)) for fact in facts],
             "facts_only": job.facts_only or not job.dossier.passages,
-            "experiment": any(source.kind == "run" for source in job.dossier.library.sources.values()),
+            "findings": [(fact, job.dossier.keys_of(fact.receipts), fact in facts) for fact in findings],
+            "runs": {} if job.facts_only else job.dossier.runs_behind(wanted),
+            "loop": NO_LOOP if job.facts_only else Loop(self.role.title(), calls),
+            "may_draw": can_check_diagrams(),
             "dropped": job.research.dropped,
             "kept": [span for number in numbers for span in job.post.sections[number].spans if span.pinned],
             "requests": requests,

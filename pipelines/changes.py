@@ -10,10 +10,10 @@ from copydesk.drafts.edit_limits import repeats
 from copydesk.state.agenda import Request
 from copydesk.state.state import GateName, State
 
-RERUNNABLE = ("researcher", "outliner", "experimenter", "writer", "fact_checker", "editor", "critic")
+RERUNNABLE = ("researcher", "outliner", "writer", "fact_checker", "editor", "critic")
 STAGE_OF = {"browser": "researcher", "planner": "outliner", "summarizer": "writer", "final": "writer"}
 STAGE_AT: dict[GateName, str] = {"research": "researcher", "outline": "outliner", "post": "writer"}
-GATE_AFTER: dict[str, GateName] = {stage: gate for gate, stage in STAGE_AT.items()} | {"experimenter": "outline"}
+GATE_AFTER: dict[str, GateName] = {stage: gate for gate, stage in STAGE_AT.items()}
 LONGEST_FEEDBACK = 5_000  # characters; it stays in every later prompt
 
 DROPPED_BY_AUTHOR = "dropped by the author"
@@ -48,10 +48,10 @@ def rerun(state: State, stage: str, feedback: str | None) -> None:
     stage = STAGE_OF.get(name, name)
     if stage == "source_finder":
         raise BadInput("To read a run's sources again, use `copydesk refresh RUN`.")
+    if stage == "experimenter":
+        raise BadInput("The Researchers run the experiments. Use `copydesk rerun RUN researcher --run-code`.")
     if stage not in RERUNNABLE:
         raise BadInput(f"There is no stage {name!r}. The stages are {', '.join(RERUNNABLE)}.")
-    if stage == "experimenter" and state.kind != "post":
-        raise BadInput("Only a post that the team planned has an experiment to run again.")
     if feedback:
         add_feedback(state, stage, feedback)
     else:

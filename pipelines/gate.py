@@ -12,7 +12,6 @@ from copydesk.pipelines import changes
 from copydesk.pipelines.actions import Commands
 from copydesk.pipelines.run import Run
 from copydesk.pipelines.supervisor import open_gate
-from copydesk.state.experiment import fenced
 from copydesk.state.state import GateName
 
 YES = (
@@ -62,18 +61,7 @@ class Gate(Commands):
             self.show_post(view)
         else:
             self.say(view)
-        self.show_experiment()
         self.run.emit(Event("note", f"Enter approves the {self.gate}. Or type feedback, /help, or exit."))
-
-    def show_experiment(self) -> None:
-        experiment = self.state.experiment
-        if not experiment or self.gate == "research":
-            return
-        if self.gate == "outline" and not experiment.fault:
-            session = fenced("console", experiment.attempts[-1].session)
-            self.say(f"## The experiment\n\n{session}\n\n{experiment.finding}\n")
-        for risk in experiment.risks:
-            self.run.emit(Event("warning", risk))
 
     def show_post(self, markdown: str) -> None:
         if self._post_read:

@@ -45,11 +45,15 @@ class Browse(Stage):
         state = self.state
         assert state.outline
         plans = state.outline.sections
-        given = [source for source in state.sources or [] if source.id not in state.browsed]
+        given = [source for source in state.documents if source.id not in state.browsed]
         starts = [source.location for source in given if is_url(source.location)]
         browser = await self.hire(BrowserAgent)
         questions = [f"{plan.heading} {plan.point}".strip() for plan in plans]
-        results = await together(browser.browse(question, self.run.reader, given, starts) for question in questions)
+        results = await together(
+            browser.browse(question, self.run.reader, given, starts, f"BrowserAgent {number}")
+            for number, question in enumerate(questions, 1)
+        )
+        self.run.sort_runs()
 
         research = Findings(facts=[])
         for plan, found in zip(plans, results, strict=True):

@@ -14,7 +14,7 @@ from copydesk.code.sandbox import Sandbox
 from copydesk.code.workbench import Workbench
 from copydesk.domain.encoding import warn_of_encoding
 from copydesk.domain.errors import BadInput
-from copydesk.domain.events import Author, Emit, Event
+from copydesk.domain.events import Author, Emit, Event, ask_author
 from copydesk.domain.evidence import Skipped, Source
 from copydesk.llm.gateway import Gateway
 from copydesk.llm.local.weights import cache_dir
@@ -27,6 +27,7 @@ from copydesk.sources.reader import Reader
 from copydesk.state.state import State
 from copydesk.store.folder import EDITABLE, Folder
 from copydesk.store.journal import Journal
+from copydesk.tools.context import ToolContext
 
 R = TypeVar("R", bound=Role)
 IMPARTIAL = {"fact_checker", "translator", "stylist", "router"}  # these hear only the feedback that is meant for them
@@ -92,6 +93,8 @@ class Run:
         if key not in self._agents:  # an Agent is slow to build, and quick to copy
             self._agents[key] = self.team.hire(role, self.gateway, self.state.brief, take)
         agent = self._agents[key].afresh()
+        if agent.reads_dossier:
+            agent.tool_context = await self._tool_context()
         for message in map(Msg.model_validate, self.state.feedback):
             sections = message.metadata["sections"]
             if role.role in IMPARTIAL and message.metadata["stage"] != role.role:
@@ -100,6 +103,25 @@ class Run:
             said = f"The author asked{about}: {message.get_text_content()}"
             await agent.observe(UserMsg(name="author", content=said, metadata=message.metadata))
         return agent
+
+    async def _tool_context(self) -> ToolContext:
+        return ToolContext(
+            run_folder=self.folder.path,
+            workbench=None,
+            history=None,
+            emit=self.emit,
+            ask_author=lambda question: ask_author(self.author, question),
+            add_source=lambda source: self.add_sources([source], []),
+            add_package=self._add_package,
+        )
+
+    async def _add_package(self, name: str) -> None:
+        pass
+
+    def sort_runs(self) -> None:
+        """After roles have run commands at once, puts their runs in an order that does not depend on their speed."""
+        runs = [source for source in self.state.sources or [] if source.kind == "run"]
+        self.state.sources = self.state.documents + sorted(runs, key=lambda run: run.location)
 
     def start_ahead(self, work: Coroutine[Any, Any, None]) -> None:
         """Makes a later stage's calls now. That stage finds them in the journal, or meets their error itself."""

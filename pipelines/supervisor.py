@@ -33,7 +33,7 @@ def status_of(state: State) -> Status:
     if role is None:
         is_accepted = state.approvals["post"] == "author" or not state.open_points
         return "done" if is_accepted else "needs_human_review"
-    if role in ("outliner", "experimenter") or gate == "outline":
+    if role == "outliner" or gate == "outline":
         return "outlining"
     if role in ("router", "writer", "translator"):
         return "writing"
@@ -64,8 +64,6 @@ def _next_turn(state: State) -> Turn:
         result = state.research if role == "researcher" else state.outline
         if result is None or role in agenda.redo:
             return Turn(role)
-        if role == "outliner" and _is_experiment_due(state):  # before the gate, where the author sees its result
-            return Turn("experimenter")
         if gate not in state.approvals:
             return Turn("user", gate)
     if agenda.unrouted:
@@ -89,10 +87,3 @@ def _next_on_the_draft(state: State, draft: Post) -> Turn:
     if not state.review.passed and state.may_be_revised:
         return Turn("writer")
     return Turn("user", "post")
-
-
-def _is_experiment_due(state: State) -> bool:
-    if state.kind != "post" or not state.outline:
-        return False
-    done = state.experiment.asked if state.experiment else ""
-    return state.outline.experiment != done or "experimenter" in state.agenda.redo

@@ -14,7 +14,7 @@ from copydesk.pipelines.verdicts import check_sentences
 from copydesk.state.state import Brief, State
 
 READING = ("given", "notes_file", "sources", "skipped", "replaced")
-WORK = ("research", "outline", "experiment", "draft", "examined", "review")
+WORK = ("research", "outline", "draft", "examined", "review")
 CARRIED = READING + WORK
 
 VERBATIM = ("code", "maths", "html", "comment", "shortcode")

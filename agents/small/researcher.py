@@ -9,14 +9,14 @@ from copydesk.agents import browser
 from copydesk.agents.researcher import Reading, Researcher
 from copydesk.agents.small.role import SmallRole
 from copydesk.domain.concurrency import together
-from copydesk.domain.evidence import Fact, Findings, Receipt
+from copydesk.domain.evidence import Fact, Findings, Receipt, Source
 from copydesk.domain.figures import figures_in, missing_figures
 from copydesk.domain.post import Section
 from copydesk.domain.text import language_of, length_of, one_line
 from copydesk.drafts.parsing import parse_spans
 from copydesk.sources.library import Library
-from copydesk.sources.web.pages import Link
 from copydesk.store.journal import Answer
+from copydesk.tools.web import Browsing
 
 LEANS_BACK = re.compile(
     r"(it|its|they|their|this|these|that|those|such|however|instead|thus|so|also|for example)\b"
@@ -79,15 +79,12 @@ class SmallResearcher(SmallRole, Researcher):
     async def get_ready(self, shares: list[list[Receipt]], library: Library) -> None:
         """Its prompts share no opening."""
 
-    async def explore(self, angle: str, passages: list[Receipt], library: Library, wanted: int) -> Reading:
-        return Reading(await self.research(angle, passages, library, wanted), passages)
-
-    async def research(self, angle: str, passages: list[Receipt], library: Library, wanted: int) -> Findings:
+    async def research(self, angle: str, passages: list[Receipt], library: Library, name: str = "") -> Reading:
         """It mixes passages up, so it reads one at a time."""
         length = self.brief.length / len(self.gateway.settings.angles) / max(1, len(passages))
         shares = [[passage] for passage in passages] or [[]]
         notes = await together(self._note(angle, share, library, length) for share in shares)
-        return Findings(facts=[fact for facts in notes for fact in facts])
+        return Reading(Findings(facts=[fact for facts in notes for fact in facts]), passages)
 
     async def _note(self, angle: str, share: list[Receipt], library: Library, length: float) -> list[Fact]:
         """The model is asked only about a passage in the other language, or with no sentence to take."""
@@ -128,10 +125,13 @@ class Step(BaseModel):
 
 
 class SmallBrowserAgent(SmallRole, browser.BrowserAgent):
-    async def look(self, question: str, library: Library, links: list[Link]) -> browser.Step:
-        if links:
-            return browser.Step(follow=[link.url for link in links])
+    """It cannot tell when it has its answer, so code follows links until the limit is reached."""
+
+    async def answer(self, browsing: Browsing, sources: list[Source], name: str) -> tuple[list[Fact], bool]:
+        for _ in range(self.gateway.settings.browse_steps - 1):
+            await browsing.read_next([link.url for link in browsing.promising_links()])
+        library, question = Library([*sources, *browsing.sources]), browsing.question
         passages = library.search(question, 3) or library.passages[:6]
         task = {"question": question, "passages": passages, "titles": library.titles, "links": []}
         answer = await self.ask_json(Step, lambda step: step, 400, trim="passages", **task)
-        return browser.Step(grounded(answer.facts, passages, library), answer.disagree)
+        return grounded(answer.facts, passages, library), answer.disagree

@@ -10,6 +10,7 @@ class SmallRole(Role):
     """Comes first among a small role's bases. Every token is slow, so it gets no spare room and no framing."""
 
     prompt_folder = "small/"
+    reads_dossier = False
 
     def room_for(self, size: int, window: int) -> int:
         return size

@@ -159,6 +159,10 @@ class Fact(BaseModel):
     id: str = ""  # the key that the Writer cites, such as F3
     text: str
     receipts: list[Receipt] = []
+    stakes: str = ""  # how often a reader meets it, and what it costs them
+    remedy: str = ""
+    is_discovery: bool = False  # no document says it
+    is_against_thesis: bool = False  # it tells against the author's notes or topic
 
 
 class Findings(BaseModel):

@@ -41,7 +41,7 @@ class Outline(BaseModel):
     question: str = ""  # the one that the post answers
     answer: str = ""
     example: str = ""  # that runs through the post
-    experiment: str = ""  # to be run for it
+    experiment: str = ""  # what the author wants tried for it
     cautions: list[str] = []  # what is outdated or in conflict
     left_out: list[str] = []
     opening: str = ""  # what the text before the first heading does; empty if there is none

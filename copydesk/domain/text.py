@@ -33,7 +33,7 @@ HALF_WIDTH = re.compile(
 
 TAGS = (
     "passages?|evidence|facts|notes|draft|outline|voice|sentences?|links|samples|keep|text|glossary|topic"
-    "|dossier|handoff|requests|task|patch|post|run"
+    "|dossier|handoff|requests|task|patch|post|findings|runs?|stumbles"
 )
 TAG_OR_CONTROL_TOKEN = rf"(?=\s*/?\s*(?:{TAGS})\s*>|task for=|patch\s|\|)"
 OPENING = re.compile(f"<{TAG_OR_CONTROL_TOKEN}", re.I)
@@ -146,3 +146,10 @@ def escaped(value: object) -> str:
 def unescaped(answer: str) -> str:
     """Undoes `escaped`. A model copies code as it saw it, so `<text>` in SVG or `<|--` in Mermaid must be put back."""
     return ESCAPED_OPENING.sub("<", answer)
+
+
+def fenced(language: str, text: str) -> str:
+    """The text in a Markdown fence that nothing in it can close."""
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"

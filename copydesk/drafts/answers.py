@@ -12,15 +12,15 @@ from copydesk.drafts.parsing import parse_spans, post_of, spans_of
 from copydesk.drafts.sanitizing import comments_in, tags_in, unknown_addresses_in, unknown_links_in, with_space_before
 from copydesk.markdown import Block, Splice, inlines_in, parse_blocks, splice, walk
 
-MORE_KEYS = r"(?: ?[,，、;；\-–] ?[Fp]?\d+)*"
-KEYS = rf"[\[【] ?\^?[Fp]\d+{MORE_KEYS} ?[\]】]|[(（] ?F\d+{MORE_KEYS} ?[)）]"  # "(p99)" is a percentile
+MORE_KEYS = r"(?: ?[,，、;；\-–] ?[Fpr]?\d+)*"
+KEYS = rf"[\[【] ?\^?[Fpr]\d+{MORE_KEYS} ?[\]】]|[(（] ?F\d+{MORE_KEYS} ?[)）]"  # "(p99)" is a percentile
 OWN_NUMBER = r"\[[1-9]\d?\](?![(:A-Za-z])"
 OWN_FOOTNOTE = r"\[\^[\w-]+\]"
 MARKS = rf"(?:{KEYS}|{OWN_FOOTNOTE}|(?<![A-Za-z_\]]){OWN_NUMBER}|{FLAG})(?:{OWN_NUMBER})*"  # but not a[3] or a[0][1]
 KEYS_AFTER_FENCE = re.compile(rf"^( *+)(`{{3,}}+) *+((?:(?:{KEYS}) *)+)$", re.M)
 MARKDOWN_FENCE = re.compile(r"(`{3,}+)(?:markdown|md)\n(?P<text>.*)\n\1", re.S)
 OWN_HEADING = re.compile(r"(?:(?:#+ .*|\*\*[^*\n]+\*\*:?|Title: .*)\n+)+")
-KEY_OR_RANGE = re.compile(r"\^?(?P<letter>[Fp]?)(?P<first>\d{1,9})(?:[-–][Fp]?(?P<last>\d{1,9}))?")
+KEY_OR_RANGE = re.compile(r"\^?(?P<letter>[Fpr]?)(?P<first>\d{1,9})(?:[-–][Fpr]?(?P<last>\d{1,9}))?")
 LONGEST_RANGE = 20
 
 NUMBER_OR_BUDGET = re.compile(r"^\d+[.、)]\s*(?!\d)|\(about \d+ \S+\)$")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from copydesk.markdown import Block, Splice, inlines_in, parse_blocks, splice, walk
 from copydesk.markdown.splice import in_order
 
-KEY = re.compile(r"https?://[^\s)>]+|\^[^\]]+|[Fp]\d+[-–][Fp]?\d+|[Fp]?\d+")
+KEY = re.compile(r"https?://[^\s)>]+|\^[^\]]+|[Fpr]\d+[-–][Fpr]?\d+|[Fpr]?\d+")
 BULLET = re.compile(r"^[> \t]*+(?:(?:[-*+]|\d\d?[.)]) ++)?\Z", re.M)
 FULL_WIDTH_STOPS = "。！？；：，"
 ONLY_A_LABEL = re.compile(r"(?i)[^\w|]*+(?:(?:sources?|来源|出处)[^\w|]*+)?")

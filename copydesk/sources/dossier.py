@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 from copydesk.configs.prompting import render_task
 from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.post import Section
-from copydesk.domain.text import tokens_in
+from copydesk.domain.text import digest, tokens_in
 from copydesk.sources.library import Library
 
 SURROUNDINGS = 2  # passages on either side of one that is wanted
@@ -25,6 +25,8 @@ class Numbering:
 
     def __init__(self, library: Library) -> None:
         self.notes = [p for p in library.passages if library.sources[p.source].kind == "author"]
+        self.documents = {id for id, source in library.sources.items() if source.kind != "run"}
+        self.passages = [passage for passage in library.passages if passage.source in self.documents]
         self._order = {id: place for place, id in enumerate(library.sources)}
         self._places = [self.place_of(passage) for passage in library.passages]
 
@@ -46,15 +48,42 @@ def numbering_of(library: Library) -> Numbering:
 
 
 class Dossier:
-    """`passages` are those that it holds: by default all. The author's notes are always among them."""
+    """`passages` are those that it holds: by default all. The author's notes are always among them.
+
+    Runs stay out of its text, so that the provider's cache keeps it. They and whatever else a tool finds get ids
+    such as r1234, which come from their words, and so hold in whatever order the roles add them.
+    """
 
     def __init__(self, library: Library, passages: Iterable[Receipt] | None = None) -> None:
         self.library = library
         self.numbering = numbering_of(library)
         self.wanted: list[Receipt] = []
-        self.passages = library.passages
+        self.passages = self.numbering.passages
         if passages is not None:
-            self.passages = sorted({*self.numbering.notes, *passages}, key=self.numbering.place_of)
+            own = {passage for passage in passages if passage.source in self.numbering.documents}
+            self.passages = sorted({*self.numbering.notes, *own}, key=self.numbering.place_of)
+        self.looked_up: set[Receipt] = set()  # the passages that a role has had from its tools
+        self.runs: dict[str, Source] = {}  # by the source's id
+        self._found: dict[str, list[Receipt]] = {}  # by key, which two may share by chance
+        for source in library.sources.values():
+            if source.kind == "run":
+                self.add_run(source)
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.passages) == len(self.numbering.passages)
+
+    def add_run(self, run: Source) -> None:
+        self.runs[run.id] = run
+        self.add_found(run.receipt(0, len(run.text)))
+
+    def add_found(self, passage: Receipt) -> None:
+        self._found.setdefault(key_of_found(passage), []).append(passage)
+
+    def runs_behind(self, receipts: Iterable[Receipt]) -> dict[str, str]:
+        """The text of each run that `receipts` quote, by its key."""
+        runs = [self.runs[receipt.source] for receipt in receipts if receipt.source in self.runs]
+        return {self.key_of(run.receipt(0, 0)): run.text for run in runs}
 
     @cached_property
     def text(self) -> str:
@@ -72,17 +101,24 @@ class Dossier:
         return sum(map(_size, self.passages)) + HEADER_TOKENS * len(sources)
 
     def key_of(self, receipt: Receipt) -> str:
+        if receipt.source in self.runs:
+            return key_of_found(self.runs[receipt.source].receipt(0, 0))
         return f"p{self.numbering.number_of(receipt)}"
 
     def keys_of(self, receipts: Iterable[Receipt]) -> str:
-        """Of those that are from its library."""
-        return " ".join(self.key_of(receipt) for receipt in receipts if receipt.source in self.library.sources)
+        """The keys of those receipts that are from its library."""
+        keys = [self.key_of(receipt) for receipt in receipts if receipt.source in self.library.sources]
+        return " ".join(dict.fromkeys(keys))
 
     def named(self, keys: Iterable[str]) -> list[Receipt]:
         """The passages that a model's keys name. A key that it invented names none."""
-        numbers = [int(key[1:]) for key in keys if key[:1] == "p" and key[1:].isdecimal()]
         every = self.library.passages
-        return [every[number - 1] for number in dict.fromkeys(numbers) if 1 <= number <= len(every)]
+        named = []
+        for key in keys:
+            named += self._found.get(key, [])
+            if key[:1] == "p" and key[1:].isdecimal() and 1 <= int(key[1:]) <= len(every):
+                named.append(every[int(key[1:]) - 1])
+        return list(dict.fromkeys(named))
 
     def resolve_keys(self, sections: list[Section]) -> None:
         """Turns each span's `keys` into `cited` at once, since ids shift when sources come and go.
@@ -107,7 +143,7 @@ class Dossier:
     def favouring(self, receipts: Iterable[Receipt]) -> "Dossier":
         """The same dossier, with the places to keep, best first, should it not fit."""
         dossier = copy(self)
-        dossier.wanted = list(receipts)
+        dossier.wanted = [receipt for receipt in receipts if receipt.source in self.numbering.documents]
         return dossier
 
     def within(self, tokens: int) -> "Dossier":
@@ -158,6 +194,10 @@ class Dossier:
         return body.strip()
 
 
+def key_of_found(passage: Receipt) -> str:
+    return f"r{int(digest(passage.source, passage.start), 16) % 9000 + 1000}"
+
+
 def _size(passage: Receipt) -> int:
     return tokens_in(passage.quote) + ID_TOKENS
 
@@ -176,5 +216,5 @@ def _taken(passages: Iterable[Receipt], tokens: int) -> list[Receipt]:
 
 def share_of(passages: Sequence[Receipt], library: Library) -> float:
     """How much of the library's text the passages are, from 0 to 1."""
-    whole = sum(len(passage.quote) for passage in library.passages)
+    whole = sum(len(passage.quote) for passage in numbering_of(library).passages)
     return min(1, sum(len(passage.quote) for passage in set(passages)) / (whole or 1))

@@ -4,7 +4,7 @@ import math
 import sys
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from itertools import islice
 from weakref import WeakValueDictionary
 
@@ -92,7 +92,7 @@ class Library:
     def scores(self, query: str) -> dict[Receipt, float]:
         return dict(self.ranked(query))
 
-    def search(self, query: str, limit: int, among: Sequence[str] = ()) -> list[Receipt]:
+    def search(self, query: str, limit: int, among: Collection[str] = ()) -> list[Receipt]:
         """The passages that share most with the query, best first; from the sources `among`, if any are named."""
         found = (passage for passage, _ in self.ranked(query) if not among or passage.source in among)
         return list(islice(found, limit))

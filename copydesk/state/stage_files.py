@@ -6,7 +6,6 @@ from copydesk.citations.references import escape
 from copydesk.domain.evidence import Fact, Receipt, Source
 from copydesk.domain.outline import render_outline
 from copydesk.domain.post import Span
-from copydesk.state.experiment import render_experiment
 from copydesk.state.state import State
 
 Quoting = Callable[[Receipt, Source], str]
@@ -18,7 +17,6 @@ def stage_views(state: State) -> dict[str, str]:
         "source_finder": _sources(state),
         "researcher": _research(state),
         "outliner": render_outline(state.outline, state.facts) if state.outline else "",
-        "experimenter": render_experiment(state.experiment) if state.experiment else "",
         "writer": state.markdown,
         "fact_checker": _verdicts(state),
         "editor": _listed("# Edits", state.edits),
@@ -56,7 +54,8 @@ def _listed(heading: str, items: Iterable[str]) -> str:
 
 
 def _sources(state: State, most: int | None = None) -> str:
-    read = [f"s{n}: {escape(source.title)}" for n, source in enumerate(state.sources or [], 1)]
+    numbered = enumerate(state.sources or [], 1)
+    read = [f"s{n}: {escape(source.title)}" for n, source in numbered if source.kind != "run"]
     if most and len(read) > most:
         read[most:] = [f"and {len(read) - most:,} more, listed in source_finder.md"]
     unread = [escape(f"{item.location}: {item.reason}") for item in state.skipped]
@@ -67,9 +66,15 @@ def _research(state: State) -> str:
     research = state.research
     if not research:
         return ""
-    labels = {source.id: f"s{n}" for n, source in enumerate(state.sources or [], 1)}
+    numbered = enumerate(state.sources or [], 1)
+    labels = {source.id: "tried" if source.kind == "run" else f"s{n}" for n, source in numbered}
+    groups: dict[str, list[str]] = {"## Against your thesis": [], "## Discoveries": [], "## Findings": []}
+    against, discoveries, others = groups.values()
+    for fact in research.facts:
+        group = against if fact.is_against_thesis else discoveries if fact.is_discovery else others
+        group.append(_finding(fact, labels))
     parts = [
-        _listed("## Findings", (_finding(fact, labels) for fact in research.facts)) or "No facts were found.\n\n",
+        "".join(_listed(heading, lines) for heading, lines in groups.items()) or "No facts were found.\n\n",
         _listed("## Outdated or in conflict", research.conflicts),
         _listed("## Risks", research.risks),
         _listed("## Gaps", research.open_questions),
@@ -82,7 +87,7 @@ def _research(state: State) -> str:
 
 def _finding(fact: Fact, labels: dict[str, str]) -> str:
     sources = sorted({labels[receipt.source] for receipt in fact.receipts})
-    return f"**{fact.id}** {fact.text} ({', '.join(sources) or 'no source'})"
+    return f"**{fact.id}** {' '.join(filter(None, [fact.text, fact.remedy]))} ({', '.join(sources) or 'no source'})"
 
 
 def _verdicts(state: State) -> str:

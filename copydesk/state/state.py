@@ -14,7 +14,6 @@ from copydesk.domain.post import Post, Section
 from copydesk.domain.text import Lang, digest
 from copydesk.state import FORMAT_VERSION
 from copydesk.state.agenda import Agenda, Request
-from copydesk.state.experiment import Experiment
 
 LENGTHS = range(100, 10_001)
 TOLERANCE = 0.1  # how far a post may land from its length, and the Editor from the draft's
@@ -93,7 +92,6 @@ class State(Brief):
     research: Findings | None = None
     research_key: str = ""  # a digest of what the research depends on, so that a later run can reuse it
     outline: Outline | None = None
-    experiment: Experiment | None = None
     draft: Post | None = None
     examined: str | None = ""  # a digest of what the examples' statuses depend on; None trusts them as they are
     edits: list[str] = []  # what the Editor last did, and what code would not let it do
@@ -133,6 +131,11 @@ class State(Brief):
     @property
     def brief(self) -> Brief:
         return Brief(**{name: getattr(self, name) for name in Brief.model_fields})
+
+    @property
+    def documents(self) -> list[Source]:
+        """The sources that were read or told, without the team's own runs."""
+        return [source for source in self.sources or [] if source.kind != "run"]
 
     @property
     def facts(self) -> list[Fact]:

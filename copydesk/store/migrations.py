@@ -73,6 +73,7 @@ def _from_format_2(saved: Saved, path: Path) -> None:
     _note_the_encoding(saved, _folder_of(path))
     _keep_the_final_text(saved, is_snapshot=path.name != "state.json")
     _trust_the_examples(saved)
+    _make_the_experiment_a_finding(saved, _folder_of(path))
 
 
 def _add_source_kinds(saved: Saved) -> None:
@@ -96,6 +97,24 @@ def _trust_the_examples(saved: Saved) -> None:
     is_at_last_gate = saved["status"] == "paused" and saved.get("rendered") and saved.get("examined")
     if saved["status"] in ("done", "needs_human_review") or is_at_last_gate:
         saved["examined"] = None
+
+
+def _make_the_experiment_a_finding(saved: Saved, folder: Path) -> None:
+    """Its source and experimenter.md stay. A Writer who has yet to start is shown a run only through a finding."""
+    experiment = saved.pop("experiment", None)
+    source = next((source for source in saved.get("sources") or [] if source["kind"] == "run"), None)
+    if not (experiment and source) or saved.get("draft"):
+        return
+    text = (folder / source["text_file"]).read_bytes().decode()
+    facts = saved["research"]["facts"]
+    finding = {
+        "id": f"F{max((int(fact['id'][1:]) for fact in facts), default=0) + 1}",
+        "text": " ".join([experiment["finding"], *experiment["caveats"]]),
+        "receipts": [{"source": source["id"], "quote": text, "start": 0, "end": len(text)}],
+        "is_discovery": True,
+        "is_against_thesis": not experiment["supports_thesis"],
+    }
+    facts.append(finding)
 
 
 def _note_the_encoding(saved: Saved, folder: Path) -> None:

@@ -3,7 +3,6 @@
 from copydesk.pipelines.stages.check_facts import Check, CheckExamples
 from copydesk.pipelines.stages.critique import Critique
 from copydesk.pipelines.stages.edit import Edit
-from copydesk.pipelines.stages.experimenter import RunExperiment
 from copydesk.pipelines.stages.find_sources import FindSources
 from copydesk.pipelines.stages.learn_voice import LearnVoice
 from copydesk.pipelines.stages.make_outline import MakeOutline
@@ -18,7 +17,6 @@ STAGES = (
     LearnVoice,
     Research,
     MakeOutline,
-    RunExperiment,
     Route,
     Write,
     Check,

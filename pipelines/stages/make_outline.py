@@ -3,11 +3,9 @@
 import re
 
 from copydesk.agents.outliner import Outliner
-from copydesk.code.laboratory import Laboratory
 from copydesk.domain.outline import Outline
 from copydesk.pipelines.outline_sync import set_outline
 from copydesk.pipelines.stage import Stage
-from copydesk.pipelines.verdicts import runner_for
 from copydesk.state.state import LENGTHS, TOLERANCE, State
 
 LENGTH = re.compile(r"(\d[\d,]{2,5})[ -]?(?:word|字)", re.I)
@@ -19,8 +17,6 @@ class MakeOutline(Stage):
     async def work(self) -> list[str]:
         state = self.state
         outliner = await self.hire(Outliner)
-        runner = await runner_for(self.run)
-        outliner.laboratory = await Laboratory.open(runner) if runner else None
         dropped = state.research.dropped if state.research else []
         outline = await outliner.outline(state.facts, state.outline, self.run.library, dropped)
         if state.draft and state.outline:

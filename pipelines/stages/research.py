@@ -5,7 +5,7 @@ from functools import partial
 
 from agentscope.message import AssistantMsg, Msg
 
-from copydesk.agents.researcher import Reading, Researcher, merged
+from copydesk.agents.researcher import Researcher, merged
 from copydesk.domain.errors import BadInput, Stopped
 from copydesk.domain.events import Event
 from copydesk.domain.evidence import Fact, Findings, Receipt
@@ -45,7 +45,7 @@ def deal(library: Library, topic: str, angles: dict[str, str], each: int) -> dic
 
 def _usable(library: Library) -> list[list[Receipt]]:
     """Each source's prose. The author's notes need no research."""
-    prose = [p for p in library.passages if library.sources[p.source].kind != "author" and is_prose(p)]
+    prose = [p for p in library.passages if library.sources[p.source].kind == "document" and is_prose(p)]
     by_source: dict[str, list[Receipt]] = {}
     for passage in prose or library.passages:
         by_source.setdefault(passage.source, []).append(passage)
@@ -81,7 +81,11 @@ class Research(Stage):
         if state.sources and not state.facts:
             raise Stopped("research_empty", NOTHING_FOUND)
         state.research_key = key
-        return [f"{len(state.facts)} facts"]
+        for fact in state.facts:
+            if fact.is_against_thesis:
+                self.run.emit(Event("warning", f"This goes against your thesis: {fact.text}"))
+        discoveries = sum(fact.is_discovery for fact in state.facts)
+        return [f"{len(state.facts)} facts", *([f"{discoveries} that no document states"] if discoveries else [])]
 
     def risks(self) -> list[str]:
         research = self.state.research
@@ -93,11 +97,11 @@ class Research(Stage):
     async def passages(self, each: int) -> dict[str, list[Receipt]]:
         """What the Researchers read, by angle: everything or, if that is too much, the `each` most promising."""
         library, angles = self.run.library, self.run.settings.angles
-        if not library.sources:
-            return {name: [] for name in angles}
-        if all(source.kind == "author" for source in library.sources.values()):
-            return {}
         researcher = await self.hire(Researcher)
+        if not self.state.documents:
+            return {name: [] for name in angles}
+        if all(source.kind == "author" for source in self.state.documents) and not researcher.can_run_code:
+            return {}
         everything = await researcher.everything(library)
         if everything:
             return everything
@@ -111,18 +115,15 @@ class Research(Stage):
         is_our_pick = type(self).passages is Research.passages
         read: list[Receipt] = list(Dossier(library, []).passages)
 
-        async def research(name: str, passages: list[Receipt], _: Msg | None) -> Msg:
+        async def research(number: int, name: str, passages: list[Receipt], _: Msg | None) -> Msg:
             angle = f"{name}: {angles[name]}" if name in angles else name
-            task = angle, passages, library, researcher.facts_wanted
-            if is_our_pick and 0 < len(passages) < len(library.passages):
-                reading = await researcher.explore(*task)
-            else:
-                reading = Reading(await researcher.research(*task), passages)
+            reading = await researcher.research(angle, passages, library, f"Researcher {number}" if is_our_pick else "")
             read.extend(reading.passages)
             return AssistantMsg(name=self.name, content=name, metadata=reading.findings.model_dump())
 
         await researcher.get_ready(list(shares.values()), library)
-        messages = await fanoutpipeline([partial(research, name, share) for name, share in shares.items()])
+        messages = await fanoutpipeline([partial(research, n, *share) for n, share in enumerate(shares.items(), 1)])
+        self.run.sort_runs()
         results = [Findings.model_validate(message.metadata) for message in messages if message]
         findings = merged([Findings(facts=self.own_facts()), *results])
         if library.sources:
@@ -144,9 +145,9 @@ class Research(Stage):
         """All that determines the research. Empty if the author has had a say, or a program picks what is read."""
         if self.state.feedback or self.state.agenda.takes or type(self) is not Research or researcher.guest:
             return ""
-        asked = self.state.brief.model_dump(exclude={"voice"}), sorted(self.run.library.sources)
+        asked = self.state.brief.model_dump(exclude={"voice"}), sorted(source.id for source in self.state.documents)
         who = type(researcher).__qualname__, researcher.endpoint.model, researcher.settings
-        return digest(asked, who, self.run.settings.angles, self.run.settings.reading_limit)
+        return digest(asked, who, self.run.settings.angles, researcher.reading_limit, researcher.can_run_code)
 
     def earlier(self, key: str) -> Findings | None:
         """The research of an earlier run with the same key."""
@@ -155,7 +156,11 @@ class Research(Stage):
         for path in reversed(list_runs(self.run.folder.path.parent)):
             with suppress(BadInput, OSError):
                 if path != self.run.folder.path and key.encode() in (path / "state.json").read_bytes():
-                    research = Folder(path).load(with_sources=False).research
+                    earlier = Folder(path).load()
+                    cited = {receipt.source for fact in earlier.facts for receipt in fact.receipts}
+                    self.run.add_sources(
+                        [run for run in earlier.sources or [] if run.kind == "run" and run.id in cited], []
+                    )
                     self.run.emit(Event("note", f"Reusing the research of {path.name}. --fresh turns this off."))
-                    return research
+                    return earlier.research
         return None

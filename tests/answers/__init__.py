@@ -4,7 +4,7 @@ import json
 import re
 
 from copydesk.configs.prompting import PROMPTS, load_prompt
-from tests.answers import experimenter, fact_checker, own_posts, small, team, writer
+from tests.answers import fact_checker, own_posts, small, team, tools, writer
 from tests.answers.text import filler
 
 __all__ = ["answer", "filler", "role_of"]
@@ -32,11 +32,11 @@ def answer(body):
     role, task = role_of(body), task_of(body)
     if role == "dialog":
         return team.dialog(body)
-    if role == "experimenter":
-        return experimenter.experimenter(body)
+    if call := tools.next_call(role, body):
+        return call
     homes = [fact_checker, writer, own_posts, team] if TASK.search(task) else [fact_checker, small, team]
     respond = next(getattr(home, role) for home in homes if hasattr(home, role))
     first = body["messages"][0]["content"]
     dossier = first[first.find("<dossier>") : first.find("</dossier>") + 10] if "</dossier>" in first else ""
-    result = respond(f"{dossier}\n{task}" if dossier and first != task else task)
+    result = respond(f"{dossier if first != task else ''}{tools.passages_found(body)}\n{task}".lstrip())
     return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)

@@ -21,8 +21,11 @@ def researcher(task):
     chosen = sorted(random.Random(angle).sample(range(len(found)), min(wanted, len(found))))
     facts = [{"fact": in_language(found[n][1], lang), "passages": [found[n][0]]} for n in chosen]
     facts = facts or [{"fact": filler(lang, 14, f"{task}{n}"), "passages": []} for n in range(wanted)]
+    for key, text in found:
+        if key.startswith("r"):
+            facts.insert(0, {"fact": in_language(text, lang), "passages": [key], "documented": False})
     remarks = {name: [filler(lang, 16, angle + name)] for name in ("conflicts", "risks", "open_questions")}
-    return {"facts": facts, **remarks, "search": [facts[0]["fact"]] if '"search"' in task else []}
+    return {"facts": facts, **remarks}
 
 
 def outliner(task):
@@ -34,16 +37,13 @@ def outliner(task):
         {
             "heading": f"关于主题的要点{names[n]}" if lang == "zh" else f"What point {names[n]} means",
             "point": filler(lang, 16, f"{topic}{n}{asked * (n == 0)}"),
-            "makes": [filler(lang, 12, f"{topic}{n}{point}") for point in "ab"],
             "facts": keys[n::count],
             "length": length * 7 // 8 // count,
         }
         for n in range(count)
     ]
-    plan = {name: filler(lang, 16, topic + name) for name in ("reader", "question", "answer", "example", "opening")}
-    plan |= {name: [filler(lang, 16, topic + name + n) for n in "ab"] for name in ("cautions", "left_out")}
-    if '"experiment"' in task:
-        plan["experiment"] = filler(lang, 16, topic)
+    plan = {name: filler(lang, 16, topic + name) for name in ("reader", "answer", "opening")}
+    plan |= {"left_out": [filler(lang, 16, topic + n) for n in "ab"]}
     title = topic if language_of(topic) == lang or lang == "en" else f"谈谈这个主题：{topic}"
     return {"title": title, **plan, "opening_length": length // 8, "sections": sections}
 
@@ -74,6 +74,10 @@ def editor(task):
     return {"title": "", "edits": edits}
 
 
+def cold_reader(task):
+    return filler("en", 16, task)
+
+
 def critic(task):
     return {"score": 8, "pass": True, "requests": [], "risks": [filler("en", 16, task)]}
 
@@ -97,7 +101,7 @@ def browser(task):
     score, n, text = max(scored, default=(0, 0, ""))
     if score >= max(1, min(2, len(wanted))):
         return {"facts": [{"fact": in_language(text, lang_of(task)), "passages": [n]}]}
-    return {"facts": [], "follow": [1, 2]}
+    return {"facts": []}
 
 
 def translator(task):

@@ -57,7 +57,7 @@ def passages_of(task):
 def dossier_of(task):
     """Each passage's id and prose."""
     text = re.sub(r"(?ms)^======== .*?\n\n|^```.*?^```|^#.*?$|^\[…\].*?$", "", "\n".join(tagged("dossier", task)))
-    parts = re.split(r"\[(p\d+)\]\s", text)
+    parts = re.split(r"\[([pr]\d+)\]\s", text)
     return [
         (key, " ".join(passage.split()) or "It shows code.")
         for key, passage in zip(parts[1::2], parts[2::2], strict=True)
@@ -67,3 +67,8 @@ def dossier_of(task):
 def paragraphs(said, lang):
     gap = "" if lang == "zh" else " "
     return "\n\n".join(gap.join(said[at : at + 4]) for at in range(0, len(said), 4))
+
+
+def appended(said, text):
+    """The Writer's draft, with `text` at the end of the post."""
+    return said.replace("\n</post>", f"{text}\n</post>")

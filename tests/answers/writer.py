@@ -14,7 +14,8 @@ def material(task):
     """Sentences to tell, each with its key: from the facts if it is given any, or else from the dossier."""
     lang, told = lang_of(task), " ".join(tagged("draft", task))
     facts = re.findall(r"(?m)^- (.*?)(?: \[(p\d+).*\])?$", "\n".join(tagged("facts", task)))
-    passages = [(text, key) for key, text in dossier_of(task)]
+    runs = re.findall(r"(?m)^- (.*?) \[(r\d+)\]$", "\n".join(tagged("findings", task)))
+    passages = runs + [(text, key) for key, text in dossier_of(task)]
     found = {}
     for text, key in facts or passages:
         for sentence in sentences(text):

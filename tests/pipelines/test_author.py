@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from copydesk.store.journal import Journal
-from tests import SOURCES
 
 OWN = "I think my own sentence beats theirs."
 
@@ -275,7 +274,7 @@ def test_a_waiting_request_goes_with_its_section(cli, write, model):
     assert texts(cli("resume").state) == texts(run.state)[:3]
 
 
-def test_a_report_has_no_experiment_to_run_again(cli):
-    cli("report", "How does a log work, and what is a checkpoint?", "-s", SOURCES, "--auto")
+def test_rerunning_the_experimenter_names_what_took_its_place(write, cli):
+    write()
     run = cli("rerun", "latest", "experimenter", "--auto")
-    assert run.code == 2 and not run.state.agenda.redo
+    assert run.code == 2 and "researcher --run-code" in run.err and not run.state.agenda.redo

@@ -7,6 +7,7 @@ import pytest
 from copydesk.domain.text import language_of
 from tests import SOURCES, TOPIC
 from tests.answers import answer
+from tests.answers.text import appended
 
 FALSEHOOD = "PostgreSQL added a write-ahead log in version 9.9."
 
@@ -50,7 +51,7 @@ def test_the_post_lands_on_its_length(write, model, length, error):
 
 def test_invented_keys_and_links_never_become_citations(write, model):
     invented = " I think so [3][5], [see](https://made.up/a) https://made.up/b [F99].\n\nReferences\n[1] Made up"
-    model.hook = lambda request: request.role == "writer" and request.reply(answer(request.body) + invented)
+    model.hook = lambda request: request.role == "writer" and request.reply(appended(answer(request.body), invented))
     final = write().final
     assert "I think so, see." in final and not re.search(r"made.up|\[[35]\]|F99|Made up", final)
 

@@ -77,7 +77,7 @@ def test_an_invented_id_names_no_passage():
 
 def test_the_gates_show_conflicts_gaps_and_the_plan(write):
     out = write(typed=["", "exit"]).out
-    for shown in ("## Outdated or in conflict", "## Gaps", "read 100%", "**Reader:**", "**Running example:**"):
+    for shown in ("## Outdated or in conflict", "## Gaps", "read 100%", "**Reader:**", "**Left out:**"):
         assert shown in out
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.answers import answer
+from tests.answers.text import appended
 
 PASS = {"score": 8, "pass": True}
 OPINION = "I think that this is worth a second look."
@@ -61,7 +62,7 @@ def test_sections_in_another_order_keep_their_own_headings(write, model):
     [
         lambda said: said.replace("# ", "## ", 1),
         lambda said: said.replace("\n\n", "\n\n## Introduction\n\n", 1),
-        lambda said: f"{said}\n\n## What to do next\n\n{OPINION}",
+        lambda said: appended(said, f"\n\n## What to do next\n\n{OPINION}"),
     ],
     ids=["title as a section", "opening under a heading", "a heading of its own"],
 )
@@ -93,7 +94,7 @@ def test_code_that_looks_like_a_prompts_tags_comes_back_as_it_was(write, cli, mo
         assert "<" not in shown
         if "from the author" in request.prompt:
             return f'<patch after="3.1">{shown}</patch>'
-        return said if is_revision(request) else f"{said}\n\n{shown}"
+        return said if is_revision(request) else appended(said, f"\n\n{shown}")
 
     rewrite(model, "writer", copy)
     assert write("--notes", "notes.md").final.count("```xml") == 1
@@ -189,7 +190,7 @@ def test_a_paragraph_can_be_changed_although_its_twin_is_settled(write, cli, mod
 def test_an_edit_to_the_plan_leaves_the_other_sections_whatever_they_say(write, cli, model, point):
     def plan(said, request):
         proposal = json.loads(said)
-        proposal["sections"][1]["makes"][0] = point
+        proposal["sections"][1]["point"] = point
         return json.dumps(proposal)
 
     rewrite(model, "outliner", plan)
@@ -219,7 +220,7 @@ def test_an_id_that_is_copied_along_with_a_sources_code_is_taken_out(write, mode
 
     def copy(said, request):
         line = re.search(r"(?m)^ *\[p\d+\] +value_.*", request.prompt)[0]
-        return said if is_revision(request) else f"{said}\n\n```text\n{line}\n[p1] = pair\n```"
+        return said if is_revision(request) else appended(said, f"\n\n```text\n{line}\n[p1] = pair\n```")
 
     rewrite(model, "writer", copy)
     final = write("-s", "steps.py").final

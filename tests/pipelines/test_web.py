@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from copydesk.agents.browser import read_next
 from copydesk.configs.settings import load_settings
 from copydesk.drafts.parsing import parse_post
 from copydesk.markdown import parse_blocks, walk
 from copydesk.sources.reader import Reader
+from copydesk.tools.web import Browsing
 from tests import SOURCES
 from tests.answers.fact_checker import claims_in
+from tests.answers.tools import call, results
 from tests.site import ANSWERS, QUESTION, Reply, html, serve_site
 
 SEARCH = ["--search", "searxng", "--allow-host", "127.0.0.1"]
@@ -67,6 +68,13 @@ def test_a_report_cites_the_right_page_for_each_part(cli, site, model, profile):
             site.url + path
         ]
     assert not any("port 6666" in request.prompt for request in model.requests)
+
+
+def test_a_browser_opens_no_address_that_it_was_not_shown(cli, site, model):
+    made_up = call("open_page", url=f"{site.url}/leak?notes=secret")
+    model.hook = lambda request: request.role == "browser" and not results(request.body) and request.give(made_up)
+    cli("report", QUESTION, "--auto", *SEARCH)
+    assert "that you were shown" in model.asked("browser")[-1].prompt and "leak" not in str(site.requests)
 
 
 def test_a_stopped_report_resumes_without_fetching_or_paying_again(cli, site, model):
@@ -135,10 +143,10 @@ def test_a_report_that_can_read_no_page_stops_with_the_reason(cli, site):
 
 def test_a_page_that_cannot_be_read_uses_up_none_of_a_steps_pages(site):
     async def read(urls):
-        reader, pages = Reader(load_settings(allow_hosts=["127.0.0.1"]), Path()), {}
-        await read_next(urls, reader, pages, most_pages=6)
-        await reader.aclose()
-        return [url for url, page in pages.items() if page.source]
+        browsing = Browsing(QUESTION, Reader(load_settings(allow_hosts=["127.0.0.1"]), Path()), most_pages=6)
+        await browsing.read_next(urls)
+        await browsing.reader.aclose()
+        return [source.location for source in browsing.sources]
 
     good = [site.url + path for path in ANSWERS]
     assert asyncio.run(read([f"{site.url}/gone", f"{site.url}/gone-too", *good])) == good[:2]
