@@ -109,14 +109,14 @@ class Writer(Role):
     failure = "draft_missing"
     reads_dossier = True
 
-    def expected_tokens(self, sources: int) -> tuple[int, int, int]:
+    def expected_tokens(self, sources: int, runs_code: bool) -> tuple[int, int, int]:
         """What the whole team will read, read from the cache and write, with one revision."""
         read, written = 15_000 + 35 * self.brief.length, 3_000 + 7 * self.brief.length
         if sources > 0.7 * self.model.context_size:  # it is read once in slices, and after that only in part
             return read + sources + READINGS * self.model.context_size // 8, 0, written + sources // 50
-        if self.can_run_code:
+        if runs_code:
             read, written = read + 5_000 * TURNS_WHEN_RUNNING, written + 500 * TURNS_WHEN_RUNNING
-        cached = (READINGS + self.can_run_code * TURNS_WHEN_RUNNING) * sources
+        cached = (READINGS + runs_code * TURNS_WHEN_RUNNING) * sources
         return read + sources + cached, cached, written
 
     async def compose(self, job: Assignment) -> Post:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from agentscope.message import Msg, UserMsg
@@ -10,6 +11,7 @@ from loguru import logger
 
 from copydesk.agents.role import Role
 from copydesk.agents.team import Team
+from copydesk.code.history import has_history, history
 from copydesk.code.sandbox import Sandbox
 from copydesk.code.workbench import Workbench
 from copydesk.domain.encoding import warn_of_encoding
@@ -105,10 +107,11 @@ class Run:
         return agent
 
     async def _tool_context(self) -> ToolContext:
+        given = self.state.given
         return ToolContext(
             run_folder=self.folder.path,
-            workbench=None,
-            history=None,
+            workbench=await self.workbench(),
+            history=partial(history, given, cache_dir()) if has_history(given) else None,
             emit=self.emit,
             ask_author=lambda question: ask_author(self.author, question),
             add_source=lambda source: self.add_sources([source], []),
@@ -116,7 +119,12 @@ class Run:
         )
 
     async def _add_package(self, name: str) -> None:
-        pass
+        """The run keeps it among its flags, so that the post's examples have it after a resume too."""
+        workbench = await self.workbench()
+        if workbench and name not in workbench.added:
+            await workbench.add_package(name)
+        packages = self.state.options.get("packages", self.settings.packages)
+        self.state.options["packages"] = list(dict.fromkeys([*packages, name]))
 
     def sort_runs(self) -> None:
         """After roles have run commands at once, puts their runs in an order that does not depend on their speed."""

@@ -108,7 +108,7 @@ def _cut(section: Section, unit: list[Span]) -> None:
 
 
 class SmallWriter(SmallRole, Writer):
-    def expected_tokens(self, sources: int) -> tuple[int, int, int]:
+    def expected_tokens(self, sources: int, runs_code: bool) -> tuple[int, int, int]:
         return 30 * self.brief.length, 0, 4 * self.brief.length
 
     async def compose(self, job: Assignment) -> Post:

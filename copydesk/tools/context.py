@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from copydesk.code.workbench import Workbench
 from copydesk.domain.events import Emit
 from copydesk.domain.evidence import Source
 
@@ -12,8 +12,8 @@ from copydesk.domain.evidence import Source
 @dataclass
 class ToolContext:
     run_folder: Path
-    workbench: Any  # only where the team may run code
-    history: Any  # only where a repository is among the sources
+    workbench: Workbench | None  # only where the team may run code
+    history: Callable[[str, str, str], Awaitable[str]] | None  # the git log, where a source is a repository
     emit: Emit
     ask_author: Callable[[str], Awaitable[str | None]]
     add_source: Callable[[Source], object]

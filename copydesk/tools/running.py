@@ -1,6 +1,7 @@
 """The tools that run commands in the sandbox. What a command did becomes a source, which code alone writes."""
 
 import re
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -74,7 +75,12 @@ class RunningTools(Tools):
             containing: Only the commits that added or removed this text.
             commit: Instead of the log, this commit's message and diff.
         """
-        raise NotImplementedError
+        assert self.context.history
+        words = ["show", commit] if commit else ["log", *([f"-S{containing}"] if containing else [])]
+        command = shlex.join(["git", *words, *(["--", path] if path else [])])
+        self.context.emit(Event("note", f"{self.name} reads the history: {one_line(command)[:LONGEST_PURPOSE]}"))
+        output = await self.context.history(path, containing, commit)
+        return self._as_evidence(one_line(command), command, output, "", {}, "a copy of the repository")
 
     async def keep(self, record: dict[str, Any]) -> None:
         if "package" in record:

@@ -7,6 +7,7 @@ from copydesk.domain.events import Event
 from copydesk.domain.evidence import Skipped, Source
 from copydesk.domain.text import tokens_in
 from copydesk.pipelines.changes import run_again
+from copydesk.pipelines.consent import offer_to_run_code
 from copydesk.pipelines.stage import Stage
 from copydesk.sources.notes import notes_as_source
 
@@ -38,6 +39,7 @@ class FindSources(Stage):
         will_search = bool(self.run.settings.search)
         found, skipped = await finder.find(self.run.reader, given, [])
         if found or will_search or not given:
+            await offer_to_run_code(self.run)
             await self.say_cost(sum(tokens_in(source.text) for source in found) + will_search * SEARCHED_TOKENS)
         if will_search and state.kind == "post":
             queries = await finder.queries()
@@ -67,8 +69,9 @@ class FindSources(Stage):
             return [], [Skipped(location="search" if agenda.queries else "the added source", reason=str(failure))]
 
     async def say_cost(self, source_tokens: int) -> None:
-        writer = await self.hire(Writer)
-        read, cached, written = writer.expected_tokens(min(source_tokens, self.run.settings.reading_limit))
+        writer = self.run.team.hire(Writer, self.run.gateway, self.state.brief, take=0)
+        sources = min(source_tokens, self.run.settings.reading_limit)
+        read, cached, written = writer.expected_tokens(sources, runs_code=bool(self.run.sandbox))
         price = self.run.gateway.price("writer", read, written, cached)
         tokens = f"{round(read + written, -3):,} tokens"
         if price is None:
