@@ -47,7 +47,7 @@ def examples_digest(state: State, draft: Post) -> str:
     examples = [(found.example, found.is_vouched, bool(found.span.example)) for found in find_examples(draft)]
     if not examples:
         return ""
-    return digest(examples, [source.id for source in state.sources or []], bool(state.options.get("run_code")))
+    return digest(examples, [source.id for source in state.documents], bool(state.options.get("run_code")))
 
 
 def _next_turn(state: State) -> Turn:

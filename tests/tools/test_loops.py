@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -42,7 +43,50 @@ def runs_in(run):
 
 def test_without_leave_to_run_code_no_role_has_the_tool(write, model):
     run = write()
-    assert run.code == 0 and not runs_in(run) and not any(request.body.get("tools") for request in model.requests)
+    offered = {tool["function"]["name"] for request in model.requests for tool in request.body.get("tools", [])}
+    assert run.code == 0 and not runs_in(run) and "run" not in offered
+
+
+def test_a_repositorys_history_can_be_read_and_cited_without_running_code(cli, model):
+    shutil.copytree(SOURCES, "log")
+    git = ["git", "-C", "log", "-c", "user.name=A", "-c", "user.email=a@example.com"]
+    for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "Flush before the reply"]):
+        subprocess.run(git + command, check=True)
+    model.hook = lambda r: is_first_researcher(r) and not results(r.body) and r.give(call("history"))
+    (text,) = runs_in(cli("write", TOPIC, "-s", "log", "--length", 300, "--auto")).values()
+    assert "git log" in text and "Flush before the reply" in text
+
+
+class Person:
+    """An author at a terminal, who gives `line` when asked for leave to run code, and approves the rest."""
+
+    def __init__(self, line):
+        self.line, self.asked = line, 0
+
+    async def answer(self, question):
+        self.asked += "run code" in question
+        return self.line if "run code" in question else ""
+
+    async def ask(self, prompt):
+        return ""
+
+
+@needs_sandbox
+@pytest.mark.parametrize(
+    ("line", "ran", "asked"),
+    [("", [False, False], 2), ("y", [True, True], 2), ("always", [True, True], 1), ("never", [False, False], 1)],
+)
+def test_the_author_is_asked_for_leave_to_run_code_until_they_have_it_remembered(model, line, ran, asked):
+    author = Person(line)
+    states = [run_blog_team(TOPIC, SOURCES, length=200, author=author) for _ in range(2)]
+    assert [SUM in state.markdown for state in states] == ran and author.asked == asked
+
+
+@needs_sandbox
+def test_leave_to_run_code_never_covers_a_draft_under_check(cli, model):
+    run_blog_team(TOPIC, SOURCES, length=200, author=Person("always"))
+    Path("post.md").write_text("# Sums\n\n```python\nprint(2 + 2)\n```\n")
+    assert [block["status"] for block in cli("check", "post.md", "--json").json["blocks"]] == ["unchecked"]
 
 
 @needs_sandbox
