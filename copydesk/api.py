@@ -33,6 +33,7 @@ from copydesk.pipelines.check import check_drafts
 from copydesk.pipelines.run import Run, note_trusted_examples
 from copydesk.pipelines.stage import Stage
 from copydesk.pipelines.translate import translation_of
+from copydesk.pipelines.undo import restore_as_command, snapshot_if_settings_change_post
 from copydesk.pipelines.verdicts import sandbox_for
 from copydesk.sources.files import read_text
 from copydesk.sources.outdated import outdated_warning
@@ -121,6 +122,8 @@ class Desk:
                 if change:
                     with opened.undoable():
                         change(state)
+                else:
+                    snapshot_if_settings_change_post(opened)
                 state.errors = []
                 opened.save()
                 await blog_pipeline(opened, self.stages)
@@ -172,6 +175,18 @@ class Desk:
             state.agenda.run_again("updater")
             folder.save_state(state)
         return await self.resume(folder.path)
+
+    async def undo(self, run: str | Path = "latest") -> State:
+        """Takes back the last change to the post, whichever command made it. No model is called."""
+        async with self._open(Folder.find(run, self.runs_dir)) as opened:
+            restore_as_command(opened, "undo")
+            return opened.state
+
+    async def redo(self, run: str | Path = "latest") -> State:
+        """Makes again the change that was last undone. No model is called."""
+        async with self._open(Folder.find(run, self.runs_dir)) as opened:
+            restore_as_command(opened, "redo")
+            return opened.state
 
     async def settled(self, run: str | Path) -> State:
         """A finished run, with the author's edits taken up and checked."""

@@ -6,13 +6,13 @@ from copydesk.citations.footnotes import Citations, Note
 from copydesk.domain.errors import BadInput
 from copydesk.domain.events import Event
 from copydesk.domain.outline import SectionPlan
-from copydesk.domain.post import Post
 from copydesk.edits.diff import diff_of
 from copydesk.exports.passages import as_seen
 from copydesk.pipelines import changes
 from copydesk.pipelines.outline_sync import drop_section
 from copydesk.pipelines.run import Run
 from copydesk.pipelines.stage import Stage
+from copydesk.pipelines.undo import restore_at_gate
 from copydesk.sources.reader import located
 from copydesk.sources.web.search import check_backend
 from copydesk.state.stage_files import explained, explained_sentence, stage_views
@@ -87,27 +87,10 @@ class Commands(Stage):
         self.run.emit(Event("diff", diff_of(before or now, now)))
 
     def do_undo(self, _: str) -> None:
-        self.travel(back="undo", forth="redo")
+        restore_at_gate(self.run, "undo")
 
     def do_redo(self, _: str) -> None:
-        self.travel(back="redo", forth="undo")
-
-    def travel(self, back: str, forth: str) -> None:
-        """Goes to the last state on the pile `back`, and puts the present one on the pile `forth`."""
-        folder, state = self.run.folder, self.state
-        snapshots = folder.snapshots(back)
-        if not snapshots:
-            raise BadInput(f"There is nothing to {back}.")
-        restored = folder.load(snapshots[-1])
-        restored.written, restored.shown, restored.options = state.written, state.shown, state.options
-        restored.reopen("post")
-        if _authors_words(state.draft) - _authors_words(restored.draft):
-            kept = folder.keep("writer.md")
-            self.run.emit(Event("note", f"That takes words of yours out of the post. They are kept in {kept}."))
-        folder.put_on(forth, state)
-        state.become(restored)
-        self.run.save()
-        (folder.path / snapshots[-1]).unlink()
+        restore_at_gate(self.run, "redo")
 
     def do_unpin(self, _: str) -> None:
         with self.run.undoable():
@@ -203,10 +186,3 @@ class Commands(Stage):
             choices = " or ".join(f"/drop {label.lower()}" for label, id in ids.items() if id in note.sources)
             raise BadInput(f"Citation {key} names several sources. Say which: {choices}.")
         return note.sources[0]
-
-
-def _authors_words(post: Post | None) -> set[str]:
-    if not post:
-        return set()
-    pinned = {span.plain or span.text for section in post.all_sections for span in section.spans if span.pinned}
-    return (pinned | {post.front_matter}) - {""}

@@ -108,6 +108,22 @@ def refresh(flags: Values, run: RunName = "latest") -> None:
 
 @app.command()
 @taking(flags=team_options)
+def undo(flags: Values, run: RunName = "latest") -> None:
+    """Take back the last change to a post. No model is called."""
+    session = _session(flags, run)
+    session.finish(session.do(lambda desk: desk.undo(run)))
+
+
+@app.command()
+@taking(flags=team_options)
+def redo(flags: Values, run: RunName = "latest") -> None:
+    """Make again the change that was last undone. No model is called."""
+    session = _session(flags, run)
+    session.finish(session.do(lambda desk: desk.redo(run)))
+
+
+@app.command()
+@taking(flags=team_options)
 def translate(run: RunName, lang: Annotated[Literal["en", "zh"], Option()], flags: Values) -> None:
     """Make a new run of a post in the other language."""
     session = _session(flags, run)

@@ -1,8 +1,12 @@
-"""What the author has typed or deleted outlasts exports and rewrites."""
+"""What the author has typed or deleted outlasts exports and rewrites, and any change can be undone."""
 
+import asyncio
+import json
 from pathlib import Path
 
 import pytest
+
+from copydesk import Desk
 
 KEEPS = "Larkstore keeps every snapshot for 45 days."
 PORT = "The server listens on port 7411 by default."
@@ -121,3 +125,80 @@ def test_the_writer_is_told_of_a_deleted_sentence_and_the_author_may_type_it_aga
     assert f"Leave them out:\n- {PORT}" in model.asked("writer")[-1].prompt
     replace(run.dir / "final.md", KEEPS, f"{PORT} {KEEPS}")
     assert PORT in cli("rerun", "latest", "writer", "--auto").final
+
+
+def without_calls(model, command):
+    model.requests.clear()
+    result = command()
+    assert not model.requests
+    return result
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["refresh", "latest"],
+        ["revise", "latest", "Rework section 1."],
+        ["rerun", "latest", "writer", "--feedback", "Rework it."],
+    ],
+)
+def test_a_command_is_undone_and_redone_with_no_call(cli, model, sources, command):
+    before = cli("write", "Larkstore", *sources, "--length", 300, "--auto")
+    evidence = (before.dir / "evidence.json").read_text()
+    replace("store.md", "45 days", "60 days")
+    after = cli(*command, "--auto")
+    assert after.final != before.final
+
+    undone = without_calls(model, lambda: cli("undo"))
+    assert (undone.code, undone.final, undone.state.status) == (0, before.final, "done")
+    assert (before.dir / "evidence.json").read_text() == evidence
+    assert without_calls(model, lambda: cli("resume")).final == before.final
+    assert cli("undo").code == 2
+    assert without_calls(model, lambda: cli("redo")).final == after.final
+    assert asyncio.run(Desk().undo()).markdown == before.final
+
+
+def test_undo_keeps_an_edit_that_was_made_before_the_command(cli, model, sources):
+    run = cli("write", "Larkstore", *sources, "--length", 300, "--auto")
+    replace(run.dir / "final.md", KEEPS, f"{KEEPS} It was invented in 1802.")
+    revised = cli("revise", "latest", "Rework section 2.", "--auto")
+    undone = without_calls(model, lambda: cli("undo"))
+    assert "1802. ⚠[unsupported]" in undone.final and undone.final != revised.final and undone.code == 3
+    again = without_calls(model, lambda: cli("undo"))
+    assert again.final == run.final and "They are kept in" in again.out
+
+
+def test_an_edit_that_no_command_has_seen_is_the_last_change(cli, model, sources):
+    run = cli("write", "Larkstore", *sources, "--length", 300, "--auto")
+    replace(run.dir / "final.md", KEEPS, f"{KEEPS} I think so.")
+    assert without_calls(model, lambda: cli("undo")).final == run.final
+    assert "I think so." in (run.dir / "kept" / "final.1.md").read_text()
+    replace(run.dir / "final.md", KEEPS, f"{KEEPS} I think not.")
+    refused = cli("redo")
+    assert refused.code == 2 and "I think not." in refused.final
+
+
+def test_a_command_that_was_stopped_is_undone(cli, model, sources):
+    run = cli("write", "Larkstore", *sources, "--length", 300, "--auto")
+    model.hook = lambda request: request.send(401, {"error": {"message": "no"}}) or True
+    assert cli("rerun", "latest", "writer", "--auto").code == 4
+    undone = cli("undo")
+    assert (undone.code, undone.final, undone.state.status) == (0, run.final, "done")
+
+
+def test_more_revisions_on_resume_are_undone(cli, model, sources):
+    rejection = json.dumps({"score": 4, "pass": False, "requests": [{"section": 1, "change": "Say why."}]})
+    model.hook = lambda request: request.role == "critic" and request.reply(rejection)
+    run = cli("write", "Larkstore", *sources, "--length", 300, "--max-revisions", 0, "--auto")
+    assert cli("resume", "--max-revisions", 1, "--auto").state.revision_count == 1
+    undone = without_calls(model, lambda: cli("undo"))
+    assert (undone.code, undone.final, undone.state.revision_count) == (3, run.final, 0)
+
+
+def test_undoing_a_refresh_that_was_left_takes_back_nothing_else(cli, sources):
+    cli("write", "Larkstore", *sources, "--length", 300, "--auto")
+    revised = cli("revise", "latest", "Rework section 3.", "--auto")
+    replace("store.md", "45 days", "60 days")
+    assert cli("refresh", typed=["exit"]).state.status == "paused"
+    undone = cli("undo")
+    assert (undone.final, undone.state.status) == (revised.final, "done")
