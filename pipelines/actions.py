@@ -173,7 +173,7 @@ class Commands(Stage):
     def citation(self, key: str) -> Note | None:
         state = self.state
         if self.gate == "post" and state.draft:
-            return Citations(state.draft, state.sources or [], state.lang).note(key)
+            return Citations(state.draft, state.sources or [], state.lang).note_in(state.markdown, key)
         return None
 
     def source(self, key: str) -> str | None:

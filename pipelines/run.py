@@ -32,7 +32,8 @@ from copydesk.store.journal import Journal
 from copydesk.tools.context import ToolContext
 
 R = TypeVar("R", bound=Role)
-IMPARTIAL = {"fact_checker", "translator", "stylist", "router"}  # these hear only the feedback that is meant for them
+# These hear only the feedback that is meant for them.
+IMPARTIAL = {"bibliographer", "fact_checker", "translator", "stylist", "router"}
 
 
 class Run:

@@ -1,24 +1,22 @@
-"""A post's receipts as marks and notes. Code alone numbers them."""
+"""Numbers a post's marks and gives each a footnote, in our words or in the author's."""
 
 import re
-from dataclasses import dataclass, field
+from collections import defaultdict
+from dataclasses import dataclass
 from functools import reduce
-from itertools import groupby
+from itertools import count
 
-from copydesk.citations.marks import MOST_PLACES, Stretch, is_doubtful, stretches_of
-from copydesk.citations.references import Place, Wording, escape, public, reference
-from copydesk.domain.evidence import Receipt, Source
+from copydesk.citations.marks import Mark, find_marks
+from copydesk.citations.places import Place
+from copydesk.citations.references import Wording, main_title
+from copydesk.citations.works import work_of
+from copydesk.domain.evidence import Source
 from copydesk.domain.post import Post, Span
-from copydesk.domain.text import Lang, tokens_in
+from copydesk.domain.text import Lang
 
-SHORT_SOURCE = 20_000  # tokens: an article, in which a reader finds the spot unaided
-FLAGS = {
-    "en": {"unsupported": "unsupported", "contradicted": "contradicted", "failed": "example failed"},
-    "zh": {"unsupported": "来源未证实", "contradicted": "与来源矛盾", "failed": "示例有误"},
-}
-FIGURE = re.compile(r"\d+(?:\.\d+)*")
-LABEL_USED = re.compile(r"\[\^(\d+)\]")
-LABEL_DEFINED = re.compile(r"^\[\^(\d+)\]:", re.M)
+LABEL = re.compile(r"\[\^(\d+)\]")
+LINES_IN_A_KEY = re.compile(r"(?<=\S) L\d+-\d+$")
+TITLE_WORDS = 6  # as many of a title's first words as any entry for the work has
 
 
 @dataclass
@@ -26,215 +24,157 @@ class Note:
     """One entry in the references."""
 
     label: str
-    places: list[Place]
-    text: str = ""  # Markdown
-    sentences: list[Span] = field(default_factory=list)  # all that it serves, with quoted code
-    rewordings: dict[str, str] = field(default_factory=dict)  # the author's words for it, by source
+    key: str  # under which the author's rewording is kept in `Post.references`
+    marks: list[Mark]
+    text: str = ""  # Markdown, in the author's words if they have reworded it
+    our_text: str = ""
+
+    @property
+    def place(self) -> Place:
+        """Its place, with the quotes of all its marks. A reworded note may serve several, and this is the first."""
+        return reduce(Place.joined, [mark.place for mark in self.marks if mark.place == self.marks[0].place])
 
     @property
     def sources(self) -> list[str]:
-        return list(dict.fromkeys(place.source for place in self.places))
+        return list(dict.fromkeys(mark.place.source_id for mark in self.marks))
 
     @property
-    def link(self) -> str | None:
-        return next((place.link for place in self.places if place.link), None)
-
-    @property
-    def key(self) -> str:
-        """What the author's rewording is kept under, in `Post.references`."""
-        return "\n".join(sorted(f"{place.source} {place.page or place.heading}" for place in self.places))
-
-
-@dataclass
-class Mark:
-    """One use of a note."""
-
-    note: Note
-    bearer: Span  # the sentence that it follows
-    spans: list[Span]  # those that it serves
+    def sentences(self) -> list[Span]:
+        """All that it backs, with rows and quoted code."""
+        return [span for mark in self.marks for span in mark.spans]
 
 
 class Citations:
-    """The notes of a post, and the sentences that bear their marks."""
+    """The footnotes of a post: those of all its marks, unless some `marks` are given."""
 
-    def __init__(self, post: Post, sources: list[Source], lang: Lang) -> None:
-        self.notes: list[Note] = []
-        self.all_marks: list[Mark] = []
+    def __init__(self, post: Post, sources: list[Source], lang: Lang, marks: list[Mark] | None = None) -> None:
         self._post = post
+        self._sources = sources
         self._lang = lang
-        self._sources = {source.id: source for source in sources}
-        self._borne: dict[int, list[Note]] = {}  # by the identity of a span
-        self._taken = _authors_labels(post)
-        if post.citation_style == "sources":
-            self._cite_sources()
-        else:
-            self._cite_places()
+        marks = find_marks(post, sources) if marks is None else marks
+        self._rewordings = Rewordings(post, marks)
+        self.notes = self._numbered(marks)
+        self._word_notes()
 
-    def note(self, label: str) -> Note | None:
-        return next((note for note in self.notes if note.label == label), None)
+        note_of = {mark: note for note in self.notes for mark in note.marks}
+        self._after: dict[int, dict[str, Note]] = defaultdict(dict)  # by the identity of a span, and then by label
+        self._below: dict[int, dict[str, Note]] = defaultdict(dict)
+        for mark in marks:
+            notes = self._after[id(mark.after)] if mark.after else self._below[id(mark.block.spans[-1])]
+            notes[note_of[mark].label] = note_of[mark]
+
+    def note_in(self, markdown: str, label: str) -> Note | None:
+        """The note that has this label in a text of the post, which may have been numbered in another way."""
+        entry = re.search(rf"^\[\^{re.escape(label)}\]: (.*?)\r?$", markdown, re.M)
+        key = self.key_of(entry[1]) if entry else ""
+        lines = key.split("\n")
+        notes = [note for note in self.notes if note.key == key or note.key in lines or note.sources[0] in lines]
+        marks = [mark for note in notes for mark in note.marks]
+        return Note(label, key, marks, entry[1]) if entry and marks else None
 
     def notes_after(self, span: Span) -> list[Note]:
-        """The notes whose marks follow `span`."""
-        return self._borne.get(id(span), [])
+        """The notes whose marks follow the sentence `span`."""
+        return _in_order(self._after.get(id(span), {}))
 
-    def marks(self, span: Span) -> str:
-        """What follows `span` in final.md."""
-        if span.example and span.fails:
-            last_line = span.text.rsplit("\n", 1)[-1]
-            indent = last_line.removesuffix(last_line.lstrip(" >"))
-            return f"\n{indent}⚠[{FLAGS[self._lang]['failed']}]"
-        if span.fails:
-            return f" ⚠[{FLAGS[self._lang][str(span.verdict)]}]"
-        return "".join(f"[^{note.label}]" for note in self.notes_after(span))
+    def notes_below(self, span: Span) -> list[Note]:
+        """The notes whose marks stand in a caption, below the table or code that ends with `span`."""
+        return _in_order(self._below.get(id(span), {}))
 
     def key_of(self, entry: str) -> str:
         """The key in `Post.references` for an entry that was written for this post, now or earlier."""
-        if self._post.citation_style == "sources":
-            entries = {self._whole_entry(source): source.id for source in self._sources.values()}
-            return entries.get(entry, "")
         for note in self.notes:
-            if note.text == entry:
+            if entry in (note.text, note.our_text):
                 return note.key
         for key, rewording in self._post.references.items():
             if key != "heading" and entry.startswith(rewording):
                 return key
-        titles = Wording(list(self._sources.values()), self._lang, {}).short_titles
-        named = [source_id for source_id, title in titles.items() if escape(title.rstrip("…")) in entry]
-        return "\n".join(f"{source_id} " for source_id in named)
+        return self._key_of_earlier_entry(entry)
 
-    def _cite_sources(self) -> None:
-        """A note for each source, and a mark on each sentence."""
-        for source_id in self._post.numbers:
-            source = self._sources[source_id]
-            note = self._note_for([Place(source_id, link=public(source.url))])
-            note.text = self._whole_entry(source)
-            for span in self._post.sentences:
-                if any(receipt.source == source_id for receipt in span.receipts):
-                    self._add(Mark(note, span, [span]))
+    def _key_of_earlier_entry(self, entry: str) -> str:
+        """The places that the entry names in other words than today's. A work with none of its places is whole."""
+        keys = []
+        for source in self._sources:
+            if self._is_named_in(entry, source):
+                places = [note.place for note in self.notes if note.sources == [source.id]]
+                keys += [key_of_place(place) for place in places if _is_spot_in(entry, place)] or [source.id]
+        return "\n".join(sorted(keys))
 
-    def _add(self, mark: Mark) -> None:
-        self.all_marks.append(mark)
-        mark.note.sentences += mark.spans
-        self._borne.setdefault(id(mark.bearer), []).append(mark.note)
+    def _numbered(self, marks: list[Mark]) -> list[Note]:
+        """Marks of one place share a note. The numbers skip those of the author's own footnotes."""
+        taken = set(LABEL.findall(self._post.join()))
+        labels = (label for label in map(str, count(1)) if label not in taken)
+        notes: dict[str, Note] = {}
+        for mark in marks:
+            key = self._rewordings.key_for(mark.place)
+            if key not in notes:
+                notes[key] = Note(next(labels), key, [])
+            notes[key].marks.append(mark)
+        return list(notes.values())
 
-    def _whole_entry(self, source: Source) -> str:
-        return self._post.references.get(source.id) or reference(source)
-
-    def _cite_places(self) -> None:
-        for mark in self._marks_of_places():
-            self._add(mark)
-        wording = Wording(list(self._sources.values()), self._lang, self._post.references)
-        reworded = self._rewordings()
+    def _word_notes(self) -> None:
+        wording = Wording([note.marks[0].place.source for note in self.notes], self._lang)
+        named = set()
         for note in self.notes:
-            key = reworded.get(note.label, "")
-            others = [place for place in note.places if place.source not in _sources_in(key)]
-            parts = [self._post.references[key]] if key else []
-            note.rewordings = {source: parts[0] for source in note.sources if source in _sources_in(key)}
-            if others:
-                parts.append(wording.of(others))
-            wording.named.update(note.sources)
-            note.text = " ".join(parts)
+            place = note.place
+            note.our_text = wording.briefly(place) if place.source_id in named else wording.in_full(place)
+            note.text = self._post.references.get(note.key, note.our_text)
+            named.add(place.source_id)
 
-    def _marks_of_places(self) -> list[Mark]:
-        stretches = stretches_of(self._post, self._places_of, self._lang)
-
-        def note_and_part(stretch: Stretch) -> tuple[Note, int]:
-            places = self._pooled(stretch.only_source, stretches) or stretch.places
-            return self._note_for(places), stretch.region.part
-
-        marks = []
-        for (note, _), alike in groupby(stretches, note_and_part):  # one mark is not given twice running
-            run = reduce(Stretch.joined, alike)
-            marks.append(Mark(note, run.bearer, run.spans))
-        if len(self.notes) == 1 and not any(map(is_doubtful, self._post.spans)):  # once says it all
-            return [Mark(marks[0].note, marks[0].bearer, [span for mark in marks for span in mark.spans])]
-        return marks
-
-    def _pooled(self, source_id: str | None, stretches: list[Stretch]) -> list[Place]:
-        """One note serves a short source that has no link and no pages: a note for each section would lead nowhere."""
-        source = self._sources.get(source_id or "")
-        if not source or public(source.url) or len(source.pages) > 1 or tokens_in(source.text) > SHORT_SOURCE:
-            return []
-        places: dict[Place, int] = {}
-        for stretch in stretches:
-            if stretch.only_source == source.id:
-                places |= stretch.uses
-        return list(places) if len(places) <= MOST_PLACES else [Place(source.id)]
-
-    def _places_of(self, span: Span) -> list[Place]:
-        """That of its closest receipt, and of any other that gives one of its figures. evidence.json has them all."""
-        if span.fails:
-            return []
-        places: list[Place] = []
-        figures = set(FIGURE.findall(span.plain))
-        for receipt in _worth_citing(span):
-            source = self._sources.get(receipt.source)
-            given = figures.intersection(FIGURE.findall(receipt.quote))
-            figures -= given
-            if source and source.kind != "author" and (given or not places):
-                places.append(Place.of(receipt, source))
-        return list(dict.fromkeys(places))
-
-    def _note_for(self, places: list[Place]) -> Note:
-        """Equal notes share a number."""
-        for note in self.notes:
-            if set(note.places) == set(places):
-                return note
-        number = int(self.notes[-1].label) + 1 if self.notes else 1
-        while str(number) in self._taken:
-            number += 1
-        self.notes.append(Note(str(number), places))
-        return self.notes[-1]
-
-    def _rewordings(self) -> dict[str, str]:
-        """The key of each note's rewording, by label. One whose note has gone moves to the most like it.
-
-        It may name a page or a section, so it never moves to a note on other parts of the source alone.
-        """
-        keys = [key for key in self._post.references if " " in key]
-        found = {note.label: note.key for note in self.notes if note.key in keys}
-        for key in reversed(keys):  # the newest first
-            heirs = [note for note in self.notes if note.label not in found and _overlaps(key, note.key)]
-            if heirs and key not in found.values():
-                places = set(key.split("\n"))
-                heir = max(heirs, key=lambda note: len(places.intersection(note.key.split("\n"))))
-                found[heir.label] = key
-        return found
+    def _is_named_in(self, entry: str, source: Source) -> bool:
+        """A work may have been given another title since the entry was written."""
+        titles = {source.title, work_of(source, self._lang).title}
+        openings = [" ".join(main_title(title).split()[:TITLE_WORDS]).rstrip(",;") for title in titles]
+        return any(opening in entry.replace("\\", "") for opening in openings)
 
 
-def _sources_in(key: str) -> set[str]:
-    return {place.partition(" ")[0] for place in key.split("\n")}
+class Rewordings:
+    """The author's own words for our entries.
 
-
-def _overlaps(key: str, other: str) -> bool:
-    """Whether they have a place in common. A place with no page or heading is all of its source."""
-    places, other_places = set(key.split("\n")), set(other.split("\n"))
-    wholes = {f"{source} " for source in _sources_in(key) & _sources_in(other)}
-    return bool(places & other_places or wholes & (places | other_places))
-
-
-def _authors_labels(post: Post) -> set[str]:
-    texts = [post.title, post.afterword]
-    for section in post.sections:
-        texts += [section.heading, section.text]
-    pattern = LABEL_DEFINED if post.citation_style == "sources" else LABEL_USED
-    return set(pattern.findall("\n".join(texts)))
-
-
-def _worth_citing(span: Span) -> list[Receipt]:
-    """Its receipts, those that the Writer pointed at too coming first.
-
-    An inference is not in its premises, so a note would send the reader to a place that does not say it. It gets
-    one only for a figure that the Writer took from there, and a sum only where the Writer took its inputs.
+    Each is kept in `Post.references` under a key that has a line for each place that the entry named.
+    A line with a source's id and no more stands for the whole work.
     """
-    agreed = [receipt for receipt in span.receipts if any(_holds(passage, receipt) for passage in span.cited)]
-    if span.basis == "computed":
-        return agreed
-    if span.basis != "inferred":
-        return list(dict.fromkeys([*agreed, *span.receipts]))
-    figures = set(FIGURE.findall(span.plain))
-    return [receipt for receipt in agreed if figures.intersection(FIGURE.findall(receipt.quote))]
+
+    def __init__(self, post: Post, marks: list[Mark]) -> None:
+        self._texts = post.references
+        self._keys: dict[str, str] = {}  # by each of their lines
+        cited = {key_of_place(mark.place) for mark in marks}
+        for key in post.references:
+            for line in key.split("\n"):
+                # If the cited lines of a definition have changed, the rewording goes with the definition.
+                self._keys[line if line in cited else LINES_IN_A_KEY.sub("", line)] = key
+
+    def key_for(self, place: Place) -> str:
+        """The key of the place's rewording or, if it has none, the key that one would get."""
+        own = key_of_place(place)
+        heading = place.source.heading_at(place.receipts[0].start)
+        lines = [own, f"{place.source_id} {heading}" if heading else own, place.source_id]
+        if not (place.link and (place.page or place.headings)):
+            lines.append(f"{place.source_id} ")  # an entry that named no part, which must not cost a part its link
+        return next((self._keys[line] for line in lines if line in self._keys), own)
+
+    def of_place(self, place: Place) -> str:
+        return self._texts.get(self.key_for(place), "")
 
 
-def _holds(passage: Receipt, receipt: Receipt) -> bool:
-    return passage.source == receipt.source and passage.start <= receipt.start < passage.end
+def key_of_place(place: Place) -> str:
+    spot = [str(place.page)] if place.page else list(place.headings)
+    if place.lines:
+        spot += ["L{}-{}".format(*place.lines)] if spot else ["lines {}-{}".format(*place.lines)]
+    if not spot and place.source.headings:
+        spot.append("(opening)")
+    return f"{place.source_id} {' '.join(spot)}"
+
+
+def _is_spot_in(entry: str, place: Place) -> bool:
+    """Whether the entry names the place's section or page. Addresses are not its words."""
+    words = re.sub(r"\]\([^)]*\)|[\[\\]", "", entry)
+    if place.page:
+        pages = re.search(r"(?:pp?\.|第) ([\d–,、 ]+)", words)
+        ranges = re.findall(r"(\d+)(?:–(\d+))?", pages[1]) if pages else []
+        return any(int(first) <= place.page <= int(last or first) for first, last in ranges)
+    heading = place.source.heading_at(place.receipts[0].start)
+    return bool(heading) and any(form in words for form in (f"“{heading}”", f"`{heading}`"))
+
+
+def _in_order(notes: dict[str, Note]) -> list[Note]:
+    return sorted(notes.values(), key=lambda note: int(note.label))

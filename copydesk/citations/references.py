@@ -1,176 +1,128 @@
-"""How a reference is worded: in full the first time that a source is named, and briefly after that."""
+"""How a reference is worded: in full the first time that a work is named, and briefly after that."""
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 from urllib.parse import quote
 
-from copydesk.domain.evidence import Receipt, Source
+from copydesk.citations.places import Place, has_sections
+from copydesk.citations.works import is_changelog, work_of
+from copydesk.domain.evidence import Source, forge_file
 from copydesk.domain.text import Lang, length_of, one_line
 
-SHORT_TITLE = {"en": 6, "zh": 14}  # words, or 字
 SUBTITLE = re.compile(r"：|: | [–—|-] |｜")
 BETWEEN_AUTHORS = re.compile(r", and |, | and | & |; |，|、")
 YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d")
-MARKUP = re.compile(r"[\\`*_\[\]<>{}&]")
+COMMIT = re.compile(r"[0-9a-f]{40,64}")
+MARKUP = re.compile(r"[\\`*\[\]<>{}&]|(?<![A-Za-z\d])_|_(?![A-Za-z\d])")
 
 
 @dataclass(frozen=True)
-class Punctuation:
-    """English, unless a sign is given."""
+class Style:
+    """The signs and words of a reference. The defaults are those of English."""
 
     comma: str = ", "
-    between_headings: str = ", "
-    between_pages: str = ", "
-    between_sources: str = "; "
     stop: str = "."
     title: str = "{}"
-    long_title: str = "*{}*"  # with no link to set it apart
+    long_title: str = "*{}*"  # where no link sets it apart
     year: str = " ({})"
     page: str = "p. {}"
-    pages: str = "pp. {}"
+    line: str = "line {}"
+    lines: str = "lines {}–{}"
+    commit: str = "at commit `{}`"
     many_authors: str = "{} et al."
-    opening: str = "opening"  # what comes before a source's first heading
-    after_opening: str = " and "
+    opening: str = "opening"  # what comes before a work's first section
 
 
-CHINESE = Punctuation(
+CHINESE = Style(
     comma="，",
-    between_headings="",
-    between_pages="、",
-    between_sources="；",
     stop="。",
     title="《{}》",
     long_title="《{}》",
     year="（{}）",
     page="第 {} 页",
-    pages="第 {} 页",
+    line="第 {} 行",
+    lines="第 {}–{} 行",
+    commit="提交 `{}`",
     many_authors="{} 等",
     opening="开头",
-    after_opening="及",
 )
-PUNCTUATION = {"en": Punctuation(), "zh": CHINESE}
-
-
-@dataclass(frozen=True)
-class Place:
-    """A page of a source or, where it has no pages, a section."""
-
-    source: str
-    page: int | None = None
-    heading: str = ""
-    link: str | None = field(default=None, compare=False)
-
-    @classmethod
-    def of(cls, receipt: Receipt, source: Source) -> "Place":
-        link = public(source.link_to(receipt))
-        if receipt.page and len(source.pages) > 1:
-            return cls(source.id, page=receipt.page, link=link)
-        heading = one_line(source.heading_at(receipt.start))
-        if heading.casefold() in source.title.casefold() and 2 * len(heading) > len(source.title):
-            heading = ""  # the document's own title
-        return cls(source.id, heading=heading, link=link)
-
-    @property
-    def is_whole_source(self) -> bool:
-        return not self.page and not self.heading
+STYLES = {"en": Style(), "zh": CHINESE}
 
 
 class Wording:
-    """Words the references of one post, in order."""
+    """Words the references to some sources, as Markdown."""
 
-    def __init__(self, sources: list[Source], lang: Lang, renamed: dict[str, str]) -> None:
-        self.sources = {source.id: source for source in sources}
-        self.signs = PUNCTUATION[lang]
-        self.renamed = renamed  # the author's own entry for a source, by id
-        self.short_titles = _short_titles(sources, lang)
-        self.named: set[str] = set()
+    def __init__(self, sources: Iterable[Source], lang: Lang) -> None:
+        self._style = STYLES[lang]
+        self._works = {source.id: work_of(source, lang) for source in sources}
+        self._short_titles = _short_titles({source_id: work.title for source_id, work in self._works.items()})
 
-    def of(self, places: list[Place]) -> str:
-        source_ids = dict.fromkeys(place.source for place in places)
-        entries = []
-        for source_id in source_ids:
-            own = [place for place in places if place.source == source_id]
-            entries.append(self._entry(self.sources[source_id], own))
-        text = self.signs.between_sources.join(entries)
-        return text if text.endswith((".", "。")) else text + self.signs.stop
+    def in_full(self, place: Place) -> str:
+        """The work with its author and year, and then the place. The title links to the place."""
+        return self._sentence(self._work(place.source, place.link), self._spot(place, None))
 
-    def _entry(self, source: Source, places: list[Place]) -> str:
-        spots = [] if all(place.is_whole_source for place in places) else places
-        link = (spots or places)[0].link
-        is_first = source.id not in self.named
-        self.named.add(source.id)
-        if source.id in self.renamed:
-            parts = [self.renamed[source.id], self._spots(spots, link)]
-        elif is_first:
-            title = self._title(source.title, link) + self._year(source.date)
-            parts = [self._authors(source.author), title, self._spots(spots, None)]
-        elif spots:
-            parts = [self._title(self.short_titles[source.id], None), self._spots(spots, link)]
-        else:
-            parts = [self._title(self.short_titles[source.id], link)]
-        return self.signs.comma.join(part for part in parts if part)
+    def briefly(self, place: Place) -> str:
+        """The work's short title and then the place, which bears the link."""
+        spot = self._spot(place, place.link)
+        title = self._short_titles[place.source_id]
+        return self._sentence(self._title(place.source, title, None if spot else place.link), spot)
 
-    def _title(self, title: str, link: str | None) -> str:
+    def listed(self, source: Source) -> str:
+        """The entry in a list of works. All files of a repository have the same one."""
+        file = forge_file(source.url)
+        if not file or self._works[source.id].author or not source.lines:
+            return self._sentence(self._work(source, public(source.url)))
+        commit = self._style.commit.format(file.revision[:7]) if COMMIT.fullmatch(file.revision) else ""
+        return self._sentence(linked_to(escape(file.project), file.home), commit)
+
+    def _sentence(self, *parts: str) -> str:
+        text = self._style.comma.join(part for part in parts if part)
+        return text if text.endswith((".", "。")) else text + self._style.stop
+
+    def _work(self, source: Source, link: str | None) -> str:
+        work = self._works[source.id]
+        year = YEAR.search(work.date)  # works print their dates in many ways, and a reference needs only the year
+        title = self._title(source, work.title, link) + (self._style.year.format(year[0]) if year else "")
+        return self._style.comma.join(part for part in (self._authors(work.author), title) if part)
+
+    def _title(self, source: Source, title: str, link: str | None) -> str:
+        words = linked_to(escape(title), link)
+        is_file = source.is_code or is_changelog(source) or ("/" in title and " " not in title)
+        if is_file:
+            return words
         is_long = not link and len(title.split()) > 2
-        form = self.signs.long_title if is_long else self.signs.title
-        return form.format(linked_to(escape(title), link))
-
-    def _year(self, date: str) -> str:
-        """Sources print their dates in many ways, and a reference needs only the year."""
-        year = YEAR.search(date)
-        return self.signs.year.format(year[0]) if year else ""
+        return (self._style.long_title if is_long else self._style.title).format(words)
 
     def _authors(self, authors: str) -> str:
         names = [escape(name) for name in BETWEEN_AUTHORS.split(one_line(authors)) if name]
         if len(names) > 2:
-            return self.signs.many_authors.format(names[0])
+            return self._style.many_authors.format(names[0])
         return escape(one_line(authors))
 
-    def _spots(self, spots: list[Place], link: str | None) -> str:
-        """The pages or sections, with `link` on the first."""
-        if not spots:
-            return ""
-        if all(spot.page for spot in spots):
-            form = self.signs.pages if len(spots) > 1 else self.signs.page
-            ranges = _page_ranges(sorted(spot.page or 0 for spot in spots))
-            return linked_to(form.format(self.signs.between_pages.join(ranges)), link)
-        names = {spot: self._section(spot, link if spot is spots[0] else None) for spot in spots}
-        opening = [name for spot, name in names.items() if spot.is_whole_source]
-        sections = [name for spot, name in names.items() if not spot.is_whole_source]
-        return self.signs.after_opening.join([*opening, self.signs.between_headings.join(sections)])
-
-    def _section(self, spot: Place, link: str | None) -> str:
-        if spot.is_whole_source:
-            return linked_to(self.signs.opening, link)
-        return f"“{linked_to(escape(spot.heading), link)}”"
-
-
-def _page_ranges(pages: list[int]) -> list[str]:
-    """4, 5, 6 and 9 are 4–6 and 9."""
-    firsts = [page for page in pages if page - 1 not in pages]
-    lasts = [page for page in pages if page + 1 not in pages]
-    return [str(first) if first == last else f"{first}–{last}" for first, last in zip(firsts, lasts, strict=True)]
+    def _spot(self, place: Place, link: str | None) -> str:
+        """The page, the section, or the definition and its lines. It is empty for a work that has no parts."""
+        style, source = self._style, place.source
+        if place.page:
+            return linked_to(style.page.format(place.page), link)
+        if place.lines or source.is_code:
+            parts = [f"`{name.replace('`', '')}`" for name in place.headings]
+            if place.lines:
+                first, last = place.lines
+                parts.append(style.line.format(first) if first == last else style.lines.format(first, last))
+            return linked_to(style.comma.join(parts), link) if parts else ""
+        if not place.headings:
+            return linked_to(style.opening, link) if has_sections(source) else ""
+        *parents, own = map(escape, place.headings)
+        if is_changelog(source) and own[0].isdigit():
+            return linked_to(own, link)
+        return style.comma.join(f"“{words}”" for words in [*parents, linked_to(own, link)])
 
 
-def _short_titles(sources: list[Source], lang: Lang) -> dict[str, str]:
-    """By id. Sources that would share a short title keep their whole ones."""
-    short = {source.id: _short_title(source.title, SHORT_TITLE[lang]) for source in sources}
-    uses = Counter(short.values())
-    return {source.id: short[source.id] if uses[short[source.id]] == 1 else source.title for source in sources}
-
-
-def _short_title(title: str, limit: int) -> str:
-    main = SUBTITLE.split(title)[0].strip() or title
-    words = main.split()
-    if length_of(main) <= limit + 2 or len(words) <= limit:
-        return main
-    return " ".join(words[:limit]).rstrip(",;") + "…"
-
-
-def reference(source: Source) -> str:
-    """A whole source as readers may see it: its title and public address, never its path."""
-    return linked_to(escape(source.title), source.url)
+def main_title(title: str) -> str:
+    """The title without its subtitle, or the name of its site."""
+    return SUBTITLE.split(title)[0].strip() or title
 
 
 def linked_to(words: str, url: str | None) -> str:
@@ -191,3 +143,14 @@ def public(url: object) -> str | None:
 def escape(text: str) -> str:
     """Text that Markdown will show as it is."""
     return MARKUP.sub(r"\\\g<0>", text)
+
+
+def _short_titles(titles: dict[str, str]) -> dict[str, str]:
+    """Each title without its subtitle, if the rest still tells the work: "PEP 703" does, and "Tutorial" does not."""
+    uses = Counter(map(main_title, titles.values()))
+    short_titles = {}
+    for source_id, title in titles.items():
+        main = main_title(title)
+        is_telling = length_of(main) > 3 or (main[0].isalpha() and any(map(str.isdigit, main)))
+        short_titles[source_id] = main if is_telling and uses[main] == 1 else title
+    return short_titles

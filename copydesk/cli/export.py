@@ -28,7 +28,7 @@ def export(
     canonical_url: str | None = None,
     citations: Annotated[
         Literal["footnotes", "links", "none"] | None,
-        Option(help="Default: footnotes; none for your own post as Markdown."),
+        Option(help="Default: links where a source has an address; none for your own post as Markdown."),
     ] = None,
 ) -> None:
     """Write a post in a platform's format."""

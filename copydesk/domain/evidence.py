@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from pydantic import BaseModel, Field, computed_field
 
@@ -19,11 +19,17 @@ OWN_ID = re.compile(r"\{: ?#([\w:.-]+) ?\}$|\{#([\w:.-]+)\}$")  # ## Title {#id}
 
 ARXIV = "https://arxiv.org/abs/"
 DOI = "https://doi.org/"
-# A file as GitHub, GitLab and Forgejo show it, and the query that makes each show a document's lines.
-CODE_HOSTS = [
-    (re.compile(r"https?://[^/]+/[^?]+/-/blob/"), "plain=1"),
-    (re.compile(r"https?://[^/]+/([^/]+/[^/]+/blob/|[^?]+/blob/[0-9a-f]{40})"), "plain=1"),
-    (re.compile(r"https?://[^/]+/[^/]+/[^/]+/src/(commit|branch|tag)/"), "display=source"),
+# For GitLab, GitHub and Forgejo: the address of a file, the query that shows a document's lines, and a range of lines.
+FILE_AT_A_REVISION = r"/(?P<revision>[^/?#]+)/(?P<path>[^?#]+)"
+FORGES = [
+    (re.compile(rf"(?P<home>https?://[^?#]+?)/-/blob{FILE_AT_A_REVISION}"), "plain=1", "L{}-{}"),
+    (re.compile(rf"(?P<home>https?://[^/]+/[^/]+/[^/]+)/blob{FILE_AT_A_REVISION}"), "plain=1", "L{}-L{}"),
+    (re.compile(rf"(?P<home>https?://[^?#]+?)/blob(?=/[0-9a-f]{{40}}){FILE_AT_A_REVISION}"), "plain=1", "L{}-L{}"),
+    (
+        re.compile(rf"(?P<home>https?://[^/]+/[^/]+/[^/]+)/src/(?:commit|branch|tag){FILE_AT_A_REVISION}"),
+        "display=source",
+        "L{}-L{}",
+    ),
 ]
 RENDERED = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc", ".org", ".csv", ".tsv", ".rmd", ".qmd")
 
@@ -39,6 +45,33 @@ class Heading(NamedTuple):
     start: int
     title: str
     anchor: str = ""  # its id on the published page
+    level: int = 0  # 1 is the highest, and 0 is unknown
+
+
+class Work(BaseModel):
+    """What a source is called in references."""
+
+    title: str
+    author: str = ""
+    date: str = ""
+
+
+class ForgeFile(NamedTuple):
+    """A file as a forge such as GitHub shows it."""
+
+    home: str  # the repository's address
+    revision: str
+    path: str
+    lines_view: str  # the address at which its lines are numbered
+    range_form: str  # how the forge writes a range of lines
+
+    @property
+    def project(self) -> str:
+        return self.home.rpartition("/")[2]
+
+    def link_to(self, first: int, last: int) -> str:
+        fragment = f"L{first}" if first == last else self.range_form.format(first, last)
+        return f"{self.lines_view}#{fragment}"
 
 
 class Source(BaseModel):
@@ -55,6 +88,7 @@ class Source(BaseModel):
     encoding: str = "utf-8"  # what its file was read as
     author: str = ""
     date: str = ""  # as the source prints it
+    work: Work | None = None  # as a model named it from its opening. The prompts keep `title`, so they stay cached
     pages: list[int] = []  # the offset at which each page starts
     headings: list[Heading] = Field([], repr=False)  # in order; in code, its definitions
     lines: list[tuple[int, int]] = Field([], repr=False)  # (offset, line of the file): at the start, and after each cut
@@ -93,15 +127,26 @@ class Source(BaseModel):
     def text_file(self) -> str:
         return f"sources/{self.id}.txt"
 
+    @property
+    def is_citable(self) -> bool:
+        """Whether a post may send its readers here. They cannot open the author's notes, or a run with no name."""
+        return self.kind == "document" or self.work is not None
+
     def heading_at(self, offset: int) -> str:
         """The heading that `offset` stands under, if there is one."""
         return self._section_at(offset).title
 
     def link_to(self, receipt: "Receipt") -> str | None:
         """The public address of the spot that `receipt` quotes."""
-        if not self.url:
+        if not (self.url and self.url.lower().startswith(("http://", "https://"))):
             return None
-        return address_of(self.url, receipt.page, receipt.line, self._section_at(receipt.start).anchor)
+        return address_of(self.url, receipt.page, self.lines_of(receipt), self._section_at(receipt.start).anchor)
+
+    def lines_of(self, receipt: "Receipt") -> tuple[int, int] | None:
+        """The first and the last line of the original file that hold the quote, if the file has lines."""
+        if not receipt.line:
+            return None
+        return receipt.line, max(receipt.line, self._line_at(receipt.end - 1) or 0)
 
     def is_at(self, address: str) -> bool:
         """Whether a path or link, without its fragment, leads here. Any link that `link_to` makes does."""
@@ -109,7 +154,7 @@ class Source(BaseModel):
             return True
         if not self.url:
             return False
-        spots = [self.url, address_of(self.url, 1, None, ""), address_of(self.url, None, 1, "")]
+        spots = [self.url, address_of(self.url, 1, None, ""), address_of(self.url, None, (1, 1), "")]
         return address in [spot.partition("#")[0] for spot in spots]
 
     def receipt(self, start: int, end: int) -> "Receipt":
@@ -145,6 +190,9 @@ class Receipt(BaseModel, frozen=True):
         """The quote as a model reads it."""
         return _prose(self.quote)
 
+    def overlaps(self, other: "Receipt") -> bool:
+        return self.source == other.source and self.start < other.end and other.start < self.end
+
 
 class Skipped(BaseModel):
     """A path or URL that could not be read."""
@@ -177,19 +225,27 @@ class Findings(BaseModel):
     share_read: float | None = None  # of the sources' text, from 0 to 1
 
 
-def address_of(url: str, page: int | None, line: int | None, anchor: str) -> str:
-    """The link to a page, line or heading of the document at `url`, in the form that its host understands."""
-    if "#" in url or url.startswith(DOI):  # a DOI leads to a page about the paper
+def forge_file(url: str | None) -> ForgeFile | None:
+    """The parts of an address, if it is that of a file on a forge."""
+    for pattern, as_lines, range_form in FORGES:
+        found = pattern.match(url or "")
+        if found:
+            query = f"?{as_lines}" if found["path"].lower().endswith(RENDERED) else ""
+            return ForgeFile(found["home"], found["revision"], unquote(found["path"]), found[0] + query, range_form)
+    return None
+
+
+def address_of(url: str, page: int | None, lines: tuple[int, int] | None, anchor: str) -> str:
+    """The address of a spot in the document at `url`: its lines on a forge, or else its page or its section."""
+    document, _, fragment = url.partition("#")
+    if fragment.startswith(("/", "!")) or url.startswith(DOI):  # an app's route, or a page about the paper
         return url
-    for pattern, as_lines in CODE_HOSTS:
-        if pattern.match(url) and line:
-            query = f"?{as_lines}" if url.lower().endswith(RENDERED) else ""
-            return f"{url}{query}#L{line}"
+    file = forge_file(url)
+    if file and lines:
+        return file.link_to(*lines)
     if page:
-        return f"{url.replace(ARXIV, 'https://arxiv.org/pdf/')}#page={page}"
-    if anchor:
-        return f"{url}#{quote(anchor, safe='%')}"
-    return url
+        return f"{document.replace(ARXIV, 'https://arxiv.org/pdf/')}#page={page}"
+    return f"{document}#{quote(anchor, safe='%')}" if anchor else document
 
 
 def heading_blocks(markdown: str) -> list[Block]:
@@ -208,7 +264,7 @@ def markdown_headings(blocks: Iterable[Block]) -> list[Heading]:
         seen[slug] += 1
         if own_id:
             anchor = own_id[1] or own_id[2]
-        headings.append(Heading(block.start, title, anchor))
+        headings.append(Heading(block.start, title, anchor, block.level))
     return headings
 
 

@@ -48,6 +48,14 @@ class Example(BaseModel):
         return f"the {kind} that begins “{first_line[:60]}”"
 
 
+class LinkedWords(BaseModel):
+    """Words of a sentence that the Writer picked to bear a link. Only a receipt gives them an address."""
+
+    words: str
+    keys: list[str]
+    cited: list[Receipt] = []  # the passages that the keys named
+
+
 class Span(BaseModel):
     """A sentence, a table row or, when `literal`, code or markup that passes through untouched."""
 
@@ -57,6 +65,7 @@ class Span(BaseModel):
     keys: list[str] = []  # what it cited when it was written: a hint for the checker, never a citation
     cited: list[Receipt] = []  # the passages that its keys named
     marked_sources: list[str] = []  # the ids of the sources whose marks the author typed on it
+    links: list[LinkedWords] = []  # the words that the Writer would link
     verdict: Verdict | None = None  # None until it is checked
     receipts: list[Receipt] = []  # only a supported sentence has any
     nearest: list[Receipt] = []  # the passages that a failing sentence was checked against
@@ -82,6 +91,11 @@ class Span(BaseModel):
         return length_of(self.plain)
 
     @property
+    def is_row(self) -> bool:
+        """Whether it is a table's row that ends with a bar."""
+        return not self.literal and self.text.endswith("|") and not self.text.endswith("\\|")
+
+    @property
     def is_vouched(self) -> bool:
         """Whether the author has put the accept mark after these words."""
         words = self.text.rpartition("\n")[2] if self.literal else self.text  # code has it on the line below
@@ -98,17 +112,21 @@ class Span(BaseModel):
 
     def text_with(self, marks: str) -> str:
         """Its text and then `marks`, which in a table's row go inside the last cell."""
-        is_row = not self.literal and self.text.endswith("|") and not self.text.endswith("\\|")
-        words = self.text[:-1].rstrip() if is_row else self.text
+        words = self.text[:-1].rstrip() if self.is_row else self.text
         return words + marks + self.text[len(words) :]
 
     def reworded(self, text: str) -> "Span":
         """A span with new words in this one's place. It has no verdict, and nobody has vouched for it."""
         nearest = self.receipts or self.nearest
-        return Span(lead=self.lead, text=without_accept_mark(text), keys=self.keys, cited=self.cited, nearest=nearest)
+        words = without_accept_mark(text)
+        return Span(lead=self.lead, text=words, keys=self.keys, cited=self.cited, links=self.links, nearest=nearest)
 
 
 Marks = Callable[[Span], str]  # gives the text to put after a span, such as its footnote mark
+
+
+def no_marks(span: Span) -> str:
+    return ""
 
 
 @dataclass(eq=False)
@@ -172,12 +190,12 @@ class Section(BaseModel):
     def text(self) -> str:
         return text_of(self.spans)
 
-    def join(self, marks: Marks) -> str:
-        """Its text, with `marks(span)` after each sentence and example."""
+    def join(self, marks: Marks, captions: Marks = no_marks) -> str:
+        """Its text, with `marks(span)` after each sentence and example, and then `captions(span)` after any span."""
         pieces = []
         for span in self.spans:
             bears_marks = span.example or not span.literal
-            pieces += [span.lead, span.text_with(marks(span)) if bears_marks else span.text]
+            pieces += [span.lead, span.text_with(marks(span)) if bears_marks else span.text, captions(span)]
         return "".join(pieces)
 
     def header_of(self, span: Span) -> str:
@@ -250,7 +268,6 @@ class Post(BaseModel):
     title_pinned: bool = False
     references: dict[str, str] = {}  # the author's rewordings, by the key of each note, and "heading"
     afterword: str = ""  # what the author added below the references
-    citation_style: Literal["places", "sources"] = "places"  # "sources" cites whole sources, on every sentence
     afterword_spans: list[Span] = []  # valid only while their joined text equals `afterword`
     adopted: bool = False  # it began as the author's own post
     layout: PostLayout = PostLayout()
@@ -293,12 +310,6 @@ class Post(BaseModel):
         """How many sentences have each verdict."""
         return Counter(span.verdict or "unchecked" for span in self.sentences)
 
-    @property
-    def numbers(self) -> dict[str, int]:
-        """The citation number of each cited source, in order of first use."""
-        cited = dict.fromkeys(receipt.source for span in self.sentences for receipt in span.receipts)
-        return {source: number for number, source in enumerate(cited, 1)}
-
     def vouch(self, span: Span) -> None:
         """Vouches for `span`, and updates the afterword's text if the span is part of it."""
         is_in_afterword = any(span is other for other in self.afterword_section.spans)
@@ -306,13 +317,13 @@ class Post(BaseModel):
         if is_in_afterword:
             self.afterword = text_of(self.afterword_spans)
 
-    def join(self, marks: Marks = lambda span: "", notice: str = "", references: str = "") -> str:
-        """Its Markdown, with `marks(span)` after each sentence and example.
+    def join(self, marks: Marks = no_marks, notice: str = "", references: str = "", captions: Marks = no_marks) -> str:
+        """Its Markdown, with `marks` and `captions` as in `Section.join`.
 
         `notice` goes below the title, and `references` above the afterword.
         """
         pieces: list[str] = []
-        for gap, text in self._parts(marks, notice, references):
+        for gap, text in self._parts(marks, notice, references, captions):
             if text:
                 pieces += [gap, text]
         markdown = self.layout.top + "".join(pieces[1:]) + self.layout.bottom
@@ -336,7 +347,7 @@ class Post(BaseModel):
             lines.append(last_line - span.text.count("\n"))
         return lines
 
-    def _parts(self, marks: Marks, notice: str, references: str) -> Iterator[tuple[str, str]]:
+    def _parts(self, marks: Marks, notice: str, references: str, captions: Marks) -> Iterator[tuple[str, str]]:
         """Each part's text, after the gap above it."""
         yield "", self.front_matter
         yield _heading(self.title, self.layout.title)
@@ -344,9 +355,9 @@ class Post(BaseModel):
         for section in self.sections:
             yield _heading(section.heading, section.layout)
             follows_notice = notice and not section.heading
-            yield BLANK_LINE if follows_notice else section.layout.below, section.join(marks)
+            yield BLANK_LINE if follows_notice else section.layout.below, section.join(marks, captions)
         yield BLANK_LINE, references
-        yield BLANK_LINE, self.afterword_section.join(marks)
+        yield BLANK_LINE, self.afterword_section.join(marks, captions)
 
 
 def text_of(spans: Iterable[Span]) -> str:

@@ -7,7 +7,7 @@ from copydesk.domain.outline import Outline
 from copydesk.domain.post import HeadingLayout, Post, PostLayout, Section, Span
 from copydesk.domain.text import printable
 from copydesk.drafts.bibliography import bibliographies
-from copydesk.drafts.citation_keys import KeyedText, without_marks
+from copydesk.drafts.citation_keys import KeyedText, without_links_to_keys, without_marks
 from copydesk.drafts.parsing import parse_spans, post_of, spans_of
 from copydesk.drafts.sanitizing import comments_in, tags_in, unknown_addresses_in, unknown_links_in, with_space_before
 from copydesk.markdown import Block, Splice, inlines_in, parse_blocks, splice, walk
@@ -84,7 +84,7 @@ def _cleaned(text: str, known: str, top_level: int) -> KeyedText:
     text = splice(text, comments_in(text))
     text = splice(text, _own_references(text))
     text = splice(text, _headings_above(text, top_level))
-    source = without_marks(text, MARKS)
+    source = without_links_to_keys(without_marks(text, MARKS))
     source.anchors = [anchor._replace(keys=_spelled_out(anchor.keys)) for anchor in source.anchors]
     source = source.changed(unknown_addresses_in(source.text, known))
     links = unknown_links_in(source.text, known)

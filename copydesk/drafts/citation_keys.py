@@ -10,6 +10,9 @@ from copydesk.markdown import Block, Splice, inlines_in, parse_blocks, splice, w
 from copydesk.markdown.splice import in_order
 
 KEY = re.compile(r"https?://[^\s)>]+|\^[^\]]+|[Fpr]\d+[-–][Fpr]?\d+|[Fpr]?\d+")
+LINK_TO_KEYS = re.compile(
+    r"(?<![!\\])\[(?P<words>(?:[^\[\]`\n]|`[^`\n]*+`)++)\][(（]#?(?P<keys>[Fpr]\d+(?:[ ,，、;\-–]{1,2}[Fpr]?\d+)*)[)）]"
+)
 BULLET = re.compile(r"^[> \t]*+(?:(?:[-*+]|\d\d?[.)]) ++)?\Z", re.M)
 FULL_WIDTH_STOPS = "。！？；：，"
 ONLY_A_LABEL = re.compile(r"(?i)[^\w|]*+(?:(?:sources?|来源|出处)[^\w|]*+)?")
@@ -21,6 +24,7 @@ class Anchor(NamedTuple):
     offset: int
     keys: list[str]
     forward: bool = False
+    words: str = ""  # those before the offset that are to bear a link
 
 
 @dataclass
@@ -67,6 +71,18 @@ def without_marks(markdown: str, marks: str, front_matter: bool = False) -> Keye
             if number not in labels:
                 anchors.append(Anchor(change.start, KEY.findall(mark[0]), forward))
     return KeyedText(markdown, anchors).changed(changes)
+
+
+def without_links_to_keys(source: KeyedText) -> KeyedText:
+    """Turns each `[these words](p12)` into its words, and an anchor that remembers them. In code it is no link."""
+    links = list(LINK_TO_KEYS.finditer(source.text))
+    masked = _only_prose(source.text, parse_blocks(source.text, front_matter=False)) if links else ""
+    changes, anchors = [], []
+    for link in links:
+        if masked[link.start()] == "[":
+            changes += [Splice(link.start(), link.start("words")), Splice(link.end("words"), link.end())]
+            anchors.append(Anchor(link.end("words"), KEY.findall(link["keys"]), words=link["words"].strip()))
+    return KeyedText(source.text, [*anchors, *source.anchors]).changed(changes)
 
 
 def _only_prose(markdown: str, blocks: list[Block]) -> str:

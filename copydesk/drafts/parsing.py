@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
-from copydesk.domain.post import HeadingLayout, Post, PostLayout, Section, Span, without_accept_mark
+from copydesk.domain.post import HeadingLayout, LinkedWords, Post, PostLayout, Section, Span, without_accept_mark
 from copydesk.drafts.citation_keys import KeyedText, without_marks
 from copydesk.drafts.sentences import Piece, find_pieces, reads_as_claim
 from copydesk.markdown import Block, parse_blocks
@@ -105,6 +105,7 @@ class _Cutter:
         self.pieces = list(self.with_markup(blocks, list(find_pieces(blocks, headings))))
         self.starts = [piece.start for piece in self.pieces]
         self.keys: list[list[str]] = [[] for _ in self.pieces]
+        self.links: list[list[LinkedWords]] = [[] for _ in self.pieces]
         ends = [piece.end for piece in self.pieces]
         for anchor in source.anchors if self.pieces else []:
             if anchor.forward:
@@ -112,6 +113,8 @@ class _Cutter:
             else:
                 at = max(bisect_left(self.starts, anchor.offset) - 1, 0)
             self.keys[at] += anchor.keys
+            if anchor.words:
+                self.links[at].append(LinkedWords(words=anchor.words, keys=anchor.keys))
 
     def with_markup(self, blocks: list[Block], pieces: list[Piece]) -> Iterator[Piece]:
         """Yields the pieces, and the markup between them. None reaches from one top-level block into the next."""
@@ -142,6 +145,6 @@ class _Cutter:
                 spans[-1].text += lead + text
             else:
                 keys = list(dict.fromkeys(self.keys[at]))
-                spans.append(Span(lead=lead, text=text, literal=piece.literal, keys=keys))
+                spans.append(Span(lead=lead, text=text, literal=piece.literal, keys=keys, links=self.links[at]))
             done = piece.end
         return spans

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from copydesk.citations.footnotes import Citations
-from copydesk.citations.rendering import FLAG, NO_SOURCES
+from copydesk.citations.rendering import CAPTION, FLAG, NO_SOURCES
 from copydesk.domain.evidence import Source
 from copydesk.domain.post import Post, Span, text_of
 from copydesk.domain.text import Lang, similarity
@@ -20,6 +20,8 @@ ENTRY = re.compile(r".*(?:\n+(?: {4}|\t).*)*")  # a line typed directly below th
 KeyOf = Callable[[str], str]
 
 FLAGGED = re.compile(rf"(?:\n[> ]*+| )?{FLAG}")
+CAPTION_LINE = rf"(?:{'|'.join(CAPTION.values())})(?:\[\^\d+\])+"
+CAPTIONS = re.compile(rf"\n\n{CAPTION_LINE}(?=\n\n|\n?\Z)|(?<=\n\n){CAPTION_LINE}\n")
 BEFORE_A_MARK = 20  # characters
 
 
@@ -61,9 +63,7 @@ def strip_both(written: str, edited: str, post: Post, key_of: KeyOf) -> tuple[St
 
 def entry_keys(post: Post, sources: list[Source], lang: Lang) -> KeyOf:
     """Returns a function that gives the key of a reference which we wrote, even if the author has reworded it."""
-    reworded = Citations(post, sources, lang)
-    as_first_written = Citations(post.model_copy(update={"references": {}}), sources, lang)
-    return lambda entry: reworded.key_of(entry) or as_first_written.key_of(entry)
+    return Citations(post, sources, lang).key_of
 
 
 def set_afterword(post: Post, spans: list[Span]) -> None:
@@ -73,7 +73,7 @@ def set_afterword(post: Post, spans: list[Span]) -> None:
 def _stripped(
     text: str, blocks: list[Block], heading: Block | None, entries: list[Block], marks: list[Splice]
 ) -> StrippedPost:
-    changes = _flags_in(text, blocks) + marks
+    changes = _flags_in(text, blocks) + marks + _captions_in(text, marks)
     changes += [Splice(entry.start, entry.start + len(_text_of_entry(entry)) + 1) for entry in entries]
     for block, following in zip(blocks[:3], [*blocks[1:4], None], strict=False):
         if block.text in NO_SOURCES.values():
@@ -86,6 +86,16 @@ def _stripped(
     return StrippedPost(
         post, heading.content if heading else "", {entry.info: _words_of_entry(entry) for entry in entries}
     )
+
+
+def _captions_in(text: str, marks: list[Splice]) -> list[Splice]:
+    """Finds the lines below tables and code that hold our marks and nothing of the author's."""
+    ours = {mark.start for mark in marks}
+    captions = []
+    for line in CAPTIONS.finditer(text):
+        if all(line.start() + mark.start() in ours for mark in re.finditer(r"\[", line[0])):
+            captions.append(Splice(*line.span()))
+    return captions
 
 
 def _flags_in(text: str, blocks: list[Block]) -> list[Splice]:

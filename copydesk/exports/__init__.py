@@ -3,8 +3,8 @@
 from copydesk.domain.errors import BadInput
 from copydesk.exports import devto, hugo, markdown, receipts_page, wechat
 from copydesk.exports.article import CITATION_FORMS, Article, Exported
+from copydesk.exports.markdown import encoded_like
 from copydesk.exports.metadata import completed
-from copydesk.exports.original import encoded_like
 
 TARGETS = {
     "hugo": hugo.render,

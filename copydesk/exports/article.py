@@ -24,13 +24,14 @@ class Article(BaseModel):
     description: str | None = None
     tags: list[str] = []
     canonical_url: str | None = None
-    citations: str | None = None  # one of CITATION_FORMS; by default footnotes, but not on an adopted post's own words
+    citations: str | None = None  # one of CITATION_FORMS; by default links, but not on an adopted post's own words
     original: bytes | None = None  # the file that an adopted post came from
     original_encoding: str = "utf-8"
 
     @property
-    def by_id(self) -> dict[str, Source]:
-        return {source.id: source.model_copy(update={"url": public(source.url)}) for source in self.sources}
+    def public_sources(self) -> list[Source]:
+        """The sources, without any address that a reader cannot open."""
+        return [source.model_copy(update={"url": public(source.url)}) for source in self.sources]
 
     @property
     def failures(self) -> list[str]:

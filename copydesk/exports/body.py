@@ -1,11 +1,12 @@
 """A post's Markdown, with where each span lies in it and who typed it."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby
 
-from copydesk.citations.footnotes import Citations
-from copydesk.citations.rendering import notice_for
+from copydesk.citations.marks import Mark, find_marks
+from copydesk.citations.rendering import caption, notice_for
 from copydesk.domain.post import Post, PostLayout, Span, is_accept_mark, ranges_of, without_accept_mark
 from copydesk.exports.article import Article, Meta
 from copydesk.exports.metadata import title_of
@@ -50,24 +51,28 @@ class Body:
         self.blocks = parse_blocks(self.text, front_matter=bool(self.post.front_matter))
         self.inlines = list(inlines_in(self.blocks))
         self.located = _locate(self.post, self.text, notice)
+        self._by_identity = {id(located.span): located for located in self.located}
         self._by_author = self._authorship()
 
     def is_authors(self, offset: int) -> bool:
         return bool(self._by_author[min(offset, len(self.text) - 1)])
 
     def where(self, span: Span) -> Located:
-        return next(located for located in self.located if located.span is span)
+        return self._by_identity[id(span)]
 
-    def citations(self, for_readers: bool = True) -> Citations:
-        """For readers, nothing cites the author's notes, and an adopted post's own words are cited only if asked."""
-        own_words_stay = for_readers and self.post.adopted and not self.article.citations
-        notes = [source.id for source in self.article.sources if source.kind == "author"]
+    def marks(self, on_own_words: bool = False) -> list[Mark]:
+        """What is to be cited. An adopted post's own words are cited only if the author asks, or `on_own_words`."""
+        own_words_stay = self.post.adopted and not (self.article.citations or on_own_words)
         for span in self.post.spans:
             if self.article.citations == "none" or (own_words_stay and span.pinned):
                 span.receipts = []
-            elif for_readers:
-                span.receipts = [receipt for receipt in span.receipts if receipt.source not in notes]
-        return Citations(self.post, list(self.article.by_id.values()), self.article.lang)
+        return find_marks(self.post, self.article.public_sources)
+
+    def caption_below(self, located: Located, credits: str) -> Splice:
+        """Adds a paragraph that credits the table or code which ends at `located`."""
+        text_follows_closely = self.text[located.end : located.end + 2].strip()
+        gap = "\n" if text_follows_closely else ""
+        return Splice(located.end, located.end, caption(credits, self.article.lang) + gap)
 
     def without_accept_marks(self) -> list[Splice]:
         marks = [inline for inline in self.inlines if is_accept_mark(inline)]
@@ -93,11 +98,13 @@ class Body:
 
     def changed(self, changes: list[Splice], escape: Callable[[str], str] = str) -> str:
         """The text with `changes` made, and then `escape` applied to all that the author did not type."""
+        changes = sorted(changes, key=_owner_of)
+        owners = [_owner_of(change) for change in changes]
         pieces = []
         start = 0
         for is_authors, run in groupby(self._by_author):
             end = start + len(list(run))
-            own = [change for change in changes if start <= _owner_of(change) < end]
+            own = changes[bisect_left(owners, start) : bisect_left(owners, end)]
             shifted = [Splice(change.start - start, change.end - start, change.text) for change in own]
             piece = splice(self.text[start:end], shifted)
             pieces.append(piece if is_authors else escape(piece))

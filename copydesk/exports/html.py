@@ -20,14 +20,15 @@ from copydesk.citations.references import escape
 from copydesk.domain.evidence import OWN_ID
 from copydesk.exports.body import Body
 from copydesk.exports.escaping import ZERO_WIDTH_SPACE, comment_removals, emphasis_changes, script_links, tag_escapes
+from copydesk.exports.links import Credits
 from copydesk.markdown import Block, Splice, find_inlines, walk
 from copydesk.markdown.outdenting import outdents
 
 TEMPLATES = Environment(loader=PackageLoader("copydesk.exports"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
 # A slot keeps a place through parsing and cleaning. Its signs are rare punctuation, since a letter next to **
 # would stop it being emphasis.
-SLOT = re.compile(r"⸠(?P<kind>[=/#])(?P<number>\d+)⸡")
-OPENS, CLOSES, CODE = "=/#"
+SLOT = re.compile(r"⸠(?P<kind>[=/#+])(?P<number>\d+)⸡")
+OPENS, CLOSES, CODE, BELOW = "=/#+"  # a sentence's start and end, an example, and the marks in a caption
 TAG = re.compile(r"""(<(?:"[^"]*"|[^">])*>)""")  # in cleaned HTML, where each attribute is in double quotes
 CELL_OPENER = re.compile(r"<t[dh]\b[^<>]*>")
 CELL_CLOSER = re.compile(r"</t[dh]>\Z")
@@ -39,9 +40,10 @@ FENCE = "~" * 8  # longer than any inside the code
 PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 
 
-def html_of(body: Body, changes: list[Splice], show_code: ShowCode) -> str:
+def html_of(body: Body, credits: Credits, show_code: ShowCode) -> str:
     """The body as HTML, with each sentence between two slots. The author's own tags are kept if they are harmless."""
-    changes = changes + body.below_the_title() + emphasis_changes(body) + comment_removals(body.blocks)
+    changes = credits.links + _captions(body, credits)
+    changes += body.below_the_title() + emphasis_changes(body) + comment_removals(body.blocks)
     changes += [change for change in tag_escapes(body.text) if not body.is_authors(change.start)]
     changes += _as_commonmark(body)
     changes += script_links(body.blocks) + body.without_accept_marks()
@@ -91,6 +93,16 @@ def _without_data_links(tag: str, attribute: str, value: str) -> str | None:
     """Only a picture may be given as data."""
     is_data = "".join(value.lower().split()).startswith("data:")
     return None if is_data and attribute == "href" else value
+
+
+def _captions(body: Body, credits: Credits) -> list[Splice]:
+    changes = []
+    for number, located in enumerate(body.located):
+        slot = f"⸠{BELOW}{number}⸡" if credits.footnotes.notes_below(located.span) else ""
+        below = credits.links_below(located.span) + slot
+        if below:
+            changes.append(body.caption_below(located, below))
+    return changes
 
 
 def _sentence_slots(body: Body, kind: str) -> list[Splice]:

@@ -1,15 +1,26 @@
 """The export as plain Markdown, which those for Hugo and dev.to build on."""
 
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE, BOM_UTF32_LE
 from collections.abc import Callable
+from difflib import SequenceMatcher
 
-from copydesk.citations.footnotes import Citations
-from copydesk.citations.rendering import references_heading
+from copydesk.citations.rendering import footnote_marks, references_heading
+from copydesk.domain.encoding import decoded
+from copydesk.domain.text import printable
 from copydesk.exports.article import Article, Meta
 from copydesk.exports.body import Body
 from copydesk.exports.escaping import emphasis_changes, inert_changes, made_inert
-from copydesk.exports.links import link_changes, unlinked_sources
-from copydesk.exports.original import is_same
+from copydesk.exports.links import Credits
 from copydesk.markdown import Splice
+
+# The codecs that keep a file's byte order, and read its mark as a character. UTF-32's mark starts with UTF-16's.
+CODEC_BY_MARK = {
+    BOM_UTF8: "utf-8",
+    BOM_UTF32_LE: "utf-32-le",
+    BOM_UTF32_BE: "utf-32-be",
+    BOM_UTF16_LE: "utf-16-le",
+    BOM_UTF16_BE: "utf-16-be",
+}
 
 
 def render(article: Article, meta: Meta, warnings: list[str]) -> str:
@@ -29,28 +40,53 @@ def published(body: Body, changes: list[Splice], warnings: list[str], escape: Ca
     guards = inert_changes(body.text) + emphasis_changes(body)
     changes = changes + [change for change in guards if not body.is_authors(change.start)]
     changes += body.without_accept_marks()
-    citations = body.citations()
-    if body.article.citations == "links":
-        changes += link_changes(body, citations)
-        entries = [f"- {_entry(entry, body, escape)}" for entry in unlinked_sources(body, citations, warnings)]
-    else:
-        changes += _footnote_marks(body, citations)
-        entries = [f"[^{note.label}]: {_entry(note.text, body, escape)}" for note in citations.notes]
-    text = body.changed(changes, escape)
-    if not entries:
+    credits = Credits(body, body.marks(), as_links=body.article.citations != "footnotes")
+    own_words = set(body.post.references.values())
+
+    def safe(entry: str) -> str:
+        return entry if entry in own_words else escape(made_inert(entry))
+
+    text = body.changed(changes + credits.links + _marks_and_captions(body, credits, safe), escape)
+    works = "\n".join(f"- {safe(entry)}" for entry in credits.works)
+    notes = "\n".join(f"[^{note.label}]: {safe(note.text)}" for note in credits.footnotes.notes)
+    if notes and body.article.citations == "links":
+        warnings.append("A source with no public address keeps its footnotes. Give it one under [source_urls].")
+    if not (works or notes):
         return text
     heading = references_heading(body.post, body.article.lang)  # last, since platforms put footnotes there
-    return "\n".join([text.rstrip("\n"), "", f"## {heading}", "", *entries, ""])
+    return "\n\n".join(part for part in (text.rstrip("\n"), f"## {heading}", works, notes) if part) + "\n"
 
 
-def _footnote_marks(body: Body, citations: Citations) -> list[Splice]:
+def _marks_and_captions(body: Body, credits: Credits, safe: Callable[[str], str]) -> list[Splice]:
     changes = []
-    for mark in citations.all_marks:
-        at = body.where(mark.bearer).words_end
-        changes.append(Splice(at, at, f"[^{mark.note.label}]"))
+    for located in body.located:
+        after = footnote_marks(credits.footnotes.notes_after(located.span))
+        if after:
+            changes.append(Splice(located.words_end, located.words_end, after))
+        below = credits.links_below(located.span, safe) + footnote_marks(credits.footnotes.notes_below(located.span))
+        if below:
+            changes.append(body.caption_below(located, below))
     return changes
 
 
-def _entry(text: str, body: Body, escape: Callable[[str], str]) -> str:
-    is_authors = text in body.post.references.values()
-    return text if is_authors else escape(made_inert(text))
+def is_same(text: str, original: bytes, encoding: str) -> bool:
+    return printable(text) == decoded(original, encoding)
+
+
+def encoded_like(text: str, original: bytes, encoding: str) -> bytes:
+    """Encodes `text` as `original` is encoded, and keeps the bytes of each line that has not changed."""
+    if is_same(text, original, encoding):
+        return original
+    encoding = next((codec for mark, codec in CODEC_BY_MARK.items() if original.startswith(mark)), encoding)
+    typed = original.decode(encoding, errors="replace")
+    top = "\ufeff" if typed.startswith("\ufeff") else ""
+    line_end = "\r\n" if 2 * typed.count("\r\n") > typed.count("\n") else "\n"
+
+    old_lines = typed.removeprefix(top).splitlines(keepends=True)
+    new_lines = printable(text).splitlines(keepends=True)
+    lines = [line.replace("\n", line_end) for line in new_lines]
+    matcher = SequenceMatcher(None, [printable(line) for line in old_lines], new_lines)
+    for old, new, size in matcher.get_matching_blocks():
+        lines[new : new + size] = old_lines[old : old + size]
+    # Markdown reads an entity as the character that an older encoding lacks.
+    return (top + "".join(lines)).encode(encoding, errors="xmlcharrefreplace")

@@ -9,7 +9,7 @@ import rjieba
 from bm25s.stopwords import STOPWORDS_EN_PLUS
 from markupsafe import Markup, escape
 
-from copydesk.citations.references import Place
+from copydesk.citations.places import Place
 from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.text import HAN, LATIN_WORD, one_line, sentence_ranges
 from copydesk.markdown import Block, parse_blocks, plain_text, walk
@@ -50,12 +50,15 @@ def passages_for(claim: str, receipts: list[Receipt], sources: dict[str, Source]
 
 
 def _whole_sentences(receipts: list[Receipt], sources: dict[str, Source]) -> list[Receipt]:
-    """Each quote grown to the ends of its sentences, and quotes that then touch made one."""
+    """Grows each quote to the ends of its sentences, and joins those that then touch.
+
+    A quote from the author's notes does not grow, since the words beside it may be private.
+    """
     whole: list[Receipt] = []
     for receipt in sorted(receipts, key=lambda receipt: (receipt.source, receipt.start)):
         source = sources[receipt.source]
         has_its_text = source.text[receipt.start : receipt.end] == receipt.quote
-        if source.is_code or not has_its_text:
+        if source.is_code or source.kind == "author" or not has_its_text:
             whole.append(receipt)
             continue
         start = _sentence_at(source.text, receipt.start)[0]

@@ -8,16 +8,19 @@ from typing import Any
 from markupsafe import Markup
 from pygments.formatters import HtmlFormatter
 
-from copydesk.citations.footnotes import FLAGS
-from copydesk.citations.rendering import references_heading
+from copydesk.citations.rendering import FLAGS, references_heading
+from copydesk.citations.works import work_of
+from copydesk.domain.evidence import Source
 from copydesk.domain.post import Span
+from copydesk.domain.text import words_of
 from copydesk.exports.article import Article, Meta
 from copydesk.exports.body import Body
 from copydesk.exports.diagrams import CAPTION, picture_of
-from copydesk.exports.html import OPENS, SLOT, TAG, TEMPLATES, coloured, html_of, inline_html_of
-from copydesk.exports.links import link_changes
+from copydesk.exports.html import BELOW, OPENS, SLOT, TAG, TEMPLATES, coloured, html_of, inline_html_of
+from copydesk.exports.links import Credits
 from copydesk.exports.passages import Passage, passages_for
 
+QUOTED_RUN = 4  # words in a row, by which a judge's reason is known to quote the author's notes
 ALT = re.compile(r' alt="([^"]*)"')
 
 
@@ -31,16 +34,16 @@ class _Page:
         self.body = Body(article, meta)
         self.spans = [located.span for located in self.body.located]  # a span's position is its number on the page
         self.unshown = [number for number, span in enumerate(self.spans) if span.literal and _is_judged(span)]
-        self.sources = article.by_id
-        self.body.post.citation_style = "places"  # each sentence has its own card, so numbers can be few
-        self.citations = self.body.citations(for_readers=False)
-        self.has_links = article.citations == "links"
-        context = {"lang": article.lang, "flags": FLAGS[article.lang]}
+        self.sources = {source.id: source for source in article.public_sources}
+        self.notes = {source.id: source for source in article.sources if source.kind == "author"}
+        self._keep_notes_private()
+        as_links = article.citations == "links" or not (article.citations or article.post.adopted)
+        self.credits = Credits(self.body, self.body.marks(on_own_words=True), as_links)
+        context = {"lang": article.lang, "flags": FLAGS[article.lang], "title_of": self._title_of}
         self.parts: Any = TEMPLATES.get_template("parts.html").make_module(context)
 
     def render(self) -> str:
-        links = link_changes(self.body, self.citations) if self.has_links else []
-        html = self._with_sentences(html_of(self.body, links, self._example))
+        html = self._with_sentences(html_of(self.body, self.credits, self._example))
         html = html.replace("<details>", "<details open>")  # or a failure could lie hidden
         script = TEMPLATES.get_template("page.js").render()
         return TEMPLATES.get_template("page.html").render(
@@ -51,13 +54,31 @@ class _Page:
             failures=[(number, span) for number, span in enumerate(self.spans) if span.fails],
             body=Markup(html),
             heading=references_heading(self.article.post, self.article.lang),
-            entries={
-                note.label: Markup(self._with_sentences(inline_html_of(note.text))) for note in self.citations.notes
-            },
+            works=[self._entry(entry) for entry in self.credits.works],
+            entries={note.label: self._entry(note.text) for note in self.credits.footnotes.notes},
             cards=[(number, span, self._passages(span)) for number, span in enumerate(self.spans) if _is_judged(span)],
             script=Markup(script),
             script_hash=b64encode(sha256(script.encode()).digest()).decode(),
         )
+
+    def _keep_notes_private(self) -> None:
+        """The author's notes are quoted only where they back a sentence. A reason that may tell of them goes too."""
+        in_notes = _runs_of_words(" ".join(source.text for source in self.notes.values()))
+        for span in self.spans if self.notes else []:
+            nearest = [receipt for receipt in span.nearest if receipt.source not in self.notes]
+            published = " ".join([span.plain, *(receipt.quote for receipt in span.receipts)])
+            quotes_notes = (_runs_of_words(span.reason) & in_notes) - _runs_of_words(published)
+            if quotes_notes or nearest != span.nearest:
+                span.reason = ""
+                if span.example:
+                    span.example.reason = ""
+            span.nearest = nearest
+
+    def _title_of(self, source: Source) -> str:
+        return work_of(source, self.article.lang).title
+
+    def _entry(self, markdown: str) -> Markup:
+        return Markup(self._with_sentences(inline_html_of(markdown)))
 
     def _passages(self, span: Span) -> list[Passage]:
         claim = span.example.code if span.example else span.plain
@@ -88,7 +109,11 @@ class _Page:
                 pieces.append(self._words(piece[done : slot.start()], number))
                 done = slot.end()
                 number = int(slot["number"])
-                if slot["kind"] == OPENS:
+                if slot["kind"] == BELOW:
+                    notes = self.credits.footnotes.notes_below(self.spans[number])
+                    pieces.append(self.parts.note_links([note.label for note in notes]))
+                    number = None
+                elif slot["kind"] == OPENS:
                     pieces.append(f'<span id="s{number}"></span>')
                 else:
                     pieces.append(self._marks(number))
@@ -103,7 +128,7 @@ class _Page:
 
     def _marks(self, number: int) -> str:
         span = self.spans[number]
-        labels = [] if self.has_links else [note.label for note in self.citations.notes_after(span)]
+        labels = [note.label for note in self.credits.footnotes.notes_after(span)]
         return self.parts.marks(number, span, labels)
 
     def _offline(self, tag: str) -> str:
@@ -112,6 +137,11 @@ class _Page:
             return tag
         caption = ALT.search(tag)
         return self.parts.image(Markup(caption[1]).unescape() if caption else "")
+
+
+def _runs_of_words(text: str) -> set[tuple[str, ...]]:
+    words = words_of(text)
+    return {words[at : at + QUOTED_RUN] for at in range(len(words) - QUOTED_RUN + 1)}
 
 
 def _is_judged(span: Span) -> bool:

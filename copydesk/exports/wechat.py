@@ -6,12 +6,13 @@ from bs4 import BeautifulSoup
 from bs4.formatter import HTMLFormatter
 from pygments.formatters import HtmlFormatter
 
-from copydesk.citations.footnotes import Citations
+from copydesk.citations.footnotes import Citations, Note
 from copydesk.citations.rendering import references_heading
 from copydesk.exports.article import Article, Meta
 from copydesk.exports.body import Body
 from copydesk.exports.diagrams import CAPTION, picture_of
-from copydesk.exports.html import CLOSES, SLOT, TAG, TEMPLATES, coloured, html_of, inline_html_of
+from copydesk.exports.html import BELOW, CLOSES, SLOT, TAG, TEMPLATES, coloured, html_of, inline_html_of
+from copydesk.exports.links import Credits
 
 TITLE, DIGEST, BODY = 32, 128, 19_999  # characters
 OUTSIDE_LINK = r'<a href="(?!https://mp\.weixin\.qq\.com/)(?P<address>[^"]*)"(?:"[^"]*"|[^">])*>(?P<words>.*?)</a>'
@@ -19,6 +20,7 @@ LINK = re.compile(OUTSIDE_LINK, re.S)
 LINK_OR_SLOT = re.compile(f"{OUTSIDE_LINK}|{SLOT.pattern}", re.S)
 PICTURE_DATA = re.compile(r'src="data:[^"]*"')
 WORD_JOINER = "\u2060"  # keeps a mark on the line of the word before it
+SEE = {"en": "See [{}].", "zh": "见 [{}]。"}  # the entry that has the address
 CODE_SPACES = str.maketrans({" ": "&nbsp;", "\t": "&nbsp;" * 4, "\n": "<br>"})
 
 Style = dict[str, str]
@@ -34,10 +36,11 @@ def render(article: Article, meta: Meta, warnings: list[str]) -> str:
     if article.citations == "links":
         warnings.append("WeChat refuses outside links, so the citations are numbered notes.")
     body = Body(article, meta)
-    notes = _Notes(body, body.citations())
-    html = notes.numbered(html_of(body, [], show_code))
+    credits = Credits(body, body.marks(), as_links=False)
+    notes = _Notes(body, credits.footnotes)
+    html = notes.numbered(html_of(body, credits, show_code))
     heading = references_heading(article.post, article.lang)
-    html = TEMPLATES.get_template("wechat.html").render(body=html, entries=notes.entries.values(), heading=heading)
+    html = TEMPLATES.get_template("wechat.html").render(body=html, entries=notes.entries, heading=heading)
     html = with_styles_inline(html, TEMPLATES.get_template("wechat.css").render())
     html = re.sub(r'(<\w+) class="[^"]*"', r"\1", html)
     html = re.sub(r"\n(?=</?(?:li|ul|ol)\b)", "", html)  # the editor may take a line end for an empty item
@@ -51,39 +54,51 @@ class _Notes:
     def __init__(self, body: Body, citations: Citations) -> None:
         self.body = body
         self.citations = citations
-        self.entries: dict[str, str] = {}  # by what they name, so that a link to a cited page shares its number
+        self.entries: list[str] = []
+        self._numbers: dict[str, int] = {}  # by a note's label or a link's address
+        self._given_in: dict[str, int] = {}  # the number of the entry that spells out each page's address
 
     def numbered(self, html: str) -> str:
         return LINK_OR_SLOT.sub(self._replaced, html)
 
     def _replaced(self, found: re.Match[str]) -> str:
-        if found["kind"] == CLOSES:
-            return self._marks_after(int(found["number"]))
+        if found["kind"] in (CLOSES, BELOW):
+            span = self.body.located[int(found["number"])].span
+            notes = self.citations.notes_after(span) if found["kind"] == CLOSES else self.citations.notes_below(span)
+            return "".join(map(self._note_mark, notes))
         if found["kind"]:
             return ""
         words = self.numbered(found["words"])
         if not found["address"].startswith("http"):
             return words
-        return words + self._mark(found["address"], _spelled(found))
+        if found["address"] not in self._numbers:
+            self._add(found["address"], _spelled(found))
+        return words + self._mark(found["address"])
 
-    def _marks_after(self, number: int) -> str:
-        marks = ""
-        for note in self.citations.notes_after(self.body.located[number].span):
-            is_one_page = len(note.places) == 1 and note.places[0].is_whole_source
-            key = note.link if is_one_page and note.link else note.label
-            marks += self._mark(key, self._entry(note.text))
-        return marks
+    def _note_mark(self, note: Note) -> str:
+        """A note on a whole page shares its number with the post's own links to that page."""
+        place = note.marks[0].place
+        key = place.link if place.link and "#" not in place.link and not place.headings else note.label
+        if key not in self._numbers:
+            self._add(key, self._entry(note.text))
+        return self._mark(key)
 
     def _entry(self, markdown: str) -> str:
-        """Its addresses follow its words, since a reader can only copy them. A page's is given once."""
+        """A note's words and then its address, which a reader can only copy. A later note points to the first."""
         html = inline_html_of(markdown)
-        listed = "".join(self.entries.values())
-        pages = dict.fromkeys(link["address"].partition("#")[0] for link in LINK.finditer(html))
-        return " ".join([LINK.sub(r"\g<words>", html), *(page for page in pages if page not in listed)])
+        parts = [LINK.sub(r"\g<words>", html)]
+        for page in dict.fromkeys(link["address"].partition("#")[0] for link in LINK.finditer(html)):
+            earlier = self._given_in.get(page)
+            parts.append(SEE[self.body.article.lang].format(earlier) if earlier else page)
+            self._given_in.setdefault(page, len(self.entries) + 1)
+        return " ".join(parts)
 
-    def _mark(self, key: str, entry: str) -> str:
-        self.entries.setdefault(key, entry)
-        return f"<sup>{WORD_JOINER}[{list(self.entries).index(key) + 1}]</sup>"
+    def _add(self, key: str, entry: str) -> None:
+        self.entries.append(entry)
+        self._numbers[key] = len(self.entries)
+
+    def _mark(self, key: str) -> str:
+        return f"<sup>{WORD_JOINER}[{self._numbers[key]}]</sup>"
 
 
 def _spelled(link: re.Match[str]) -> str:

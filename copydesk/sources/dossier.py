@@ -128,6 +128,8 @@ class Dossier:
         for section in sections:
             for span in section.spans:
                 span.cited = span.cited or self.named(span.keys)
+                for link in span.links:
+                    link.cited = link.cited or self.named(link.keys)
                 if span.literal and not span.pinned:
                     span.text = self._without_keys(span.text)
 

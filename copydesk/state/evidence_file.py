@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from copydesk.domain.evidence import Receipt
+from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.post import Example, Post, Span
 from copydesk.state.state import State
 
@@ -12,11 +12,15 @@ SOURCE_FIELDS = {"id", "kind", "title", "location", "url", "author", "date", "is
 def evidence_of(state: State) -> dict[str, Any]:
     post = state.draft or Post(title="", sections=[])
     return {
-        "sources": [source.model_dump(include=SOURCE_FIELDS) for source in state.sources or []],
+        "sources": [_source(source) for source in state.sources or []],
         "skipped": [skipped.model_dump() for skipped in state.skipped],
         "sentences": [_sentence(span) for span in post.sentences],
         "blocks": [_block(span.example, span.receipts) for span in post.spans if span.example],
     }
+
+
+def _source(source: Source) -> dict[str, Any]:
+    return source.model_dump(include=SOURCE_FIELDS) | (source.work.model_dump() if source.work else {})
 
 
 def _sentence(span: Span) -> dict[str, Any]:

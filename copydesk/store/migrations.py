@@ -35,15 +35,9 @@ def read_state(path: Path) -> Saved:
 
 
 def _from_format_1(saved: Saved, path: Path) -> None:
-    _keep_a_mark_on_each_sentence(saved)
     _rename_basis_to_fingerprint(saved)
     _gather_agenda(saved)
     _note_the_model(saved, _folder_of(path))
-
-
-def _keep_a_mark_on_each_sentence(saved: Saved) -> None:
-    for post in _posts(saved):
-        post["citation_style"] = "sources"
 
 
 def _rename_basis_to_fingerprint(saved: Saved) -> None:
@@ -71,6 +65,7 @@ def _note_the_model(saved: Saved, folder: Path) -> None:
 def _from_format_2(saved: Saved, path: Path) -> None:
     _add_source_kinds(saved)
     _note_the_encoding(saved, _folder_of(path))
+    _name_the_experiment(saved)
     _keep_the_final_text(saved, is_snapshot=path.name != "state.json")
     _trust_the_examples(saved)
     _make_the_experiment_a_finding(saved, _folder_of(path))
@@ -81,6 +76,13 @@ def _add_source_kinds(saved: Saved) -> None:
     kinds = {"notes": "author", "experiment": "run"}
     for source in saved.get("sources") or []:
         source["kind"] = kinds.get(source["location"], "document")
+
+
+def _name_the_experiment(saved: Saved) -> None:
+    """An experiment had a footnote, and a run keeps one only if it is named as a work."""
+    for source in saved.get("sources") or []:
+        if source["kind"] == "run":
+            source["work"] = {"title": source["title"]}
 
 
 def _keep_the_final_text(saved: Saved, is_snapshot: bool) -> None:

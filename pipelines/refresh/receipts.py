@@ -112,6 +112,7 @@ class ReceiptMover:
             affected += self._affected(span)
             span.keys = [self._renamed(key) for key in span.keys]
             span.cited, span.nearest = self._followed(span.cited), self._followed(span.nearest)
+            span.links = [link.model_copy(update={"cited": self._followed(link.cited)}) for link in span.links]
             span.receipts = self._standing(span.receipts)
         return affected
 
@@ -125,6 +126,8 @@ class ReceiptMover:
         state.browsed = [self._renamed(source_id) for source_id in state.browsed]
         state.rounds = []
         for change in self.changed.values():
+            if (change.new.title, change.new.date) == (change.old.title, change.old.date):
+                change.new.work = change.old.work
             if change.new.kind == "author":
                 state.notes = change.new.text
 

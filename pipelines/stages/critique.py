@@ -3,6 +3,7 @@
 from copydesk.agents.critic import Critic
 from copydesk.domain.post import Post, Span
 from copydesk.drafts.patches import digest_of
+from copydesk.pipelines.naming import while_naming_works
 from copydesk.pipelines.stage import Stage
 from copydesk.sources.dossier import Dossier
 from copydesk.state.agenda import Request
@@ -15,7 +16,7 @@ class Critique(Stage):
     async def work(self) -> list[str]:
         state, post = self.state, self.state.draft
         assert post
-        review = await self.review(post)
+        review = await while_naming_works(self.run, post, self.review(post))
         measured = self.measure(post, state.open_sections)
         if measured:
             review.requests = measured if review.passed else measured + review.requests

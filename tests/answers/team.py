@@ -119,3 +119,15 @@ def stylist(task):
 def dialog(body):
     turns = [message["content"] for message in body["messages"] if message["role"] == "user"]
     return f"You have said {len(turns)} things, the last being: {turns[-1][:200]}"
+
+
+def bibliographer(task):
+    """Names each work by the first title that its opening gives: a `title:` field, a top heading, or the file's own."""
+    works = []
+    pattern = r'(?s)<work number="(\d+)">\nTitle: (.*?)\nAuthor: (.*?)\nDate: (.*?)\n<opening>\n(.*?)</opening>'
+    for number, declared, author, date, opening in re.findall(pattern, task):
+        given = re.search(r'(?im)^\W*title"?: *"?([^"\n]+)|^# (.+)', opening)
+        title = (given[1] or given[2]).strip() if given else declared
+        title = declared if title in declared else title
+        works.append({"number": int(number), "title": title, "author": author, "date": date})
+    return {"works": works}

@@ -24,12 +24,20 @@ def material(task):
     return [(text, key) for text, key in found.items() if language_of(text) == lang]
 
 
+def cited(text, key):
+    """Links a sentence's first few plain words to its key, or else puts the key at its end."""
+    words = re.search(r"(?<= )[a-z]{3,}(?: [a-z]+){2}(?= )|(?<=，)[\u4e00-\u9fff]{4,12}(?=[，。])", text)
+    if key and words and not re.search(r"[`\[*]", text):
+        return f"{text[: words.start()]}[{words[0]}]({key.strip(' []')}){text[words.end() :]}"
+    return f"{text[:-1]}{key}{text[-1]}"
+
+
 def prose(length, unused, lang, seed, pad=True):
     """Takes from `unused`, and makes up the length with sentences that claim nothing."""
     said = []
     for text, key in list(unused):
         if length_of(text) <= length - 6 or not (pad or said):
-            said.append(f"{text[:-1]}{key}{text[-1]}")
+            said.append(cited(text, key))
             length -= length_of(text)
             unused.remove((text, key))
     while length > 3 and (pad or not said):

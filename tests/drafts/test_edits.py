@@ -41,10 +41,9 @@ OWN_BLOCKS = [
 ACCEPT = "<!-- copydesk: accept -->"
 
 
-@pytest.fixture(params=["places", "sources"])
-def post(request):
+@pytest.fixture
+def post():
     post = parse_post(POST)
-    post.citation_style = request.param
     for section, source in zip(post.sections[1:], SOURCES, strict=True):
         for span in section.sentences:
             span.verdict, span.receipts = "supported", [source.receipt(0, 7)]

@@ -32,7 +32,7 @@ OWN_POST += "It holds two litres.  \nIt is silent.\n\n* 水开了，茶也好了
 @pytest.mark.parametrize("to", MARKDOWN)
 def test_the_authors_markup_passes_through(to):
     text = export(article(SOUND, MARKUP), to).text
-    assert MARKUP in text and "litres.[^2]" in text
+    assert MARKUP in text and "seconds.**[^2]" in text
 
 
 @pytest.mark.parametrize("to", ["html", "wechat"])
@@ -96,8 +96,8 @@ def test_open_failures_make_a_draft_whatever_the_front_matter_says():
 
 def test_citations_as_links_or_none():
     linked, warnings = export(article(SOUND, citations="links"), "markdown")
-    assert "It [holds two litres](https://example.org/review" in linked and "[^" not in linked
-    assert linked.endswith("## References\n\n- Kettle manual\n") and "source_urls" in warnings[0]
+    assert "[It holds two litres](https://example.org/review)." in linked
+    assert linked.endswith("\n\n[^1]: Kettle manual, p. 2.\n") and "source_urls" in warnings[0]
     assert export(article(SOUND, citations="none"), "markdown").text == SOUND
 
 

@@ -95,7 +95,7 @@ def test_hugo_builds_the_export(tmp_path):
     assert first.pre.text == CODE and first.pre.select("span[style]")
     assert not first.select("script, a[href*='cript:']") and len(first.select(".footnotes li")) == 2
     notes = [li.text.split("\xa0")[0].strip() for li in second.select(".footnotes li")]
-    assert notes == ["Kettle manual, p. 2; A review.", "A review.", "My own note."]
+    assert notes == ["Kettle manual, p. 2.", "My own note."]
     assert [image["src"][:14] for image in second.select("img")] == ["data:image/png", "wal.png"]
     assert "“引号”" in second.select("strong")[-1].text
 
@@ -107,17 +107,17 @@ def test_devto_keeps_to_its_limits_and_runs_no_liquid():
     assert warnings[-1].endswith("茶, e")
     assert CODE in text and not re.search(r"\{\\?[{%]", text.replace(CODE, ""))
     assert "\n## Late" in text and "\n# " not in text
-    assert "litres.[^1]" in text and "\n[^2]: [A review](https://example.org/review)" in text
+    assert "seconds.**[^1]" in text and "\n- [A review](https://example.org/review)" in text
 
 
 def test_wechat_needs_no_classes_links_or_white_space():
     page = soup(export(article(f"{POST}\nRead [it](https://example.org/review)."), "wechat").text)
     assert not page.select("style, script, [class], a")
-    assert [sup.text for sup in page.select("sup")] == ["\u2060[1]", "\u2060[2]", "\u2060[3]", "\u2060[3]"]
+    assert [sup.text for sup in page.select("sup")] == [f"\u2060[{number}]" for number in (1, 2, 3, 2, 2)]
     assert [p.text for p in page.select("p")[-3:]] == [
-        "[1] Kettle manual, p. 2; A review. https://example.org/review",
-        "[2] the shop: https://example.org/shop",
-        "[3] A review.",
+        "[1] Kettle manual, p. 2.",
+        "[2] A review. https://example.org/review",
+        "[3] the shop: https://example.org/shop",
     ]
     assert page.pre.br and page.pre.select("span[style*=color]") and "\xa0" * 4 + "return" in page.pre.text
 

@@ -70,9 +70,8 @@ def test_chinese_sentences_with_no_space_between_them_stay_apart():
     ]
 
 
-def test_a_stored_post_shows_the_notes_on_a_card_but_not_among_the_references():
+def test_the_authors_notes_are_on_a_card_but_not_among_the_references():
     made = article(f"{SOUND}\nMine leaks.")
-    made.post.citation_style = "sources"
     page = soup(export(made, "html").text)
     assert "notes" in page.select(".card")[-1].text and "notes" not in page.footer.text
 
@@ -120,6 +119,7 @@ def test_pointer_and_keyboard_reveal_a_sentences_own_receipts(browser, tmp_path)
     page.keyboard.press("Tab")  # the list of failures
     page.keyboard.press("Tab")
     assert "The kettle boils in 90 seconds." in shown(page) and "Kettle manual · p. 2" in shown(page)
+    page.keyboard.press("Tab")  # the link on the sentence's words
     page.keyboard.press("Tab")
     assert "It holds two litres." in shown(page) and "loud" not in shown(page) and "90" not in shown(page)
     page.keyboard.press("Escape")

@@ -393,10 +393,10 @@ def test_a_reworded_note_is_not_given_to_another_part_of_its_source(two_notes, c
     assert "page 31" not in final and "Keeping" in final
 
 
-def test_links_list_a_source_in_the_authors_words(adopt, cli):
+def test_links_keep_a_note_in_the_authors_words(adopt, cli):
     final = adopt("-s", "facts.md", text=f"{CITED}\n").dir / "final.md"
     final.write_text(re.sub(r"(?m)^\[\^1\]: .*", "[^1]: Dana Wu's <i>memo</i>.", final.read_text()))
-    assert exported(cli, "--citations", "links").endswith(b"\n- Dana Wu's <i>memo</i>.\n")
+    assert exported(cli, "--citations", "links").endswith(b"\n[^1]: Dana Wu's <i>memo</i>.\n")
 
 
 def test_a_quotation_of_a_cited_sentence_keeps_its_mark(adopt, cli):

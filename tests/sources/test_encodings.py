@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from copydesk.domain.encoding import decode
-from copydesk.exports.original import encoded_like
+from copydesk.exports.markdown import encoded_like
 from copydesk.sources.terms import terms_of
 from tests.sources.made import source_of
 

@@ -58,6 +58,7 @@ HTML_TAGS = {"body": "div", "item": "li", "row": "tr", "cell": "td", "quote": "b
 def read_html(html: str) -> Document:
     tree = tree_of(html)
     head = _metadata(tree)
+    head = head._replace(title=_title_in_comment(html) or head.title)
     is_scripted = tree.xpath("//script[not(contains(@type, 'json'))]") or tree.xpath("//meta[@http-equiv='refresh']")
     make_as_printed(tree)
     ids = _heading_ids(tree)
@@ -81,7 +82,7 @@ def _heading_ids(tree: Any) -> dict[str, deque[str]]:
 
 def _anchored(heading: Heading, ids: dict[str, deque[str]]) -> Heading:
     waiting = ids[_letters(heading.title)]
-    return Heading(heading.start, heading.title, waiting.popleft() if waiting else "")
+    return heading._replace(anchor=waiting.popleft() if waiting else "")
 
 
 def _metadata(tree: Any) -> Document:
@@ -120,6 +121,16 @@ def _paper_url(meta: dict[str, list[str]]) -> str | None:
         if name in meta:
             return web_url(prefix + meta[name][0].removeprefix("doi:"))
     return None
+
+
+def _title_in_comment(html: str) -> str:
+    """Some site generators keep a page's front matter as JSON, in a comment at its top."""
+    comment = re.match(r"\s*<!--\s*(\{.*?\})\s*-->", html[:5000], re.S)
+    try:
+        fields = json.loads(comment[1]) if comment else {}
+    except (ValueError, RecursionError):
+        return ""
+    return str(fields.get("Title") or fields.get("title") or "")
 
 
 def _linked_data(tree: Any) -> dict[str, Any]:

@@ -78,6 +78,7 @@ def _pep_url(number: str) -> str | None:
 def _underlined_headings(text: str) -> list[Heading]:
     headings = []
     taken = set()
+    levels: dict[str, int] = {}  # each new kind of underline is one level lower
     for found in UNDERLINED.finditer(text):
         title = ROLE.sub(_role_words, found["title"][:200]).replace("`", "").strip()
         is_fence = found["mark"] in "`~" and len(found["underline"]) == 3
@@ -85,7 +86,8 @@ def _underlined_headings(text: str) -> list[Heading]:
         if is_fence or is_comment or not any(map(str.isalnum, title)):
             continue
         anchor = _anchor(title)
-        headings.append(Heading(found.start(), title, "" if anchor in taken else anchor))
+        level = levels.setdefault(found["mark"], len(levels) + 1)
+        headings.append(Heading(found.start(), title, "" if anchor in taken else anchor, level))
         taken.add(anchor)
     return headings
 
