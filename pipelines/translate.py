@@ -99,7 +99,7 @@ class Translate(Stage):
 def _runs_on(span: Span, section: Section) -> bool:
     """Whether only a space, or a wrapped line, sets `span` apart from the sentence before."""
     is_break = span.lead.count("\n") > 1 or "  \n" in span.lead
-    is_row = span.text.startswith("|") or section.header_of(span)
+    is_row = span.text.startswith("|") or ("|" in span.text and section.header_of(span))
     return not (span.lead.strip() or is_break or is_row)
 
 

@@ -2,9 +2,10 @@
 
 import doctest
 import re
-from collections.abc import Collection, Iterator
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from textwrap import dedent
 
 from copydesk.code.comments import Comments, read_comments
@@ -172,16 +173,21 @@ def find_examples(post: Post, added: Collection[str] = ()) -> list[PlacedExample
 def _examples_in(section: Section, runnable: Collection[str]) -> Iterator[PlacedExample]:
     if not any(span.literal for span in section.spans):
         return
-    leaves = [block for block in walk(parse_blocks(section.text, front_matter=False)) if not block.children]
-    outputs: list[Block] = []
+    leaves = _leaves_of(section.text)
+    ends = [end for _, end in ranges_of(section.spans)]
+
+    def span_of(block: Block) -> Span:
+        return section.spans[bisect_left(ends, block.end)]
+
+    outputs: set[int] = set()  # where they start
     for at, block in enumerate(leaves):
-        if not block.is_listing or block in outputs:
+        if not block.is_listing or block.start in outputs:
             continue
         above = _words_of(leaves[at - 1 : at])
         named = FILE_IN_TITLE.search(block.info) or FILE_IN_TEXT.search(above[-200:])
         if _tag(block) in PLAIN_TAGS and not named:
             continue
-        span = _span_of(block, section)
+        span = span_of(block)
         placed = PlacedExample(CodeExample.of(_tag(block), block.content), span)
         placed.example.title = named[1] if named else ""
         following = [later for later in leaves[at + 1 : at + 5] if not _is_accept_mark(later)]
@@ -189,8 +195,8 @@ def _examples_in(section: Section, runnable: Collection[str]) -> Iterator[Placed
         output = _output_among(following)
         if output and placed.example.language in runnable and not placed.example.shown:
             placed.example.shown = output.content.strip()
-            placed.output_span = _span_of(output, section)
-            outputs.append(output)
+            placed.output_span = span_of(output)
+            outputs.add(output.start)
             last = output
         end = leaves.index(last, at) + 1
         placed.is_vouched = any(map(_is_accept_mark, leaves[at + 1 : end + 1]))
@@ -201,7 +207,13 @@ def _examples_in(section: Section, runnable: Collection[str]) -> Iterator[Placed
             yield placed
 
 
-def _words_of(blocks: list[Block]) -> str:
+@lru_cache(4096)
+def _leaves_of(markdown: str) -> tuple[Block, ...]:
+    """The innermost blocks. They are cached, since the Supervisor looks at the examples before every step."""
+    return tuple(block for block in walk(parse_blocks(markdown, front_matter=False)) if not block.children)
+
+
+def _words_of(blocks: Iterable[Block]) -> str:
     return " ".join(block.content.strip() for block in blocks if block.kind == "paragraph")
 
 
@@ -233,8 +245,3 @@ def _tag(block: Block) -> str:
 
 def _is_accept_mark(block: Block) -> bool:
     return block.kind == "comment" and not without_accept_mark(block.text).strip()
-
-
-def _span_of(block: Block, section: Section) -> Span:
-    ends = [end for _, end in ranges_of(section.spans)]
-    return next(span for span, end in zip(section.spans, ends, strict=True) if end >= block.end)

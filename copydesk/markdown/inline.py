@@ -76,7 +76,7 @@ def find_inlines(text: str) -> list[Inline]:
     return sorted(_Scanner(text).scan(), key=lambda inline: (inline.start, -inline.end))
 
 
-@lru_cache(4096)
+@lru_cache(65_536)  # room for every sentence of the longest post, and of its translation
 def plain_text(text: str) -> str:
     """The words that a reader sees, on one line. An image gives its caption; comments and footnote marks go."""
     changes = []
