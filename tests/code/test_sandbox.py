@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from copydesk.code.sandbox import Container, Limits, open_sandbox
+from copydesk.code.sandbox import Container, Limits, Setup, open_sandbox
 from copydesk.code.sandbox.programs import needed_by
 from copydesk.domain.errors import BadInput
 
@@ -155,3 +155,51 @@ def test_a_container_is_closed_capped_and_removed(tmp_path, monkeypatch):
     assert volume.endswith("left.tar:/left.tar")
     assert started[-3:] == ["ruby", "-w", "a.rb"]
     assert removed == ["rm", "--force", started[2]]
+
+
+def test_apparmor_is_named_as_the_cause_and_an_installed_engine_is_tried(tmp_path, monkeypatch):
+    (tmp_path / "switch").write_text("1\n")
+    monkeypatch.setattr("copydesk.code.sandbox.bubblewrap.APPARMOR_SWITCH", tmp_path / "switch")
+    monkeypatch.setattr("copydesk.code.sandbox.sys", SimpleNamespace(platform="linux"))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    install(tmp_path, "bwrap", "raise SystemExit('bwrap: setting up uid map: Permission denied')")
+    install(tmp_path, "docker", "raise SystemExit('No such image')")
+    with pytest.raises(BadInput, match=r"(?s)AppArmor.*apparmor_parser -r .*No such image.*docker pull"):
+        asyncio.run(open_sandbox({}))
+    install(tmp_path, "podman", "print(end='works')")
+    sandbox = asyncio.run(open_sandbox({}))
+    assert (sandbox.name, sandbox.images["shell"]) == ("podman", "docker.io/library/python:3")
+
+
+@needs_bubblewrap
+def test_an_older_bubblewrap_works_and_its_disk_is_watched(tmp_path, monkeypatch):
+    older = f"""
+import os, sys
+if {{"--help", "--size", "--disable-userns"}} & set(sys.argv):
+    raise SystemExit("usage: bwrap [OPTIONS...]")
+os.execv({shutil.which("bwrap")!r}, sys.argv)
+"""
+    install(tmp_path, "bwrap", older)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    program = "import time\nfor n in range(8): open(str(n), 'wb').write(bytes(2**19))\ntime.sleep(20)"
+    assert run_python(program, disk=MEGABYTE).cap == "disk"
+
+
+def test_on_macos_the_profile_denies_all_but_the_runtimes_and_the_home(tmp_path, monkeypatch):
+    """A stand-in notes the profile and starts the command, so this does not show that macOS accepts the profile."""
+    stand_in = f"import os, sys\nopen({str(tmp_path / 'profile')!r}, 'w').write(sys.argv[2])\n"
+    install(tmp_path, "sandbox-exec", stand_in + "os.execv(sys.argv[3], sys.argv[3:])")
+    monkeypatch.setattr("copydesk.code.sandbox.sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up-key")
+    source = tmp_path / 'a "b".md'
+    source.write_text("words")
+    sandbox = asyncio.run(open_sandbox({}))
+    command = ["sh", "-c", "echo $HOME; cp sources/a.md copy; env"]
+    execution, left = asyncio.run(sandbox.run_and_keep("shell", command, {}, Setup({"work/sources/a.md": source})))
+    assert "made-up-key" not in execution.output and left["copy"].content == b"words"
+
+    profile = (tmp_path / "profile").read_text()
+    assert profile.startswith("(version 1)\n(deny default)\n") and "network" not in profile
+    assert f'(allow file-write* (subpath "{execution.stdout.split()[0]}"))' in profile
+    assert profile.count("file-write*") == 1 and 'a \\"b\\".md' in profile and f'"{Path.home()}"' not in profile

@@ -388,3 +388,23 @@ def test_output_that_nobody_has_seen_fails_only_the_team():
     for markdown in [fence("python", "print(12)") + fence("text", "12"), fence("python", "print(6 * 2)\n#> 12")]:
         assert statuses(markdown) == ["failed"]
         assert statuses(markdown, by_author=True) == ["unchecked"]
+
+
+def a_run(command, output):
+    text = f"This was run.\n\n## Command\n\n{fence('sh', command)}## Output\n\n{fence('text', output)}"
+    return Source.of(text, "Run", "work/writer", kind="run")
+
+
+def test_output_that_a_run_printed_is_seen_but_not_output_that_was_typed_into_it():
+    code = "print(sum(range(10)), 'in all')"
+    post = fence("python", code) + fence("text", "45 in all")
+    assert statuses(post, sources=[a_run(f"python <<EOF\n{code}\nEOF", "45 in all")]) == ["quoted"]
+    assert statuses(post, sources=[a_run(f"wc -w <<EOF\n{code}\n45 in all\nEOF", "6")]) == ["failed"]
+    session = fence("console", "$ tern push\nok\n$ tern size\n1")
+    assert statuses(session, sources=[a_run("tern push", "ok"), a_run("tern size", "1")]) == ["unchecked"]
+    assert statuses(session, sources=[a_run("tern push", "ok"), a_run("tern size", "2")]) == ["failed"]
+
+
+def test_code_that_was_only_typed_into_a_run_can_still_fail(runner):
+    code = "print(sum(range(10)) / 0)"
+    assert statuses(fence("python", code), runner, sources=[a_run(f"wc <<EOF\n{code}\nEOF", "1")]) == ["failed"]
