@@ -1,1 +1,1 @@
-"""The code examples and diagrams of a post: what can be told by reading them, and by running them in a sandbox."""
+"""Checks a post's code examples and diagrams, and holds the sandbox and the workbench on which all code runs."""

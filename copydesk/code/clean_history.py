@@ -230,7 +230,7 @@ def _data(content: bytes, name: str = "") -> bytes:
 
 def _real_ids_as_refs(real_ids: dict[str, str]) -> str:
     """Refs by which `git show` finds a commit from its real id, whole or abbreviated."""
-    refs = {}
+    refs: dict[str, str] = {}
     for clean, real in real_ids.items():
         refs |= {f"refs/{real[:length]}": clean for length in ABBREVIATIONS}
         if len(real) == len(clean) and real != clean:

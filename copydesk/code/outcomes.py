@@ -58,7 +58,7 @@ def outcome_of(example: CodeExample, runs: Runs, involved: str, limits: Limits) 
     if execution.cap == "time" and SERVES.search(involved):
         return Outcome(execution, "unchecked", "It is a server, and runs until it is stopped.")
     if execution.cap:
-        return Outcome(execution, "failed", fault_of(execution, limits))
+        return Outcome(execution, "failed", _fault_of(execution, limits))
     difference = _difference(example, runs)
     if example.shown and not difference:
         return Outcome(execution, "ran")
@@ -73,7 +73,7 @@ def outcome_of(example: CodeExample, runs: Runs, involved: str, limits: Limits) 
         names_another_error = example.shown or re.search(r"[a-z](?:Error|Exception)\b", example.remarks)
         if example.is_meant_to_fail and not names_another_error:
             return Outcome(execution, "unchecked", f"It fails, as the post says: {_error_line(execution.output)}")
-        return Outcome(execution, "failed", fault_of(execution, limits))
+        return Outcome(execution, "failed", _fault_of(execution, limits))
     if not difference:
         return Outcome(execution, "ran")
     if _depends_on_date_or_machine(involved, example.language):
@@ -105,7 +105,7 @@ def is_only_a_no(example: CodeExample, execution: Execution) -> bool:
     return is_script and asks and execution.exit_code == 1 and not (execution.stderr or execution.cap)
 
 
-def fault_of(execution: Execution, limits: Limits) -> str:
+def _fault_of(execution: Execution, limits: Limits) -> str:
     """Why a program did not end well, or "" if it did."""
     if execution.cap == "time":
         return f"It did not end within {limits.seconds:g} seconds."

@@ -28,6 +28,7 @@ NOT_FROM_REGISTRY = "only a name in your registry is allowed, with or without a 
 NPM_RANGE = r"(?!\.)(?!.*\.(?:tgz|tar|gz)$)[\w.*^~<>=|+ -]*"
 NPM_REQUIREMENT = re.compile(rf"((?:@\w[\w.-]*/)?\w[\w.-]*)(?:@({NPM_RANGE}))?")
 NPM_DEPENDENCY = re.compile(rf"{NPM_RANGE}|npm:{NPM_REQUIREMENT.pattern}")  # the second is an alias
+NPM_KINDS = ("dependencies", "optionalDependencies", "peerDependencies")
 GO_REQUIREMENT = re.compile(r"\w[\w-]*(?:\.[\w-]+)+(?:/[\w~-][\w.~-]*)*(?:@\w[\w.+-]*)?")
 
 
@@ -157,7 +158,8 @@ class Npm(Registry):
         environment = {f"npm_config_{name}": value for name, value in settings.items()}
         _run(["npm", "install", "--package-lock-only"], folder, environment)
         for package in json.loads((folder / "package-lock.json").read_text("utf-8")).get("packages", {}).values():
-            for name, wanted in (package.get("dependencies", {}) | package.get("optionalDependencies", {})).items():
+            needed = [item for kind in NPM_KINDS for item in package.get(kind, {}).items()]
+            for name, wanted in needed:
                 if not NPM_DEPENDENCY.fullmatch(wanted):
                     raise BadInput(f"it needs {name} from elsewhere, and {NOT_FROM_REGISTRY}")
         _run(["npm", "ci"], folder, environment)
@@ -173,16 +175,14 @@ class GoProxy(Registry):
         return bool(GO_REQUIREMENT.fullmatch(requirement))
 
     def download(self, requirements: list[str], folder: Path) -> None:
-        """The packages are laid out as a module proxy serves them, and go.mod says which versions were chosen."""
+        """The packages are a module cache, and go.mod says which versions were chosen."""
         (folder / "go.mod").write_text(f"module post\n\ngo {go_version(self.runtime)}\n")
-        environment = {"GOMODCACHE": str(folder / "modules"), "GOFLAGS": "-modcacherw -mod=mod", "GOWORK": "off"}
+        environment = {"GOMODCACHE": str(folder / "packages"), "GOFLAGS": "-modcacherw -mod=mod", "GOWORK": "off"}
         environment |= {"GOVCS": "*:off", "GOTOOLCHAIN": "local"}
         proxies = re.split(r"[,|]", _run(["go", "env", "GOPROXY"], folder, environment).strip())
         environment["GOPROXY"] = ",".join(proxy for proxy in proxies if proxy != "direct") or "off"
         _run(["go", "get", *requirements], folder, environment)
         _run(["go", "mod", "download"], folder, environment)
-        (folder / "modules/cache/download").rename(folder / "packages")
-        shutil.rmtree(folder / "modules")
 
 
 REGISTRIES: dict[str, type[Registry]] = {"python": Pip, "javascript": Npm, "go": GoProxy}

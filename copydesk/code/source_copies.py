@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import time
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path, PurePath
 
@@ -112,7 +112,7 @@ def _copy(given: Path, name: str, cache: Path, emit: Emit, url: str = "") -> Sou
     head = head_of(root) if repository else ""
     # A fresh clone has new times, but its commit says what is in it.
     state = url or [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-    rules = version("detect-secrets"), Path(secrets.__file__).read_text("utf-8")
+    rules = version("detect-secrets"), Path(secrets.__file__).read_text("utf-8")  # new ones may mask more
 
     def make(folder: Path) -> None:
         copy = SourceCopy(name, folder)
@@ -124,21 +124,25 @@ def _copy(given: Path, name: str, cache: Path, emit: Emit, url: str = "") -> Sou
             target.write_bytes(mask_file(file.read_bytes(), file.name))
             target.chmod(0o755 if file.stat().st_mode & 0o100 else 0o644)
         if head:
-            _add_history(root, {file.relative_to(root).as_posix() for file in files}, copy, emit)
+            names = sorted(file.relative_to(root).as_posix() for file in files)
+            try:  # the history has an entry of its own, so that editing a file does not build it again
+                key = url or root, head, names, rules
+                history = cached(cache, "history", key, partial(_write_history, root, set(names)))
+            except subprocess.CalledProcessError as error:
+                cause = error.stderr.decode(errors="replace").strip()[:200]
+                emit(Event("warning", f"The team's tools will not have the history of {name}: {cause}"))
+            else:
+                shutil.copytree(history, folder, dirs_exist_ok=True)
 
     plain_name = re.sub(r"[^\w.+@ -]", "_", name).strip(". ") or "source"
     return SourceCopy(plain_name, cached(cache, "source", (state, head, rules), make))
 
 
-def _add_history(root: Path, names: set[str], copy: SourceCopy, emit: Emit) -> None:
-    try:
-        commits = write_clean_history(root, names, copy.path)
-    except subprocess.CalledProcessError as error:
-        shutil.rmtree(copy.path / ".git", ignore_errors=True)
-        cause = error.stderr.decode(errors="replace").strip()[:200]
-        emit(Event("warning", f"The team's tools will not have the history of {copy.name}: {cause}"))
-    else:
-        (copy.folder / "commits.json").write_text(json.dumps(commits))
+def _write_history(root: Path, names: set[str], folder: Path) -> None:
+    """Fills `folder` as a SourceCopy's is laid out, but with no file besides the repository itself."""
+    (folder / "source").mkdir()
+    commits = write_clean_history(root, names, folder / "source")
+    (folder / "commits.json").write_text(json.dumps(commits))
 
 
 def _repository_of(folder: Path) -> Repository | None:

@@ -172,24 +172,20 @@ class Workbench:
         self._setup = setup
 
     async def _describe(self) -> None:
-        named = [command[0] for language, command in self.sandbox.runtimes.items() if language not in NAMES]
         programs = ["python", "node", "go", *OTHER_PYTHONS, *OTHER_TOOLS]
         survey = await self.sandbox.run(self.language, ["sh", "-c", SURVEY, "sh", *programs], {})
         system, cores, *found = survey.stdout.splitlines() + ["unknown"] * (2 - survey.stdout.count("\n"))
-        versions = {language: await self.sandbox.version(language) for language in self.sandbox.runtimes if named}
         for language, command in self.sandbox.runtimes.items():
-            if command[0] in named and versions[language]:
-                found.append(f"{shlex.join(command)} ({_short(versions[language])})")
-        own_version = _short(await self.sandbox.version(self.language))
-        own_version = f"Node.js {own_version}" if own_version.startswith("v") else own_version
-        self.runtime = "; ".join(filter(None, [own_version, system]))
+            if language not in NAMES and await self.sandbox.version(language):  # one that a setting adds
+                found.append(f"{shlex.join(command)} ({_short(await self.sandbox.version(language))})")
+        self.runtime = f"{_short(await self.sandbox.version(self.language))}; {system}".removeprefix("; ")
 
         limits = self.sandbox.limits
         self.description = "\n".join(
             [
                 *self._lines_on_sources(),
                 f"Programs: bash, {', '.join(found)}.",
-                f"{system}, {cores} cores, no network. Commands run one at a time, each for at most "
+                f"{self.runtime}, {cores} cores, no network. Commands run one at a time, each for at most "
                 f"{limits.seconds:g} s, with {limits.memory // MEGABYTE:,} MB and {limits.output:,} bytes of output.",
                 self._what_is_kept(),
             ]
@@ -256,7 +252,7 @@ def _node_modules(cache: Path, projects: list[Project], download: Path | None) -
 
 
 def _arrange_go(setup: Setup, projects: list[Project], download: Path | None, runtime: str) -> None:
-    """The home is a module that requires the projects, and the downloads are its proxy."""
+    """The home is a module that requires the projects, and the downloads are its module cache."""
     module = (download / "go.mod").read_text() if download else f"module post\n\ngo {go_version(runtime)}\n"
     for project in projects:
         major = re.search(r"[/.](v\d+)$", project.name)
@@ -266,7 +262,7 @@ def _arrange_go(setup: Setup, projects: list[Project], download: Path | None, ru
     setup.variables |= {"GOFLAGS": "-p=2 -mod=mod", "GOSUMDB": "off", "GOTOOLCHAIN": "local", "GOPROXY": "off"}
     if download:
         setup.mounts["packages/go"] = download / "packages"
-        setup.variables["GOPROXY"] = "file://$HOME/packages/go"
+        setup.variables["GOMODCACHE"] = "$HOME/packages/go"
 
 
 def _name_in(requirement: str) -> str:
@@ -276,7 +272,8 @@ def _name_in(requirement: str) -> str:
 
 def _short(version: str) -> str:
     """A version without the date and the compiler of its build."""
-    return re.split(r" [(|\[]", version)[0].removeprefix("go version ")
+    short = re.split(r" [(|\[]", version)[0].removeprefix("go version ")
+    return re.sub(r"^v(?=\d)", "Node.js ", short)  # Node does not give its name
 
 
 def _listed(names: list[str]) -> str:

@@ -19,6 +19,7 @@ LONGEST_PURPOSE = 100  # characters
 CAPS = {
     "time": "It was stopped at the time limit.",
     "memory": "It was stopped at the memory limit.",
+    "disk": "It was stopped for writing too much.",
     "output": "It was stopped for printing too much.",
 }
 

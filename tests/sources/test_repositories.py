@@ -2,11 +2,13 @@ import asyncio
 import os
 import shutil
 import subprocess
+from functools import partial
 from urllib.parse import urlsplit
 
 import httpx2
 import pytest
 
+from copydesk.code.history import history
 from copydesk.configs.settings import load_settings
 from copydesk.domain.errors import BadInput
 from copydesk.sources.files import read_path
@@ -96,6 +98,15 @@ def site(repo):
         site.logins = set()
         site.pages["/lark.git/info/refs"] = site.pages["/lark.git/git-upload-pack"] = answer
         yield site
+
+
+def test_a_repository_given_by_its_url_has_a_clean_history(repo, site, tmp_path):
+    later = commit(repo, {"src/later.py": "later = 1\n"})
+    ask = partial(history, [f"{site.url}/lark.git"], tmp_path / "cache")
+    log = asyncio.run(ask()).splitlines()
+    assert len(log) == 2 and log[0].startswith(later[:7])
+    first = asyncio.run(ask(commit="HEAD~1"))
+    assert "README" in first and "prod.env" not in first and "id_rsa" not in first
 
 
 def with_reader(folder, use):
