@@ -89,7 +89,10 @@ class CodeExample:
             return ""
         lines = [line for line in self.program.split("\n") if line.strip() and not line.startswith("#!")]
         named = FILE_IN_COMMENT.match(lines[0]) if lines else None
-        return named[1] if named else self.title
+        name = named[1] if named else self.title
+        suffix = language_named(self.language).suffix
+        is_another_file = self.language in ("python", "javascript", "go") and not name.endswith(suffix)
+        return "" if is_another_file else name  # as in "Put this beside `.env`:"
 
     @cached_property
     def comments(self) -> Comments:

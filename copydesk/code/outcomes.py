@@ -37,6 +37,7 @@ NEEDS = {
         r"|No space left|No targets specified|No rule to make|not installable|^sudo:|Docker daemon"
     ),
     "input or a setting from the reader": r"EOFError|<frozen os>|os\.py\", line \d+, in __getitem__|sys\.argv|^usage:",
+    "something that it checks for itself": r"in <module>\n +raise .*\n(?: .*\n)*\w+.*\Z",
 }
 ERROR_NAME = re.compile(r"^(?:\w+\.)*(\w*(?:Error|Exception)|panic)\b.*", re.M)
 SERVES = re.compile(r"serve_forever|run_forever|ListenAndServe|\.listen\(|http\.server|uvicorn|app\.run\(")
@@ -67,8 +68,9 @@ def outcome_of(example: CodeExample, runs: Runs, involved: str, limits: Limits) 
     is_console = example.language == "shell" and bool(example.shown)  # it goes on after an error
     if not execution.succeeded or is_console:
         for need, signs in NEEDS.items():
-            if re.search(signs, execution.output, re.M):
-                return Outcome(execution, "unchecked", f"It needs {need}: {_error_line(execution.output)}")
+            sign = re.search(rf"(?:{signs}).*", execution.output, re.M)
+            if sign:
+                return Outcome(execution, "unchecked", f"It needs {need}: {_error_line(sign.string[: sign.end()])}")
     if not execution.succeeded and not is_only_a_no(example, execution):
         names_another_error = example.shown or re.search(r"[a-z](?:Error|Exception)\b", example.remarks)
         if example.is_meant_to_fail and not names_another_error:

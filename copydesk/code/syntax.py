@@ -14,6 +14,7 @@ from copydesk.code.languages import GRAMMARS, nodes_in, text_of, tree_of
 PLACEHOLDER = re.compile(r"(?<![\w\])])\.\.\.(?![\w\[({])|…|<[^\W\d][\w ./-]*>|\{\{ ?[\w.]+ ?\}\}")
 NOTEBOOK_LINE = re.compile(r"^\s*(?:[%!]\w|In \[\d+\]:|>>> )", re.M)
 NAMES_THE_ERROR = re.compile(r"SyntaxError|IndentationError|syntax error")
+SETTING = re.compile(r"(?:export )?\w+ ?=|#")
 TOKEN = re.compile(r"\w+|[!-~]")
 KEYWORDS = ["class", "const", "else", "except", "func", "function", "import", "lambda", "package", "return", "while"]
 MOST_TOKENS_REPAIRED = 80
@@ -51,7 +52,9 @@ def read_syntax(example: CodeExample) -> Reading:
 
 def _is_slip(language: str, program: str, fault: str) -> bool:
     """Whether code that does not parse was meant to. One small repair mends a slip, and none mends pseudo-code."""
-    if language == "shell" or fault.startswith(("Missing parentheses", "unexpected indent", "unindent", "expected an")):
+    if language == "shell":  # assignments alone are a file of settings, which has a syntax of its own
+        return not all(SETTING.match(line) for line in program.split("\n") if line.strip())
+    if fault.startswith(("Missing parentheses", "unexpected indent", "unindent", "expected an")):
         return True
     signs = _without_words(language, program)
     if any(signs.count(opener) != signs.count(closer) for opener, closer in ("()", "[]", "{}")):

@@ -75,7 +75,7 @@ def test_each_runtime_is_asked_its_version_once(write, model, monkeypatch):
     monkeypatch.setattr(Sandbox, "run", recorded)
     draft_with(model, "```python\nprint(2 + 2)\n```")
     assert [block["status"] for block in blocks_of(write("--run-code"))] == ["ran"]
-    assert any("--version" in command for command in commands) and len(commands) == len(set(commands))
+    assert any("-VV" in command for command in commands) and len(commands) == len(set(commands))
 
 
 @needs_sandbox

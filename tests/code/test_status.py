@@ -408,3 +408,10 @@ def test_output_that_a_run_printed_is_seen_but_not_output_that_was_typed_into_it
 def test_code_that_was_only_typed_into_a_run_can_still_fail(runner):
     code = "print(sum(range(10)) / 0)"
     assert statuses(fence("python", code), runner, sources=[a_run(f"wc <<EOF\n{code}\nEOF", "1")]) == ["failed"]
+
+
+def test_a_file_of_settings_and_a_programs_own_guard_are_no_failure(runner):
+    assert statuses(fence("bash", 'A="oops\nB=2')) == ["unchecked"]
+    guard = "import os\nif not os.path.exists('.env'):\n    raise RuntimeError('Make .env first')"
+    post = "Put this beside `.env`:\n\n" + fence("python", "print(1)") + fence("python", guard)
+    assert statuses(post, runner) == ["ran", "unchecked"]
