@@ -151,6 +151,7 @@ def _short_titles(titles: dict[str, str]) -> dict[str, str]:
     short_titles = {}
     for source_id, title in titles.items():
         main = main_title(title)
-        is_telling = length_of(main) > 3 or (main[0].isalpha() and any(map(str.isdigit, main)))
+        is_name = main.isupper() or (main[:1].isalpha() and any(map(str.isdigit, main)))
+        is_telling = length_of(main) > 2 or is_name
         short_titles[source_id] = main if is_telling and uses[main] == 1 else title
     return short_titles

@@ -10,11 +10,13 @@ from copydesk.citations.marks import Mark
 from copydesk.citations.references import Wording, link_target
 from copydesk.domain.evidence import Receipt
 from copydesk.domain.post import Span
+from copydesk.domain.text import HAN
 from copydesk.exports.body import Body
 from copydesk.exports.passages import stems_in, words_in
 from copydesk.markdown import Splice, find_inlines
 
 SHORTEST, LONGEST = 3, 8  # the words in a link that code picks
+LONGEST_IN_CHINESE = 16  # where words are short, and no space shows that a link stops in mid-phrase
 CLAUSE = re.compile(r"(?:[^\0,;:.!?*_~|\[\]()<>{}\\\n，。；：！？（）]|\.(?=\w)|(?<=\w)_(?=\w)|(?<=\d),(?=\d))+")
 NOT_BEFORE_A_LINK = set("!.-/$@#")  # the first would make it an image, and the others are part of a word
 CODE = "C"  # stands for each character of a code span, which counts as one word
@@ -135,11 +137,12 @@ def _phrases(sentence: str, stems: set[str]) -> Iterator[Phrase]:
     """
     for clause in CLAUSE.finditer(_only_words(sentence)):
         words = [(clause.start() + word.start, clause.start() + word.end) for word in words_in(clause[0])]
+        longest = LONGEST_IN_CHINESE if HAN.search(clause[0]) else LONGEST
         own_stems = [stems_in(sentence[start:end]) for start, end in words]
         for first, (start, _) in enumerate(words):
             if sentence[start - 1 : start] in NOT_BEFORE_A_LINK:
                 continue
-            for last in range(first, min(first + LONGEST, len(words))):
+            for last in range(first, min(first + longest, len(words))):
                 size = last - first + 1
                 is_whole = size == len(words)
                 if is_whole or (own_stems[first] and own_stems[last]):
