@@ -26,6 +26,7 @@ from copydesk.llm.gateway import Gateway
 from copydesk.sources.dossier import Dossier
 from copydesk.state.state import Brief
 from copydesk.store.journal import Answer
+from copydesk.tools.assets import AssetTools
 from copydesk.tools.context import ToolContext
 from copydesk.tools.reading import ReadingTools
 from copydesk.tools.running import RunningTools
@@ -194,7 +195,7 @@ class Role(Agent):
             return []
         running = RunningTools(self.tool_context, dossier, loop.name)
         reading = [] if shown.is_whole else [ReadingTools(dossier, loop.name, self.tool_context.emit)]
-        return [tools for tools in [*reading, running, *loop.tools] if tools.offered()]
+        return [tools for tools in [*reading, running, AssetTools(running), *loop.tools] if tools.offered()]
 
     def _equipped(self, toolbox: Toolbox) -> Self:
         """The same agent with an empty memory, and with the toolbox beside any tools that a user gave it."""

@@ -85,7 +85,7 @@ def unused_passages(library: Library, query: str, facts: list[Fact], post: Post 
     return unused
 
 
-def listener_for(job: Assignment, known: str, before: list[Section]) -> OnText:
+def listener_for(job: Assignment, known: Callable[[], str], before: list[Section]) -> OnText:
     """Tells the assignment of each finished paragraph. `before` are the sections of the earlier parts."""
     heard = 0
 
@@ -97,7 +97,7 @@ def listener_for(job: Assignment, known: str, before: list[Section]) -> OnText:
             return
         heard = len(finished)
         with suppress(ValueError):  # the post has not begun yet
-            sections = read_post(unescaped(post_in(finished)), known).sections
+            sections = read_post(unescaped(post_in(finished)), known()).sections
             job.dossier.resolve_keys(sections)
             job.on_draft([*before, *sections[1:]] if before else sections)
 
@@ -147,7 +147,7 @@ class Writer(Role):
             written = await self.ask(
                 read,
                 TOKENS_A_WORD * length + 300,
-                on_text=listener_for(job, self._known(job), post.sections[: part[0]]),
+                on_text=listener_for(job, lambda: self._known(job), post.sections[: part[0]]),
                 trim="before",
                 before=before[::-1],  # the nearest first, since it is the tail that is trimmed
                 lengths=lengths,
@@ -237,6 +237,7 @@ class Writer(Role):
         sources = job.dossier.library.sources.values()
         said = [self.brief.notes, *self.feedback, *(section.text for section in job.post.sections)]
         said += [receipt.quote for fact in job.facts_for(job.scope) for receipt in fact.receipts]
+        said += [asset.path for asset in self.tool_context.assets()] if self.tool_context else []
         return "\n".join([*said, *(f"{source.url or ''}\n{source.text}" for source in sources)])
 
     def _share(self, job: Assignment, numbers: list[int]) -> float:

@@ -115,6 +115,8 @@ class Run:
             history=partial(history, given, cache_dir()) if has_history(given) else None,
             emit=self.emit,
             ask_author=lambda question: ask_author(self.author, question),
+            assets=lambda: self.state.assets,
+            add_asset=self.state.add_asset,
             add_source=lambda source: self.add_sources([source], []),
             add_package=self._add_package,
         )

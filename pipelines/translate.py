@@ -12,9 +12,10 @@ from copydesk.pipelines.stage import Stage
 from copydesk.pipelines.stages.check_facts import tally_of
 from copydesk.pipelines.verdicts import check_sentences
 from copydesk.state.state import Brief, State
+from copydesk.tools.charts import chart_asset
 
 READING = ("given", "notes_file", "sources", "skipped", "replaced")
-WORK = ("research", "outline", "draft", "examined", "review")
+WORK = ("research", "outline", "draft", "assets", "examined", "review")
 CARRIED = READING + WORK
 
 VERBATIM = ("code", "maths", "html", "comment", "shortcode")
@@ -43,6 +44,7 @@ class Translate(Stage):
         for section in [*post.sections, afterword]:
             self.translate(section, translated)
         set_afterword(post, afterword.spans)
+        await self.translate_charts(post)
 
         had_receipts = [(span, span.receipts) for span in post.sentences if span.receipts]
         await check_sentences(self.run, post, same_evidence=True)
@@ -65,6 +67,14 @@ class Translate(Stage):
                 with_placeholders_back(asked, inert, missing_placeholders(asked, inert))
             )
         return translations
+
+    async def translate_charts(self, post: Post) -> None:
+        """Draws each chart again with its words translated, and has the post show that one."""
+        for asset in self.state.linked_assets:
+            if not asset.chart:
+                continue
+            chart = asset.chart.model_copy(update={"translations": await self.translations_of(asset.chart.words)})
+            self.state.replace_asset(asset, chart_asset(chart, asset.receipt), post)
 
     async def front_matter_for(self, post: Post) -> str:
         """An adopted post keeps its address on the author's site. Any other gets a new one on export."""

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from copydesk.domain.assets import Asset
 from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.post import Example, Post, Span
 from copydesk.state.state import State
@@ -16,6 +17,7 @@ def evidence_of(state: State) -> dict[str, Any]:
         "skipped": [skipped.model_dump() for skipped in state.skipped],
         "sentences": [_sentence(span) for span in post.sentences],
         "blocks": [_block(span.example, span.receipts) for span in post.spans if span.example],
+        "assets": [_asset(asset, state) for asset in state.linked_assets],
     }
 
 
@@ -34,6 +36,12 @@ def _sentence(span: Span) -> dict[str, Any]:
 
 def _block(example: Example, receipts: list[Receipt]) -> dict[str, Any]:
     return example.model_dump() | {"receipts": _dumped(receipts)}
+
+
+def _asset(asset: Asset, state: State) -> dict[str, Any]:
+    """An asset whose source was dropped has no receipt."""
+    has_source = any(source.id == asset.receipt.source for source in state.sources or [])
+    return {"path": asset.path, "kind": asset.kind, "receipts": _dumped([asset.receipt] if has_source else [])}
 
 
 def _dumped(receipts: list[Receipt]) -> list[dict[str, Any]]:

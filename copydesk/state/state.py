@@ -8,6 +8,7 @@ from uuid import uuid4
 from pydantic import BaseModel, Field, computed_field, field_serializer
 
 from copydesk.citations.rendering import render_post
+from copydesk.domain.assets import Asset
 from copydesk.domain.evidence import Fact, Findings, Skipped, Source
 from copydesk.domain.outline import Outline
 from copydesk.domain.post import Post, Section
@@ -93,6 +94,7 @@ class State(Brief):
     research_key: str = ""  # a digest of what the research depends on, so that a later run can reuse it
     outline: Outline | None = None
     draft: Post | None = None
+    assets: list[Asset] = []  # the charts and programs made so far, whether or not the draft links them
     examined: str | None = ""  # a digest of what the examples' statuses depend on; None trusts them as they are
     edits: list[str] = []  # what the Editor last did, and what code would not let it do
     review: Review | None = None
@@ -140,6 +142,11 @@ class State(Brief):
     @property
     def facts(self) -> list[Fact]:
         return self.research.facts if self.research else []
+
+    @property
+    def linked_assets(self) -> list[Asset]:
+        markdown = self.draft.join() if self.draft and self.assets else ""
+        return [asset for asset in self.assets if asset.path in markdown]
 
     @property
     def stale(self) -> list[int]:
@@ -213,6 +220,16 @@ class State(Brief):
     def become(self, other: "State") -> None:
         """Takes on the values of `other` in place, since the stages of a run all hold this one object."""
         vars(self).update(vars(other))
+
+    def add_asset(self, asset: Asset) -> None:
+        self.assets = [*(other for other in self.assets if other.path != asset.path), asset]
+
+    def replace_asset(self, old: Asset, new: Asset, post: Post) -> None:
+        """Has `post` link `new` wherever it linked `old`."""
+        self.add_asset(new)
+        post.afterword = post.afterword.replace(old.path, new.path)
+        for span in [*post.spans, *post.afterword_spans]:
+            span.text = span.text.replace(old.path, new.path)
 
     def keep_markdown(self) -> None:
         """Fixes the post's Markdown until its content changes."""

@@ -100,9 +100,16 @@ class Folder:
                 write_atomically(path, source.text)
         self.save_sources(state)
 
+    def save_assets(self, state: State) -> None:
+        """Writes each asset that the draft links and the folder lacks. One that the author has changed stays theirs."""
+        for asset in state.linked_assets:
+            if not (self.path / asset.path).exists():
+                write_atomically(self.path / asset.path, asset.text)
+
     def save(self, state: State, is_final: bool = False) -> None:
         """Writes the state and the stage files. With `is_final`, it writes final.md and evidence.json too."""
         self.save_sources(state)
+        self.save_assets(state)
         state.keep_markdown()
         files = {f"{name}.md": text for name, text in stage_views(state).items() if text}
         texts = {name: text for name, text in files.items() if name in EDITABLE}

@@ -6,6 +6,7 @@ from functools import cached_property
 from os.path import commonprefix
 from typing import NamedTuple
 
+from copydesk.domain.events import Event
 from copydesk.domain.evidence import Fact, Receipt, Source
 from copydesk.domain.figures import missing_figures
 from copydesk.domain.post import Post, Span
@@ -13,6 +14,8 @@ from copydesk.domain.text import one_line
 from copydesk.pipelines.changes import drop_facts
 from copydesk.pipelines.run import Run
 from copydesk.sources.library import Library
+from copydesk.tools.charts import chart_asset
+from copydesk.tools.tables import find_table, points_in
 
 CONTEXT = 200  # characters on each side, which tell apart the places that have one quote
 PASSAGES_SEARCHED = 4
@@ -106,6 +109,7 @@ class ReceiptMover:
         """Changes the state and `post` in place, and returns the spans that have to be checked again."""
         self._replace_sources()
         self._move_facts()
+        self._redraw_charts(post)
         post.references = {self._renamed_places(key): text for key, text in post.references.items()}
         affected = []
         for span in post.spans:
@@ -130,6 +134,22 @@ class ReceiptMover:
                 change.new.work = change.old.work
             if change.new.kind == "author":
                 state.notes = change.new.text
+
+    def _redraw_charts(self, post: Post) -> None:
+        for asset in self.state.linked_assets:
+            if not (asset.chart and asset.receipt.source in self.changed):
+                continue
+            source, columns = self.changed[asset.receipt.source].new, asset.chart.columns
+            try:
+                table = find_table(source.text, 0, len(source.text), columns, near=asset.receipt.start)
+                chart = asset.chart.model_copy(update={"points": points_in(table, columns)})
+                redrawn = chart_asset(chart, source.receipt(table.start, table.end))
+            except ValueError as error:
+                self.run.emit(Event("warning", f"{asset.path} still shows the old {source.title}. {error}"))
+                continue
+            self.state.replace_asset(asset, redrawn, post)
+            if redrawn.path != asset.path:
+                self.run.emit(Event("note", f"Drew the chart “{chart.title}” again. See that its title still holds."))
 
     def _affected(self, span: Span) -> list[Affected]:
         """`span` in a list, if it is affected. So is a failing sentence that new text bears on, and may now back."""
