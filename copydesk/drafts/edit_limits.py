@@ -71,6 +71,8 @@ def objection(span: Span, text: str, post: Post) -> str | None:
     """Why `text` may not replace `span`, or None if it may. Empty text is a cut."""
     if span.pinned:
         return "these are the author's words"
+    if not _files_in(span.text) <= _files_in(text):
+        return "it loses a picture or an attached program"
     if not text:
         return _objection_to_cut(span, post)
     if any(mark not in span.text for mark in LINK_OR_CITATION.findall(text)):
@@ -95,6 +97,11 @@ def replacement(span: Span, text: str) -> list[Span]:
     for new, part in zip(spans[1:], parts[1:], strict=True):
         new.lead = part.lead
     return spans
+
+
+def _files_in(text: str) -> set[str]:
+    inlines = find_inlines(text)
+    return {inline.target for inline in inlines if inline.kind == "image" or inline.target.startswith("assets/")}
 
 
 def _objection_to_cut(span: Span, post: Post) -> str | None:

@@ -16,7 +16,7 @@ from tests.answers.tools import call, results
 
 needs_sandbox = pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
 CSV = "mode,writes per second\nrollback journal,1250\nwrite-ahead log,8400\n"
-WORDS = {"kind": "bar", "title": "The log is faster", "alt": "The writes per second of the write-ahead log are 8400"}
+WORDS = {"kind": "bar", "title": "The log is faster", "alt": "The write-ahead log: 8400"}
 PROGRAM = "echo size,square\nfor size in 11 12 13; do echo $size,$((size * size)); done\n"
 WRITE_PROGRAM = f"cat > squares.sh <<'END'\n{PROGRAM}END\n"
 
@@ -49,7 +49,8 @@ def writer_calls(model, *steps):
         read[:] = results(request.body)
         if len(read) < len(steps):
             return request.give(steps[len(read)](request))
-        given = re.findall(r"(?m)^!\[.*$|(?<=Link it as ).*", "\n".join(read))
+        given = re.findall(r"(?m)^!\[.*$|^Link it as .*", "\n".join(read))
+        given = [line.replace("Link it as", "I think you should rerun") for line in given]
         return request.reply(answer(request.body).replace("</post>", "\n" + "\n\n".join(given) + "\n</post>"))
 
     model.hook = hook
@@ -82,7 +83,8 @@ def test_a_chart_of_the_authors_csv_is_in_the_post_with_its_receipt(with_csv, mo
     table = (run.dir / f"sources/{receipt['source']}.txt").read_text()
     assert table[receipt["start"] : receipt["end"]] == receipt["quote"] == table.strip()
     readers = [r for r in model.requests if r.role in ("researcher", "outliner", "writer", "critic")]
-    assert {tuple(tool["function"]["name"] for tool in r.body["tools"]) for r in readers} == {("chart",)}
+    (tools,) = {tuple(tool["function"]["name"] for tool in request.body["tools"]) for request in readers}
+    assert "chart" in tools and "attach" not in tools
 
 
 @pytest.mark.parametrize(
@@ -92,6 +94,12 @@ def test_a_chart_that_the_table_does_not_bear_out_is_refused(with_csv, model, ch
     read = writer_calls(model, lambda request: csv_chart(request, **changes))
     run = with_csv()
     assert read[0].startswith("No chart") and why in read[0] and not assets_of(run)
+
+
+def test_a_false_alt_text_is_mended_and_the_chart_stays(with_csv, model):
+    writer_calls(model, lambda request: csv_chart(request, alt="The write-ahead log makes 9100 writes a second"))
+    run = with_csv()
+    assert run.code == 0 and "9100" not in run.final and f"]({assets_of(run)[0]['path']})" in run.final
 
 
 def test_a_chart_survives_a_crash_and_comes_back_if_its_file_is_lost(with_csv, cli, model):
