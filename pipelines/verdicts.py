@@ -55,6 +55,10 @@ async def check_sentences(run: Run, post: Post, same_evidence: bool = False, ear
         await together(checker.check_against_receipts(section) for section in post.all_sections)
     else:
         await together(checker.check(section, _planned_facts(run.state, section)) for section in post.all_sections)
+    if not run.state.documents:  # a run can back or contradict a sentence, but its silence says nothing
+        for span in post.sentences:
+            if span.verdict == "unsupported":
+                span.verdict, span.nearest, span.reason = "unchecked", [], ""
 
 
 def _planned_facts(state: State, section: Section) -> list[Fact]:

@@ -223,3 +223,12 @@ def test_a_run_that_did_not_note_its_model_stays_on_the_default_of_its_time(used
     answers = [{"role": role, "model": used} for role in ("researcher", "writer")] + [{"role": "critic", "model": "x"}]
     (RUN / "journal.jsonl").write_text("".join(json.dumps(answer) + "\n" for answer in answers))
     assert Folder(RUN).load().options.get("started_on") == noted
+
+
+@pytest.mark.parametrize("to", ["markdown", "html"])
+def test_a_key_that_an_old_run_stored_in_an_address_reaches_no_export(cli, to):
+    saved = stored("format-2-finished")
+    for source in saved["sources"]:
+        source["url"] = source["url"] and f"{source['url']}?accessToken=hunter2"
+    (RUN / "state.json").write_text(json.dumps(saved))
+    assert cli("export", "old", "--to", to, "-o", "out").code == 0 and "hunter2" not in Path("out").read_text()

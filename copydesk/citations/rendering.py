@@ -43,7 +43,8 @@ def caption(credits: str, lang: Lang) -> str:
 
 
 def notice_for(post: Post, sources: list[Source], lang: Lang) -> str:
-    return "" if sources or post.adopted else NO_SOURCES[lang]
+    has_documents = any(source.kind != "run" for source in sources)
+    return "" if has_documents or post.adopted else NO_SOURCES[lang]
 
 
 def references_heading(post: Post, lang: Lang) -> str:

@@ -15,7 +15,7 @@ from copydesk.domain.events import Author, ask_author, is_yes
 from copydesk.domain.evidence import Source
 from copydesk.sources.git import Repository, link_to_commit, repository_root
 from copydesk.sources.web.sites import Remote, file_on_branch, repository_behind
-from copydesk.sources.web.urls import is_redacted, is_url, redacted, web_url
+from copydesk.sources.web.urls import is_redacted, is_url, keys_in, redacted, web_url
 from copydesk.store.folder import write_atomically
 
 ANSWERS_FILE = "source_urls.json"  # in the folder of runs, so that later runs find it
@@ -33,6 +33,8 @@ class PublicAddresses:
     def apply(self, sources: list[Source]) -> None:
         """Sets the `url` of each source for which the author has given an address."""
         for source in sources:
+            if source.url and keys_in(source.url):  # whoever stored it, a key is never published
+                source.url = None
             place, url = self._entry_for(source.location)
             if url is None:
                 continue

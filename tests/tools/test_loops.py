@@ -15,6 +15,7 @@ from copydesk import Desk, run_blog_team
 from copydesk.agents.researcher import TOOL_CALLS
 from tests import SOURCES, TOPIC
 from tests.answers import answer
+from tests.answers.text import appended
 from tests.answers.tools import call, results
 
 needs_sandbox = pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
@@ -215,3 +216,16 @@ def test_a_researcher_reads_on_from_a_passage_that_the_dossier_leaves_out(cli, m
     cli("write", TOPIC, "-s", "manual.md", "--length", 300, typed=["exit"])
     (read,) = results([request for request in model.requests if is_first_researcher(request)][-1].body)
     assert read.startswith("[p280]") and "Part 279 of" in read and "Part 280 of" in read
+
+
+@needs_sandbox
+def test_with_no_sources_what_no_run_shows_is_unchecked_and_fails_nothing(cli, model):
+    recalled = "Gauss was born in 1777."
+    model.hook = lambda r: r.role == "writer" and r.reply(appended(answer(r.body), f" {recalled}"))
+    run = cli("write", "Sums", "--length", 300, "--auto", "--run-code")
+    verdicts = {span.text: span.verdict for span in run.state.draft.sentences}
+    assert (run.code, verdicts[SUM], verdicts[recalled]) == (
+        0,
+        "supported",
+        "unchecked",
+    ) and "own knowledge" in run.final
