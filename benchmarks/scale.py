@@ -21,8 +21,10 @@ from copydesk.domain.errors import Stopped
 from copydesk.domain.evidence import Source
 from copydesk.sources.formats import parse
 from copydesk.sources.library import Library
+from tests.answers.fact_checker import claims_in, evidence_in
 from tests.site import Reply, serve_site
 from tests.sources.made import pdf, run, typeset, word
+from tests.stand_in import serve
 
 FILES = 5_000
 POSTS = 300
@@ -143,39 +145,37 @@ def post_of(sentences, name, headings=True):
 
 def seconds_to_check(posts, folder, base_url):
     """The CPU time of the whole command, in a process of its own."""
-    command = [
-        sys.executable,
-        ROOT / "run.py",
-        "check",
-        posts,
-        "-s",
-        folder / "manual.pdf",
-        "--runs-dir",
-        folder / "runs",
-    ]
-    started = cpu_seconds()
-    ended = subprocess.run([*command, "--model", "stand-in", "--base-url", base_url], capture_output=True, text=True)
+    command = [sys.executable, ROOT / "run.py", "check", posts, "-s", "manual.pdf", "--model", "stand-in"]
+    started = os.times()
+    ended = subprocess.run([*command, "--base-url", base_url], cwd=folder, capture_output=True, text=True)
     if ended.returncode not in (0, 1):
         raise RuntimeError(ended.stderr)
-    return cpu_seconds() - started
+    return os.times().children_user + os.times().children_system - started.children_user - started.children_system
+
+
+def rule_by_equality(request):
+    """The stand-in's own judge compares every pair of sentences, which would take most of the benchmark's time."""
+    numbers = {text: number for number, text in evidence_in(request.prompt).items()}
+    claims = claims_in(request.prompt).items()
+    rulings = [
+        f"s{at} | e{numbers[text]} | stated" if text in numbers else f"s{at} | | unsupported" for at, text in claims
+    ]
+    request.server.finished.clear()
+    return request.reply("\n".join(rulings))
 
 
 @contextmanager
 def site_with_manual():
-    """A repository with a PDF of 100 pages, and the address of a stand-in model whose time is not counted."""
-    with tempfile.TemporaryDirectory() as scratch:
+    """A repository with a PDF of 100 pages, and the address of a stand-in model."""
+    with tempfile.TemporaryDirectory() as scratch, serve() as model:
+        model.hook = rule_by_equality
         folder = Path(scratch)
         subprocess.run(["git", "init", "-q"], cwd=folder, check=True)
-        page = typeset(SENTENCE, *["Sensor {n} is calibrated in spring, and its housing is cleaned in autumn."] * 39)
+        upkeep = "Sensor {n} is calibrated in spring, and its housing is cleaned in autumn."
+        page = typeset(upkeep, SENTENCE, *[upkeep] * 8)
         (folder / "manual.pdf").write_bytes(pdf(*[page.format(n=n) for n in range(100)]))
         (folder / "posts").mkdir()
-        with subprocess.Popen(
-            [sys.executable, "-m", "tests.stand_in", "--port", "0"], cwd=ROOT, stdout=subprocess.PIPE
-        ) as model:
-            try:
-                yield folder, model.stdout.readline().decode().strip()
-            finally:
-                model.terminate()
+        yield folder, model.url
 
 
 def many_posts(count):
@@ -196,7 +196,7 @@ def long_posts():
     with site_with_manual() as (folder, base_url):
         for kind, headings in [("in sections", True), ("with no headings", False)]:
             seconds = []
-            for sentences in (20, 320, 3020):
+            for sentences in (20, 220, 2020):
                 post = folder / "posts" / f"{sentences}-{headings}.md"
                 post.write_text(post_of(sentences, 1, headings))
                 seconds.append(seconds_to_check(post, folder, base_url))

@@ -103,18 +103,18 @@ class SectionChecker:
         return [hint for hint in hints if hint.source in self.library.sources]
 
     async def _decide(self, claims: list[Claim]) -> None:
-        new_claims = []
+        """Only the claims that have no earlier decision go to the judge."""
+        fingerprints = {claim: self.judge.fingerprint(claim) for claim in claims}
+        decisions = {}
         for claim in claims:
-            earlier = self.cache.find(self.judge.fingerprint(claim), claim.evidence)
+            earlier = self.cache.find(fingerprints[claim], claim.evidence)
             if earlier:
-                self._record(claim, earlier)
-            else:
-                new_claims.append(claim)
-        if not new_claims:
-            return
-        for claim, decision in zip(new_claims, await self.judge.decide(new_claims, self.library), strict=True):
-            self._record(claim, decision)
+                decisions[claim] = earlier
 
-    def _record(self, claim: Claim, decision: Decision) -> None:
-        decision.apply_to(claim.span)
-        claim.span.fingerprint = self.cache.key_for(self.judge.fingerprint(claim), decision.verdict)
+        new_claims = [claim for claim in claims if claim not in decisions]
+        if new_claims:
+            decisions.update(zip(new_claims, await self.judge.decide(new_claims, self.library), strict=True))
+
+        for claim, decision in decisions.items():
+            decision.apply_to(claim.span)
+            claim.span.fingerprint = self.cache.key_for(fingerprints[claim], decision.verdict)
