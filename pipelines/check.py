@@ -4,6 +4,7 @@ Each draft has a folder under runs/checks/ for its verdicts. The sources' texts 
 """
 
 import asyncio
+import inspect
 import re
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
@@ -11,7 +12,6 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import copydesk
 from copydesk.checking.report import CheckedDraft, Report
 from copydesk.citations.rendering import FLAG, NO_SOURCES
 from copydesk.configs.prompting import load_prompt
@@ -232,7 +232,7 @@ def _judge_of(settings: Settings) -> tuple[object, ...]:
 
 def _program_digest() -> str:
     """Another release of copydesk may find other sentences and other faults in the same draft."""
-    files = sorted(Path(copydesk.__file__).parent.rglob("*.py"))
+    files = sorted(Path(inspect.getfile(Report)).parents[1].rglob("*.py"))
     return digest([file.read_text(encoding="utf-8") for file in files])
 
 

@@ -55,9 +55,9 @@ async def check_sentences(run: Run, post: Post, same_evidence: bool = False, ear
         await together(checker.check_against_receipts(section) for section in post.all_sections)
     else:
         await together(checker.check(section, _planned_facts(run.state, section)) for section in post.all_sections)
-    if not run.state.documents:  # a run can back or contradict a sentence, but its silence says nothing
+    if not run.state.documents:  # that no run shows a thing says nothing, unless the sentence cites one
         for span in post.sentences:
-            if span.verdict == "unsupported":
+            if span.verdict == "unsupported" and not span.cited:
                 span.verdict, span.nearest, span.reason = "unchecked", [], ""
 
 

@@ -85,7 +85,7 @@ def _show_affected(run: Run, affected: list[Affected], old_sources: list[Source]
     for item in affected:
         span = item.span
         if span.example:
-            entries.append(f"**to be examined again**: {escape(span.example.label)}")
+            entries.append(f"**to be checked again**: {escape(span.example.label)}")
         else:
             entries.append(f"**{span.verdict}**: {escape(span.plain)}")
         was, now = _quoted(item.was, sources), _quoted(item.now, sources)
