@@ -227,7 +227,7 @@ def _stored_result(folder: Folder, fingerprint: str) -> CheckedDraft | None:
 
 def _judge_of(settings: Settings) -> tuple[object, ...]:
     endpoint = settings.endpoint("fact_checker")
-    return endpoint.model, endpoint.small, settings.roles["fact_checker"].prompt, load_prompt("fact_checker")
+    return endpoint.model, endpoint.small, settings.roles["fact_checker"].prompt or load_prompt("fact_checker")[0]
 
 
 def _program_digest() -> str:

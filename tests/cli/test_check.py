@@ -3,6 +3,7 @@
 import asyncio
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -275,3 +276,13 @@ def test_the_desk_gives_the_state_and_what_json_prints(cli):
     state, result = asyncio.run(Desk().check("a.md", ["blog/sources"]))
     assert state.draft.tally == {"contradicted": 1}
     assert result == cli("check", "a.md", "-s", "blog/sources", "--json").json
+
+
+def test_a_result_is_reused_by_another_process(cli):
+    save("a.md", "[Tern](blog/sources/tern.md) keeps an unread message for 14 days.")
+    arguments = ["check", "a.md", "-s", "blog/sources/prices.md"]
+    assert cli(*arguments).code == 0
+    (verdicts_file,) = Path("runs/checks").glob("*/state.json")
+    verdicts_file.unlink()
+    subprocess.run([sys.executable, Path(__file__).parents[2] / "run.py", *arguments], check=True)
+    assert not verdicts_file.exists()  # a new check would have written it again
