@@ -18,6 +18,7 @@ from copydesk.state.agenda import Request
 from copydesk.state.state import Review
 
 MOST_REQUESTS = 7
+MOST_TAGS = 5
 TOOL_CALLS_A_DRAFT, TOOL_CALLS_A_REVISION = 5, 2
 
 
@@ -45,6 +46,8 @@ class Score(BaseModel):
 class Judgement(Score):
     requests: list[Change] = []
     risks: list[str] = []
+    description: str = ""
+    tags: list[str] = []
 
 
 class Critic(Role):
@@ -98,6 +101,8 @@ class Critic(Role):
             passed=all(review.passed for review in reviews),
             requests=[request for review in reviews for request in review.requests][:MOST_REQUESTS],
             risks=[risk for review in reviews for risk in review.risks],
+            description=reviews[0].description,
+            tags=reviews[0].tags,
         )
 
     async def _read_cold(self, post: Post, sections: list[LabelledSection]) -> str:
@@ -120,11 +125,13 @@ def _untold_figures(notes: str, post: Post) -> list[str]:
 
 def review_of(answer: Judgement, scope: list[int], closed: Collection[int] = ()) -> Review:
     """What it asks only of the sections `closed` is passed on to the author, since the Writer may not touch them."""
+    tags = list(dict.fromkeys(filter(None, map(one_line, answer.tags))))[:MOST_TAGS]
+    review = Review(score=answer.score, passed=answer.passed, description=one_line(answer.description), tags=tags)
     if answer.requests and all(request.section in closed for request in answer.requests):
         left = [f"Section {request.section}: {one_line(request.change)}" for request in answer.requests]
-        return Review(score=answer.score, passed=True, risks=[*left, *answer.risks])
+        return review.model_copy(update={"passed": True, "risks": [*left, *answer.risks]})
     requests = [Request(section=r.section, change=one_line(r.change)) for r in answer.requests if r.section in scope]
     if not answer.passed and not requests:  # a rejection that names no section is about them all
         reason = one_line(" ".join([*(request.change for request in answer.requests), *answer.risks]))
         requests = [Request(section=n, change=reason or "Make it clearer and more concrete.") for n in scope]
-    return Review(score=answer.score, passed=answer.passed, requests=requests, risks=answer.risks)
+    return review.model_copy(update={"requests": requests, "risks": answer.risks})

@@ -153,6 +153,7 @@ class DraftChecker:
 
     def _state_for(self, path: Path, markdown: str, stored: list[Source], pages: list[Page]) -> State:
         state = State(topic=path.name, kind="check", lang=language_of(markdown), skipped=list(self.skipped))
+        state.original_file = str(path.resolve())
         state.sources = _each_once(self.given + stored + [page.source for page in pages if page.source])
         for page in pages:
             for item in page.skipped:

@@ -1,5 +1,7 @@
 """`copydesk translate`: a new run with the same post, sentence for sentence, held against the same receipts."""
 
+from pathlib import Path
+
 from copydesk.agents.translator import Translator
 from copydesk.domain.post import Post, Section, Span
 from copydesk.domain.text import Lang
@@ -15,7 +17,7 @@ from copydesk.state.state import Brief, State
 from copydesk.tools.charts import chart_asset
 
 READING = ("given", "notes_file", "sources", "skipped", "replaced")
-WORK = ("research", "outline", "draft", "assets", "examined", "review")
+WORK = ("research", "outline", "draft", "assets", "examined", "review", "description", "tags")
 CARRIED = READING + WORK
 
 VERBATIM = ("code", "maths", "html", "comment", "shortcode")
@@ -26,6 +28,8 @@ ADDRESSES = ("slug", "url", "permalink", "aliases", "canonical_url")
 def translation_of(original: State, lang: Lang) -> State:
     carried = {name: getattr(original, name) for name in (*Brief.model_fields, *CARRIED)}
     state = State.model_validate(carried | {"kind": "translation", "lang": lang})
+    state.translated_file = original.original_file or original.translated_file
+    state.translated_runs = [Path(original.run_dir).name, *original.translated_runs]
     state.approvals = {"research": "auto", "outline": "auto"}
     state.agenda.run_again("translator")
     return state
@@ -37,7 +41,9 @@ class Translate(Stage):
     async def work(self) -> list[str]:
         assert self.state.draft
         post = self.state.draft.model_copy(deep=True)
-        translated = await self.translations_of(_texts_of(post))  # in reading order, so that one hand sees the whole
+        listing = list(filter(None, [self.state.description, *self.state.tags]))
+        texts = list(dict.fromkeys(_texts_of(post) + listing))  # in reading order, so that one hand sees the whole
+        translated = await self.translations_of(texts)
         post.title = translated.get(post.title, "")
         post.front_matter = await self.front_matter_for(post)
         afterword = post.afterword_section
@@ -52,6 +58,8 @@ class Translate(Stage):
             if not span.fails:
                 span.verdict, span.receipts = "supported", receipts
         set_draft(self.state, post)
+        self.state.description = translated.get(self.state.description, "")
+        self.state.tags = list(dict.fromkeys(translated[tag] for tag in self.state.tags))
         return tally_of(post)
 
     async def translations_of(self, texts: list[str]) -> dict[str, str]:

@@ -12,14 +12,15 @@ from copydesk.domain.errors import BadInput
 
 if TYPE_CHECKING:
     from copydesk.cli.terminal import Terminal
+    from copydesk.exports.article import Exported
     from copydesk.state.state import State
 
 
 @taking(flags=team_options)
 def export(
     run: RunName,
-    to: Annotated[Literal["markdown", "hugo", "devto", "wechat", "html"], Option()],
-    output: Annotated[Path, Option("-o", "--output", help="A file, or - for standard output.")],
+    to: Annotated[Literal["markdown", "hugo", "devto", "wechat", "html", "site"], Option()],
+    output: Annotated[Path, Option("-o", "--output", help="A file, - for standard output, or your blog's folder.")],
     flags: dict[str, Any],
     force: Force = False,
     slug: str | None = None,
@@ -47,9 +48,9 @@ def export_run(run: str, to: str, output: Path, force: bool, flags: dict[str, An
     as_json = flags["as_json"]
     settings = load_settings(flags.get("config"), runs_dir=flags.get("runs_dir"))
     folder = Folder.find(run, settings.runs_dir)
-    if output != STANDARD_OUTPUT:
+    if output != STANDARD_OUTPUT and to != "site":
         check_free(output, force, folder.path / "final.md")
-    elif as_json:
+    elif output == STANDARD_OUTPUT and as_json:
         raise BadInput("-o - and --json both need standard output. Name a file, or leave out --json.")
     if folder.is_edited():  # only an edit needs the team, to check the new words
         state = Session(flags, run, to_stderr=output == STANDARD_OUTPUT).do(lambda desk: desk.settled(run))
@@ -59,76 +60,68 @@ def export_run(run: str, to: str, output: Path, force: bool, flags: dict[str, An
         if outdated:
             Terminal(to_stderr=True).say(f"⚠ {outdated}", "yellow")
     PublicAddresses(settings).apply(state.sources or [])
-    warnings = publish(state, to, output, Terminal(to_stderr=as_json), **metadata)
+    exported = publish(state, to, output, Terminal(to_stderr=as_json), force=force, **metadata)
     if as_json:
-        print(json.dumps({"path": str(output), "warnings": warnings}))
+        files = list(map(str, exported.files))
+        print(json.dumps({"path": str(exported.path), "files": files, "warnings": exported.warnings}))
 
 
 def publish(
-    state: "State", to: str, output: Path, terminal: "Terminal", warn: bool = True, **metadata: Any
-) -> list[str]:
+    state: "State", to: str, output: Path, terminal: "Terminal", warn: bool = True, force: bool = False, **metadata: Any
+) -> "Exported":
+    """Writes the post and its files. The caller has made sure that a file named as `output` may be replaced."""
     from copydesk import exports
     from copydesk.cli.terminal import Terminal
-    from copydesk.exports.article import Article
+    from copydesk.pipelines.publish import article_of
 
-    assert state.draft
     if state.is_adopted and to == "markdown":  # it goes back to the author's site, so it gains only what they ask for
         metadata["citations"] = metadata.get("citations") or "none"
-    # A checked draft is the author's own too, markup and all.
-    post = state.draft.model_copy(deep=True)
-    if state.kind == "check":
-        post.adopted = True
-        for span in post.spans:
-            span.pinned = True
-    article = Article(
-        post=post,
-        sources=state.sources or [],
-        lang=state.lang,
-        date=state.created,
-        original=_original(state),
-        original_encoding=state.original_encoding,
-        **metadata,
-    )
-    text, warnings = exports.export(article, to)
-    _write(output, exports.encoded(article, to, text), state, terminal)
+    article = article_of(state, **metadata)
+    exported = exports.export(article, to, None if output == STANDARD_OUTPUT else output)
+    data = exports.encoded(article, to, exported)
+    if exported.path:
+        files = {path: content for path, content in exported.files.items() if not _holds(path, content)}
+        for path in [*files, *([exported.path] if to == "site" else [])]:
+            check_free(path, force)
+        _write(files | {exported.path: data}, state, terminal)
+    else:
+        sys.stdout.buffer.write(data)
     already_told = [] if warn else article.failures
-    for warning in warnings:
+    for warning in exported.warnings:
         if warning not in already_told:
             Terminal(to_stderr=True).say(f"⚠ {warning}", "yellow")
-    return warnings
+    return exported
 
 
-def _write(output: Path, data: bytes, state: "State", terminal: "Terminal") -> None:
+def _holds(path: Path, data: bytes) -> bool:
+    return path.is_file() and path.read_bytes() == data
+
+
+def _write(files: dict[Path, bytes], state: "State", terminal: "Terminal") -> None:
+    """Writes none of the files if one of them would lose the author's work."""
     from copydesk.pipelines.adopt.original import record_export, refuse_to_lose_original
     from copydesk.store.folder import write_atomically
 
-    if output == STANDARD_OUTPUT:
-        sys.stdout.buffer.write(data)
-        return
     try:
-        refuse_to_lose_original(output, data, state)
-        _keep_what_is_replaced(output, data, state, terminal)
-        write_atomically(output.resolve(), data)  # a link stays a link
-        record_export(output, data, state)
+        for path, data in files.items():
+            refuse_to_lose_original(path, data, state)
+        for path, data in files.items():
+            _keep_what_is_replaced(path, data, state, terminal)
+            write_atomically(path.resolve(), data)  # a link stays a link
+            record_export(path, data, state)
+            terminal.say(f"Wrote {path}")
     except OSError as error:
-        raise BadInput(f"Cannot write {output}: {error.strerror}. Name another file.") from None
-    terminal.say(f"Wrote {output}")
+        raise BadInput(f"Cannot write {path}: {error.strerror}. Give -o another place.") from None
 
 
 def _keep_what_is_replaced(output: Path, data: bytes, state: "State", terminal: "Terminal") -> None:
-    """The author may have gone on writing in a file that was adopted or exported. A page is only ever generated."""
+    """The author may have gone on working on a file that was adopted or exported. A page is only ever generated."""
+    from copydesk.pipelines.publish import original_bytes
     from copydesk.store.folder import Folder
 
     if not output.is_file() or output.suffix == ".html":
         return
     old = output.read_bytes()
-    if old not in (data, _original(state)):
+    if old not in (data, original_bytes(state)):
         copy = Folder(Path(state.run_dir)).keep_bytes(output.name, old)
         terminal.say(f"A copy of the {output} that this replaces is kept in {copy}", "yellow")
-
-
-def _original(state: "State") -> bytes | None:
-    if state.kind != "adopted":
-        return None
-    path = Path(state.run_dir) / "original.md"
-    return path.read_bytes() if path.is_file() else state.original.encode()

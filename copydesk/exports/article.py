@@ -1,6 +1,8 @@
 """What an export is made from: a post, its sources, and the author's choices for publishing it."""
 
+from collections.abc import Callable
 from datetime import datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
@@ -15,6 +17,19 @@ CITATION_FORMS = ("footnotes", "links", "none")
 Meta = dict[str, Any]
 
 
+class LinkedFile(NamedTuple):
+    path: Path
+    data: bytes
+
+
+class Unavailable(Exception):
+    """A linked file exists, but may not be exported. The message says why."""
+
+
+def no_file(address: str, is_authors: bool) -> LinkedFile | None:
+    return None
+
+
 class Article(BaseModel):
     post: Post
     sources: list[Source]
@@ -25,8 +40,12 @@ class Article(BaseModel):
     tags: list[str] = []
     canonical_url: str | None = None
     citations: str | None = None  # one of CITATION_FORMS; by default links, but not on an adopted post's own words
-    original: bytes | None = None  # the file that an adopted post came from
+    suggested_description: str = ""  # the team's, for a post whose author gives none
+    suggested_tags: list[str] = []
+    file: Path | None = None  # where the post, or the post that it translates, was adopted from
+    original: bytes | None = None  # what was in that file, unless this is a translation
     original_encoding: str = "utf-8"
+    find_file: Callable[[str, bool], LinkedFile | None] = no_file  # by its address, and whether the author typed that
 
     @property
     def public_sources(self) -> list[Source]:
@@ -49,3 +68,5 @@ class Article(BaseModel):
 class Exported(NamedTuple):
     text: str
     warnings: list[str]
+    path: Path | None  # where the text goes; None for standard output
+    files: dict[Path, bytes]  # what goes with it

@@ -1,53 +1,55 @@
-"""Markdown for Hugo."""
+"""Markdown for Hugo, in a file that the author names."""
 
-import re
+from pathlib import Path
 
 from copydesk.exports.article import Article, Meta
+from copydesk.exports.assets import AssetFolder, Assets
+from copydesk.exports.blog import Blog, is_bundle
 from copydesk.exports.body import Body
-from copydesk.exports.diagrams import CAPTION, is_diagram, picture_of
+from copydesk.exports.diagrams import is_diagram
+from copydesk.exports.generators import HUGO
 from copydesk.exports.markdown import published
-from copydesk.exports.metadata import front_matter
-from copydesk.markdown import Splice, walk
-
-# Hugo runs shortcodes in code blocks too. Its only escape, {{</* this */>}}, needs both ends.
-SHORTCODE = re.compile(r"\{\{(?:(?P<call><.*?>|%.*?%)\}\}|(?=[<%]))", re.S)
+from copydesk.exports.metadata import front_matter, words_in
+from copydesk.markdown import walk
 
 
-def render(article: Article, meta: Meta, warnings: list[str]) -> str:
-    def as_text(shortcode: re.Match[str]) -> str:
-        call = shortcode["call"]
-        if call:
-            return "{{" + f"{call[0]}/*{call[1:-1]}*/{call[-1]}" + "}}"
-        warnings.append("Hugo cannot show an unclosed {{< or {{%, so an invisible U+2060 is put between the braces.")
-        return "{\u2060{"
-
+def render(article: Article, meta: Meta, warnings: list[str], assets: Assets) -> str:
     body = Body(article, meta)
-    pictures, addresses = _pictures(body, warnings)
-    text = published(body, body.below_the_title() + pictures, warnings, lambda text: SHORTCODE.sub(as_text, text))
-    return front_matter(_fields(article, meta), article.post.front_matter) + text + addresses
+    if any(body.is_authors(block.end - 1) for block in walk(body.blocks) if is_diagram(block)):
+        warnings.append("Your Mermaid block is kept as typed. Hugo draws it only if your theme has a hook for it.")
+    output = assets.output or Path("post.md")
+    folder = _folder_in_site(output, article) or _own_folder(output)
+    changes = body.below_the_title() + assets.into(folder, body) + assets.diagrams_into(folder, body, authors_too=False)
+    if assets.output and assets.files and not folder.static and not is_bundle(output):
+        warnings.append(f"Hugo finds the post's files once you move {output} to {folder.path / 'index.md'}.")
+    text = published(body, changes, warnings, lambda text: HUGO.escape(text, "", warnings))
+    return front_matter(_fields(article, meta), article.post.front_matter) + text
+
+
+def _folder_in_site(output: Path, article: Article) -> AssetFolder | None:
+    """Where the site around `output` keeps this post's files, if it lies in one."""
+    for parents in (output.parents, output.resolve().parents):
+        for content in (parent for parent in parents if parent.name == "content"):
+            blog = Blog.at(content.parent, article.lang) or Blog(content.parent, HUGO, "", article.lang)
+            return blog.asset_folder_for(output)
+    return None
+
+
+def _own_folder(output: Path) -> AssetFolder:
+    """The folder that makes the post a page bundle, wherever the author moves it."""
+    if is_bundle(output):
+        return AssetFolder(output.parent, "./")
+    return AssetFolder(output.with_name(output.stem if output.suffix else f"{output.name}-files"), "./")
 
 
 def _fields(article: Article, meta: Meta) -> Meta:
-    fields = dict(meta)
-    fields["draft"] = True if article.failures else meta.get("draft", False)
+    fields = meta | {name: None for name in ("description", "tags") if not meta[name]}
+    is_unpublished = meta.get("published") is False and bool(article.file and "_posts" in article.file.parts)
+    fields["draft"] = True if article.failures else meta.get("draft", is_unpublished)
     if article.lang == "zh":
         fields.setdefault("isCJKLanguage", True)
     if isinstance(fields.get("published"), bool):  # a date to Hugo
         del fields["published"]
+    if isinstance(fields.get("categories"), str):
+        fields["categories"] = words_in(fields["categories"], article.file)
     return fields
-
-
-def _pictures(body: Body, warnings: list[str]) -> tuple[list[Splice], str]:
-    """Hugo draws no Mermaid, so the team's diagrams become images, whose long addresses go at the end."""
-    changes = []
-    addresses = ""
-    for number, block in enumerate(filter(is_diagram, walk(body.blocks)), 1):
-        start = block.start + block.text.index(block.marker)
-        if body.is_authors(start):
-            warnings.append("Your Mermaid block is kept as typed. Hugo draws it only if your theme has a hook for it.")
-            continue
-        address = picture_of(block.content, warnings, as_png=True)
-        if address:
-            changes.append(Splice(start, block.end, f"![{CAPTION[body.article.lang]}][copydesk-diagram-{number}]"))
-            addresses += f"\n[copydesk-diagram-{number}]: {address}\n"
-    return changes, addresses

@@ -8,6 +8,7 @@ from copydesk.citations.rendering import footnote_marks, references_heading
 from copydesk.domain.encoding import decoded
 from copydesk.domain.text import printable
 from copydesk.exports.article import Article, Meta
+from copydesk.exports.assets import Assets
 from copydesk.exports.body import Body
 from copydesk.exports.escaping import emphasis_changes, inert_changes, made_inert
 from copydesk.exports.links import Credits
@@ -23,12 +24,13 @@ CODEC_BY_MARK = {
 }
 
 
-def render(article: Article, meta: Meta, warnings: list[str]) -> str:
+def render(article: Article, meta: Meta, warnings: list[str], assets: Assets) -> str:
     if article.slug or article.description or article.tags or article.canonical_url:
         warnings.append(
             "Plain Markdown takes no slug, description, tags or canonical URL. Use hugo or devto for those."
         )
     body = Body(article)
+    assets.beside_the_post(body)
     is_unchanged = article.original is not None and is_same(body.text, article.original, article.original_encoding)
     if is_unchanged and article.citations in (None, "none"):
         return article.post.join()

@@ -1,23 +1,30 @@
-"""A post's metadata and front matter. Each value is as given, else as the author typed it, else derived."""
+"""A post's metadata and front matter. Each value is as given, else as the author typed it, else the team's."""
 
 import json
+import re
 import tomllib
-from datetime import datetime
+from contextlib import suppress
+from datetime import date, datetime, time
+from pathlib import Path
 
-import rjieba
+import dateutil.parser
 import yaml
-from bm25s.stopwords import STOPWORDS_EN_PLUS
 
 from copydesk.citations.references import public
+from copydesk.domain.figures import missing_figures
 from copydesk.domain.post import Post
-from copydesk.domain.text import HAN, LATIN_WORD, one_line, slugify
+from copydesk.domain.text import one_line, slugify
 from copydesk.exports.article import Article, Meta
 from copydesk.markdown import Splice, find_inlines, plain_text, splice
 
-DESCRIPTION = 120  # characters: fits a search result and a WeChat digest
 UNTITLED = {"en": "Untitled", "zh": "无标题"}
 
 YAML, TOML = "---", "+++"
+# What the generators and their themes call these fields.
+DATES = ("date", "pubDate", "pubDatetime", "publishDate", "publishedAt", "published_at", "published", "created")
+DESCRIPTIONS = ("description", "summary", "excerpt")
+DATE_IN_PATH = re.compile(r"(?<![^/])((?:19|20)\d\d)[-/](\d\d?)[-/](\d\d?)(?=[-_/.]|$)")
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d\S*)?")
 
 
 def completed(article: Article, warnings: list[str]) -> Meta:
@@ -37,12 +44,14 @@ def completed(article: Article, warnings: list[str]) -> Meta:
     has_an_address = bool(article.original and own)  # from its file's name, which a new slug would replace
     if not slug and not has_an_address:
         slug = slugify(title)
+    description = one_line(article.description or "") or next(filter(None, map(own.get, DESCRIPTIONS)), "")
+    given_tags = [tag.strip() for tag in article.tags if tag.strip()]
     return own | {
         "title": title,
-        "date": own.get("date") or _date(article.date),
+        "date": _date(article, own),
         "slug": slug,
-        "description": one_line(article.description or "") or own.get("description") or _opening(article.post),
-        "tags": _listed(article.tags or own.get("tags") or _terms(title, article.post)),
+        "description": description or _suggested_description(article, title),
+        "tags": given_tags or tags_in(own, article.file) or article.suggested_tags,
         "canonical_url": public(canonical),
     }
 
@@ -54,51 +63,53 @@ def title_of(post: Post) -> str:
     return one_line(plain_text(splice(post.title, escapes)))
 
 
-def _date(written: datetime) -> str:
-    """The date to publish. It is never in the future, where Hugo would hide the post."""
-    date = min(written.astimezone(written.tzinfo), datetime.now().astimezone())
-    return date.isoformat(timespec="seconds")
+def date_in(fields: Meta, file: Path | None) -> datetime | None:
+    """A post's date: from its front matter, or else from its address there, or else from the end of its file's path."""
+    addresses = [str(fields.get(name, "")) for name in ("path", "permalink", "url")]
+    addresses += ["/".join(file.parts[-5:])] if file else []
+    in_paths = ["-".join(day) for address in addresses for day in reversed(DATE_IN_PATH.findall(address))]
+    return next(filter(None, map(as_date, [*map(fields.get, DATES), *in_paths])), None)
 
 
-def _listed(tags: object) -> list[str]:
-    given = tags if isinstance(tags, list) else str(tags).split(",")
-    names = [str(tag).strip() for tag in given]
-    return [name for name in names if name]
+def as_date(value: object) -> datetime | None:
+    """A date in any usual spelling. One with no offset is taken for local time, so that it keeps its day."""
+    if isinstance(value, str) and re.search(r"\d{4}", value):
+        with suppress(ValueError, OverflowError):
+            value = dateutil.parser.parse(value, default=datetime(2000, 1, 1))
+    if not isinstance(value, date) or value.year < 1971:
+        return None
+    moment = value if isinstance(value, datetime) else datetime.combine(value, time())
+    return moment if moment.tzinfo else moment.astimezone()
 
 
-def _opening(post: Post) -> str:
-    """A description made of as many of the post's first sentences as fit, without any that fails."""
-    sentences = [span.plain for span in post.sentences if not span.fails][:3]
-    if not sentences:
-        return ""
-    opening = sentences[0]
-    if len(opening) > DESCRIPTION:
-        return _shortened(opening)
-    for sentence in sentences[1:]:
-        gap = "" if opening.endswith(("。", "！", "？")) else " "
-        if len(opening + gap + sentence) > DESCRIPTION:
-            break
-        opening += gap + sentence
-    return opening
+def tags_in(fields: Meta, file: Path | None) -> list[str]:
+    taxonomies = fields.get("taxonomies")  # Zola's
+    tags = fields.get("tags") or (taxonomies.get("tags") if isinstance(taxonomies, dict) else None) or []
+    if not isinstance(tags, list):
+        return words_in(str(tags), file)
+    return [str(tag).strip() for tag in tags if isinstance(tag, str | int | float) and str(tag).strip()]
 
 
-def _shortened(sentence: str) -> str:
-    start = sentence[: DESCRIPTION - 1]
-    whole_words, _, last_word = start.rpartition(" ")
-    if whole_words and last_word.isascii():
-        start = whole_words
-    return start.rstrip(" ,;:") + "…"
+def words_in(typed: str, file: Path | None) -> list[str]:
+    """Tags on one line are split at commas. With none, Jekyll splits them at spaces, and Hexo takes them for one."""
+    is_hexo = bool(file) and "source/_posts/" in Path(file or "").as_posix()
+    names = typed.split(",") if "," in typed or is_hexo else typed.split()
+    return [name.strip() for name in names if name.strip()]
 
 
-def _terms(title: str, post: Post) -> list[str]:
-    """The four words of the title that the post uses most."""
-    latin = LATIN_WORD.findall(title.lower().replace("’", "'"))
-    words = [word.removesuffix("'s") for word in latin if word[0].isalpha()]
-    if HAN.search(title):
-        words += [word for word, part_of_speech in rjieba.tag(title) if "n" in part_of_speech and HAN.match(word)]
-    terms = dict.fromkeys(word for word in words if len(word) > 1 and word not in STOPWORDS_EN_PLUS)
-    text = " ".join(span.plain for span in post.sentences).lower()
-    return sorted(terms, key=text.count, reverse=True)[:4]
+def _date(article: Article, own: Meta) -> date | str:
+    """The author's date as typed, if Hugo reads that. The run's date is never in the future, which hides a post."""
+    typed = own.get("date")
+    if isinstance(typed, date) or (isinstance(typed, str) and ISO_DATE.fullmatch(typed)):
+        return typed
+    of_the_run = min(article.date.astimezone(article.date.tzinfo), datetime.now().astimezone())
+    return (date_in(own, article.file) or of_the_run).isoformat(timespec="seconds")
+
+
+def _suggested_description(article: Article, title: str) -> str:
+    """No checker has read it, so it is used only while each of its figures is in a sentence that holds."""
+    sound = " ".join([title, *(span.plain for span in article.post.sentences if not span.fails)])
+    return "" if missing_figures(article.suggested_description, sound) else article.suggested_description
 
 
 def fields_of(block: str) -> Meta | None:

@@ -14,8 +14,9 @@ from copydesk.domain.evidence import Source
 from copydesk.domain.post import Span
 from copydesk.domain.text import words_of
 from copydesk.exports.article import Article, Meta
+from copydesk.exports.assets import Assets
 from copydesk.exports.body import Body
-from copydesk.exports.diagrams import CAPTION, picture_of
+from copydesk.exports.diagrams import picture_of
 from copydesk.exports.html import BELOW, OPENS, SLOT, TAG, TEMPLATES, coloured, html_of, inline_html_of
 from copydesk.exports.links import Credits
 from copydesk.exports.passages import Passage, passages_for
@@ -24,8 +25,8 @@ QUOTED_RUN = 4  # words in a row, by which a judge's reason is known to quote th
 ALT = re.compile(r' alt="([^"]*)"')
 
 
-def render(article: Article, meta: Meta, warnings: list[str]) -> str:
-    return _Page(article, meta, warnings).render()
+def render(article: Article, meta: Meta, warnings: list[str], assets: Assets) -> str:
+    return _Page(article, meta, warnings).render(assets)
 
 
 class _Page:
@@ -42,8 +43,9 @@ class _Page:
         context = {"lang": article.lang, "flags": FLAGS[article.lang], "title_of": self._title_of}
         self.parts: Any = TEMPLATES.get_template("parts.html").make_module(context)
 
-    def render(self) -> str:
-        html = self._with_sentences(html_of(self.body, self.credits, self._example))
+    def render(self, assets: Assets) -> str:
+        assets.programs_beside_the_page(self.body)
+        html = self._with_sentences(assets.embedded(html_of(self.body, self.credits, self._example), self.body))
         html = html.replace("<details>", "<details open>")  # or a failure could lie hidden
         script = TEMPLATES.get_template("page.js").render()
         return TEMPLATES.get_template("page.html").render(
@@ -85,9 +87,9 @@ class _Page:
         return passages_for(claim, span.receipts or span.nearest, self.sources)
 
     def _example(self, code: str, language: str) -> str:
-        picture = picture_of(code, self.warnings) if language == "mermaid" else None
+        picture = picture_of(code, self.article.lang, self.warnings) if language == "mermaid" else None
         if picture:
-            shown = self.parts.diagram(picture, CAPTION[self.article.lang])
+            shown = self.parts.diagram(picture.address, picture.alt)
         else:
             shown = Markup(coloured(code, language, HtmlFormatter(nowrap=True)))
         for number in self.unshown:

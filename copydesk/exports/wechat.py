@@ -4,13 +4,15 @@ import re
 
 from bs4 import BeautifulSoup
 from bs4.formatter import HTMLFormatter
+from markupsafe import escape
 from pygments.formatters import HtmlFormatter
 
 from copydesk.citations.footnotes import Citations, Note
 from copydesk.citations.rendering import references_heading
 from copydesk.exports.article import Article, Meta
+from copydesk.exports.assets import Assets
 from copydesk.exports.body import Body
-from copydesk.exports.diagrams import CAPTION, picture_of
+from copydesk.exports.diagrams import picture_of
 from copydesk.exports.html import BELOW, CLOSES, SLOT, TAG, TEMPLATES, coloured, html_of, inline_html_of
 from copydesk.exports.links import Credits
 
@@ -26,11 +28,11 @@ CODE_SPACES = str.maketrans({" ": "&nbsp;", "\t": "&nbsp;" * 4, "\n": "<br>"})
 Style = dict[str, str]
 
 
-def render(article: Article, meta: Meta, warnings: list[str]) -> str:
+def render(article: Article, meta: Meta, warnings: list[str], assets: Assets) -> str:
     def show_code(code: str, language: str) -> str:
-        picture = picture_of(code, warnings, as_png=True) if language == "mermaid" else None
+        picture = picture_of(code, article.lang, warnings, as_png=True) if language == "mermaid" else None
         if picture:
-            return f'<p><img src="{picture}" alt="{CAPTION[article.lang]}"></p>'
+            return f'<p><img src="{picture.address}" alt="{escape(picture.alt)}"></p>'
         return _code(code, language)
 
     if article.citations == "links":
@@ -38,7 +40,8 @@ def render(article: Article, meta: Meta, warnings: list[str]) -> str:
     body = Body(article, meta)
     credits = Credits(body, body.marks(), as_links=False)
     notes = _Notes(body, credits.footnotes)
-    html = notes.numbered(html_of(body, credits, show_code))
+    html = assets.embedded(notes.numbered(html_of(body, credits, show_code)), body, as_png=True)
+    assets.to_upload(body, "WeChat", with_pictures=False)
     heading = references_heading(article.post, article.lang)
     html = TEMPLATES.get_template("wechat.html").render(body=html, entries=notes.entries, heading=heading)
     html = with_styles_inline(html, TEMPLATES.get_template("wechat.css").render())

@@ -30,6 +30,7 @@ PATH_LIKE = re.compile(r"[\w./%-]+")
 HREF = re.compile(r"""\shref\s*=\s*["']([^"']+)""", re.I)
 PAGE_REFERENCE = re.compile(r"""\{[{%][<%]?\s*(?:rel)?ref\s+"([^"]+)"\s*[>%]?\}\}""")  # Hugo's
 
+OUTSIDE = "it is outside the draft's repository or folder"
 BUILT_PAGES = (".html", ".htm")  # a site generator makes these, so one that is not there yet is not dead
 
 
@@ -180,22 +181,27 @@ def _site_page(name: str, draft: Path) -> Path | None:
 
 def read_linked_file(address: Address, file: Path, draft: Path, read: Callable[[Path], Found]) -> Page | None:
     """The file as a page that was read, refused or dead. None if the address was no citation after all."""
-    root = repository_root(draft.parent) or draft.parent
-    if not file.is_relative_to(root):
-        return _refused(address, "it is outside the draft's repository or folder")
-    if not os.path.isfile(file):  # noqa: PTH113  (Path's raises on a name that is too long)
+    reason = why_not_linkable(file, draft)
+    is_missing = not os.path.isfile(file)  # noqa: PTH113  (Path's raises on a name that is too long)
+    if is_missing and reason != OUTSIDE:
         if not address.is_link or file.suffix.lower() in BUILT_PAGES:
             return None
         return Page(url=address.target, skipped=[Skipped(location=address.target, reason="no such file")], dead=True)
-
-    own_folder = draft.parent if file.is_relative_to(draft.parent) else root
-    inside = file.relative_to(own_folder)
-    if any(part.startswith(".") for part in inside.parts):
-        return _refused(address, "it is hidden")
-    if reason_by_name(PurePosixPath(file.name)) == KEYS:
-        return _refused(address, f"it {KEYS}")
+    if reason:
+        return _refused(address, reason)
     sources, skipped = read(file)
     return Page(url=address.target, source=sources[0] if sources else None, skipped=skipped)
+
+
+def why_not_linkable(file: Path, draft: Path) -> str:
+    """Why a draft may neither read nor publish this file. Empty if it may. Both paths are resolved."""
+    root = repository_root(draft.parent) or draft.parent
+    if not file.is_relative_to(root):
+        return OUTSIDE
+    own_folder = draft.parent if file.is_relative_to(draft.parent) else root
+    if any(part.startswith(".") for part in file.relative_to(own_folder).parts):
+        return "it is hidden"
+    return f"it {KEYS}" if reason_by_name(PurePosixPath(file.name)) == KEYS else ""
 
 
 def _refused(address: Address, why: str) -> Page:

@@ -45,6 +45,8 @@ class Review(BaseModel):
     passed: bool
     requests: list[Request] = []
     risks: list[str] = []
+    description: str = ""
+    tags: list[str] = []
 
     def keep_only(self, requests: list[Request]) -> None:
         """Drops the other requests. A review with no request left is a pass."""
@@ -81,6 +83,8 @@ class State(Brief):
     original: str = ""  # an adopted post, as they wrote it
     original_encoding: str = "utf-8"  # what its file was read as
     original_file: str = ""  # where it was read
+    translated_file: str = ""  # in a translation, where the post that it translates was adopted from
+    translated_runs: list[str] = []  # the names of the runs that it was translated from, whose pictures it shows
     reads_links: bool = True  # whether the pages that an adopted post links to are read as sources
     feedback: list[dict[str, Any]] = []  # AgentScope messages, dumped
     approvals: dict[GateName, Literal["author", "auto"]] = {}
@@ -98,6 +102,8 @@ class State(Brief):
     examined: str | None = ""  # a digest of what the examples' statuses depend on; None trusts them as they are
     edits: list[str] = []  # what the Editor last did, and what code would not let it do
     review: Review | None = None
+    description: str = ""  # for search results, from the Critic's last reading
+    tags: list[str] = []
     rounds: list[Round] = []  # the drafts reviewed since the author last asked for a change
     handoff: dict[str, Any] = {}  # the last stage's, so that a resumed run hands on the same
 

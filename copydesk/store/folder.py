@@ -167,10 +167,10 @@ class Folder:
         return self.keep_bytes(name, (self.path / name).read_bytes())
 
     def keep_bytes(self, name: str, data: bytes) -> Path:
-        stem = name.removesuffix(".md")
+        stem, suffix = Path(name).stem, Path(name).suffix or ".md"
         (self.path / "kept").mkdir(exist_ok=True)
         for number in count(1):
-            copy = self.path / "kept" / f"{stem}.{number}.md"
+            copy = self.path / "kept" / f"{stem}.{number}{suffix}"
             if not copy.exists():
                 copy.write_bytes(data)
             if copy.read_bytes() == data:
@@ -230,6 +230,7 @@ def follow_move(state: State, home: Path) -> None:
 
     state.given = [moved(location) for location in state.given]
     state.notes_file, state.original_file = moved(state.notes_file), moved(state.original_file)
+    state.translated_file = moved(state.translated_file)
     for source in state.sources or []:
         source.location = moved(source.location)
     state.skipped = [item.model_copy(update={"location": moved(item.location)}) for item in state.skipped]

@@ -79,7 +79,8 @@ def cold_reader(task):
 
 
 def critic(task):
-    return {"score": 8, "pass": True, "requests": [], "risks": [filler("en", 16, task)]}
+    listing = {"description": filler(lang_of(task), 10, "description"), "tags": ["databases", "storage"]}
+    return {"score": 8, "pass": True, "requests": [], "risks": [filler("en", 16, task)], **listing}
 
 
 def source_finder(task):

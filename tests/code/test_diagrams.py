@@ -3,7 +3,7 @@ import re
 import pytest
 
 from copydesk.code.diagrams import can_check_diagrams, read_diagram
-from copydesk.exports.diagrams import draw_png, draw_svg
+from copydesk.exports.diagrams import draw_svg, png_of
 
 pytestmark = pytest.mark.skipif(not can_check_diagrams(), reason="needs the extra `diagrams`")
 
@@ -45,7 +45,7 @@ def test_states_and_shares_are_claims_too():
 )
 def test_a_broken_diagram_has_a_fault_and_no_picture(mermaid):
     assert read_diagram(mermaid).fault
-    assert draw_svg(mermaid) is None and draw_png(mermaid) is None
+    assert draw_svg(mermaid) is None
 
 
 def test_a_picture_has_the_labels_and_points_nowhere():
@@ -53,7 +53,7 @@ def test_a_picture_has_the_labels_and_points_nowhere():
     svg = draw_svg(mermaid)
     assert "Producer" in svg and "Broker" in svg
     assert "example.com" not in svg and "<script" not in svg
-    assert draw_png(mermaid).startswith(b"\x89PNG")
+    assert png_of(draw_svg(mermaid)).startswith(b"\x89PNG")
 
 
 def test_every_filter_of_a_picture_is_defined():

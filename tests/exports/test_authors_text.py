@@ -95,14 +95,14 @@ def test_open_failures_make_a_draft_whatever_the_front_matter_says():
 
 
 def test_citations_as_links_or_none():
-    linked, warnings = export(article(SOUND, citations="links"), "markdown")
+    linked, warnings, *_ = export(article(SOUND, citations="links"), "markdown")
     assert "[It holds two litres](https://example.org/review)." in linked
     assert linked.endswith("\n\n[^1]: Kettle manual, p. 2.\n") and "source_urls" in warnings[0]
     assert export(article(SOUND, citations="none"), "markdown").text == SOUND
 
 
 def exported(made):
-    return encoded(made, "markdown", export(made, "markdown").text)
+    return encoded(made, "markdown", export(made, "markdown"))
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
@@ -169,8 +169,9 @@ def test_a_page_does_not_show_a_headings_id(to):
 
 @pytest.mark.parametrize("to", ["hugo", "devto"])
 def test_a_blank_key_of_the_front_matter_is_filled_and_not_repeated(to):
-    text = export(adopted("---\ntitle: Tea\ndescription:\nauthor:\n---\n\nIt holds two litres.", None), to).text
-    assert text.count("description:") == text.count("author:") == 1 and 'description: "It holds two litres."' in text
+    typed = "---\ntitle: Tea\ndescription:\nauthor:\n---\n\nIt holds two litres."
+    text = export(adopted(typed, None, suggested_description="On tea."), to).text
+    assert text.count("description:") == text.count("author:") == 1 and 'description: "On tea."' in text
 
 
 def test_plain_markdown_says_that_it_takes_no_metadata():

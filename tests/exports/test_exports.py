@@ -28,7 +28,7 @@ def test_the_authors_edits_are_kept_and_flags_and_paths_are_not(to):
     made = article()
     made.post.references, made.post.afterword = {MANUAL.id: "The booklet in the box"}, "Thanks for reading."
     before = made.model_copy(deep=True)
-    text, warnings = export(made, to)
+    text, warnings, *_ = export(made, to)
     assert "Still contradicted: It is silent." in warnings
     assert ("contradicted" in text) == (to == "html") and "⚠" not in text
     assert "The booklet in the box" in text and "Thanks for reading." in text
@@ -59,10 +59,12 @@ def test_a_real_draft_exports(to, data):
     assert "<center>" not in text and "These additional dependencies" in text
 
 
-def test_metadata_is_given_else_the_authors_else_derived():
-    derived = head(export(article(), "hugo").text)
-    assert derived["title"] == "The kettle's boil cycle" and derived["tags"] == ["boil", "kettle", "cycle"]
-    assert derived["description"] == "It boils in 90 seconds. It holds two litres. See the shop."
+def test_metadata_is_given_else_the_authors_else_the_teams():
+    assert not {"description", "tags"} & set(head(export(article(), "hugo").text))
+    teams = head(export(article(suggested_description="It takes 90 seconds.", suggested_tags=["tea"]), "hugo").text)
+    assert teams["title"] == "The kettle's boil cycle" and teams["tags"] == ["tea"]
+    assert teams["description"] == "It takes 90 seconds."
+    assert "description" not in head(export(article(suggested_description="It takes 45 seconds."), "hugo").text)
     for front in ("---\nslug: own\ntags: a, b\nseries: Tea\n---", '+++\nslug="own"\ntags=["a","b"]\nseries="Tea"\n+++'):
         own = front_of(export(article(f"{front}\n{POST}"), "hugo").text)
         assert (own["slug"], own["tags"], own["series"]) == ("own", ["a", "b"], "Tea")
@@ -96,13 +98,13 @@ def test_hugo_builds_the_export(tmp_path):
     assert not first.select("script, a[href*='cript:']") and len(first.select(".footnotes li")) == 2
     notes = [li.text.split("\xa0")[0].strip() for li in second.select(".footnotes li")]
     assert notes == ["Kettle manual, p. 2.", "My own note."]
-    assert [image["src"][:14] for image in second.select("img")] == ["data:image/png", "wal.png"]
+    assert [image["src"] for image in second.select("img")] == ["./diagram-1.svg", "wal.png"]
     assert "“引号”" in second.select("strong")[-1].text
 
 
 def test_devto_keeps_to_its_limits_and_runs_no_liquid():
     extra = "\n# Late\n\nSay {% y %}, \\{\\{ z }} or `{%endraw%}`.\n\n    {{ indented }}\n"
-    text, warnings = export(article(POST + extra, tags=["Free-Threading", "茶", "b", "c", "d", "e"]), "devto")
+    text, warnings, *_ = export(article(POST + extra, tags=["Free-Threading", "茶", "b", "c", "d", "e"]), "devto")
     assert head(text)["tags"] == "freethreading, b, c, d" and head(text)["published"] is False
     assert warnings[-1].endswith("茶, e")
     assert CODE in text and not re.search(r"\{\\?[{%]", text.replace(CODE, ""))
@@ -137,7 +139,7 @@ def test_a_diagram_is_native_or_a_picture(to, shown):
 
 @pytest.mark.parametrize("to", ["hugo", "html", "wechat"])
 def test_a_diagram_that_cannot_be_drawn_shows_its_source(to):
-    text, warnings = export(article(f"{SOUND}\n```mermaid\nnonsense\n```"), to)
+    text, warnings, *_ = export(article(f"{SOUND}\n```mermaid\nnonsense\n```"), to)
     assert "nonsense" in text and "shown as its source" in warnings[0]
 
 

@@ -54,7 +54,7 @@ def test_cards_give_the_basis_the_line_and_an_examples_status():
     second.receipts = [second.receipts[0].model_copy(update={"line": 7})]
     code = made.post.sections[1].spans[0]
     code.example = Example(language="python", code=CODE, status="failed", reason="No such call.")
-    text, warnings = export(made, "html")
+    text, warnings, *_ = export(made, "html")
     cards = [" ".join(card.text.split()) for card in soup(text).select(".card")]
     assert cards[0].startswith("computed from the source") and cards[1].endswith("line 7")
     assert cards[2] == "example failed No such call." and "vouches" in cards[-1]

@@ -39,7 +39,7 @@ def attach(file):
     return lambda request: call("attach", file=file)
 
 
-def writer_calls(model, *steps):
+def writer_calls(model, *steps, more=""):
     """The Writer makes each call in turn, and ends its draft with the Markdown that it got. Returns what it read."""
     read = []
 
@@ -51,7 +51,7 @@ def writer_calls(model, *steps):
             return request.give(steps[len(read)](request))
         given = re.findall(r"(?m)^!\[.*$|^Link it as .*", "\n".join(read))
         given = [line.replace("Link it as", "I think you should rerun") for line in given]
-        return request.reply(answer(request.body).replace("</post>", "\n" + "\n\n".join(given) + "\n</post>"))
+        return request.reply(answer(request.body).replace("</post>", "\n" + "\n\n".join([*given, more]) + "\n</post>"))
 
     model.hook = hook
     return read
