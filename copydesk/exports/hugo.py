@@ -51,5 +51,5 @@ def _fields(article: Article, meta: Meta) -> Meta:
     if isinstance(fields.get("published"), bool):  # a date to Hugo
         del fields["published"]
     if isinstance(fields.get("categories"), str):
-        fields["categories"] = words_in(fields["categories"], article.file)
+        fields["categories"] = words_in(meta["categories"], article.file)
     return fields

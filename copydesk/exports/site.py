@@ -220,7 +220,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 def _flat(fields: Meta, prefix: str = "") -> Meta:
-    flat = {}
+    flat: Meta = {}
     for name, value in fields.items():
         is_table = isinstance(value, dict) and value and name not in SITE_WIDE
         flat |= _flat(value, f"{prefix}{name}.") if is_table else {f"{prefix}{name}": value}

@@ -17,7 +17,7 @@ from tests.tools.test_assets import CSV, csv_chart, writer_calls
 
 PNG = b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==")
 STORY = "---\ntitle: Why the queue stalls\n---\n\nI think it stalls at night.\n\n![The dashboard](story/grafana.png)\n"
-DIAGRAM = "```mermaid\nflowchart LR\n  Fill --> Boil\n```\n"
+DIAGRAM = "```mermaid\nflowchart LR\n  Log --- Commit\n```\n"
 TEMPLATE_TEXT = "${{ a.b }} {% if c %} {{{ d }}} {{< e >}} {{ f() }} {# g"
 HUGO = {"hugo.toml": 'baseURL = "https://example.org/blog/"\n'}
 JEKYLL = {"_config.yml": "title: My blog\nbaseurl: /blog # where it is served\n"}
@@ -281,7 +281,7 @@ def test_the_real_generator_builds_the_post_with_all_its_files(write, cli, model
     assert [image["alt"] for image in page.select("img")] == [
         "I think this shows it",
         "The write-ahead log: 8400",
-        "Diagram: Fill, Boil",
+        "Diagram: Log, Commit",
     ]
     for image in page.select("img"):
         assert image["src"].startswith("/blog/") and Path("site/built", image["src"].removeprefix("/blog/")).is_file()
