@@ -22,7 +22,8 @@ class Critique(Stage):
             review.requests = measured if review.passed else measured + review.requests
             review.passed = False
         state.review = review
-        state.description, state.tags = review.description or state.description, review.tags or state.tags
+        if review.description and not state.is_adopted:  # an author describes their own post
+            state.description, state.tags = review.description, review.tags
         state.rounds.append(Round(draft=post.model_copy(deep=True), review=review))
         score = f"{review.score}/10" if state.open_sections else "nothing to read"
         findings = [score, "pass" if review.passed else f"{len(review.requests)} requests"]
