@@ -212,14 +212,16 @@ class Desk:
         desk.flags = resumed_flags(original, self.flags)
         return await desk.start(translation_of(original, lang))
 
-    async def check(self, post: str | Path, sources: Paths = ()) -> tuple[State, dict[str, Any]]:
+    async def check(self, post: str | Path, sources: Paths = (), links: bool = True) -> tuple[State, dict[str, Any]]:
         """Checks a draft without changing it. Returns its state, and what `check --json` prints."""
-        [report] = await self.check_all([post], sources)
+        [report] = await self.check_all([post], sources, links)
         if isinstance(report, Skipped):
             raise BadInput(report.reason)
         return report.state, report.as_json()
 
-    async def check_all(self, posts: Iterable[str | Path], sources: Paths = ()) -> list[Report | Skipped]:
+    async def check_all(
+        self, posts: Iterable[str | Path], sources: Paths = (), links: bool = True
+    ) -> list[Report | Skipped]:
         """A report on each draft, under one set of limits. A draft that cannot be checked stops no other."""
         settings = load_settings(**self.flags)
         models = ModelPool(settings, self.emit)
@@ -229,7 +231,9 @@ class Desk:
         try:
             models.budget.check_prices()
             await sandbox_for(settings)
-            return await check_drafts(files, locations(sources), settings, open_run, self.emit, not has_own_roles)
+            return await check_drafts(
+                files, locations(sources), settings, open_run, self.emit, not has_own_roles, links
+            )
         finally:
             await models.aclose()
 

@@ -1,4 +1,4 @@
-"""`copydesk check`: the FactChecker alone, on drafts that anyone wrote.
+"""`copydesk check`: the FactChecker and the Reviewer, on drafts that anyone wrote.
 
 Each draft has a folder under runs/checks/ for its verdicts. The sources' texts are stored once, beside those folders.
 """
@@ -6,17 +6,19 @@ Each draft has a folder under runs/checks/ for its verdicts. The sources' texts 
 import asyncio
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from copydesk.checking.report import CheckedDraft, Report
 from copydesk.citations.rendering import FLAG, NO_SOURCES
-from copydesk.configs.prompting import load_prompt
+from copydesk.configs.prompting import PROMPTS
 from copydesk.configs.settings import Settings
 from copydesk.domain.concurrency import together
+from copydesk.domain.errata import without_vouched
 from copydesk.domain.errors import BadInput
 from copydesk.domain.events import Emit, Event
 from copydesk.domain.evidence import Skipped, Source
@@ -27,7 +29,7 @@ from copydesk.drafts.sentences import reads_as_claim
 from copydesk.exports.metadata import fields_of
 from copydesk.pipelines.cited_sources import LinkReader, tie_to_sources
 from copydesk.pipelines.run import Run
-from copydesk.pipelines.verdicts import check_examples, check_sentences
+from copydesk.pipelines.verdicts import check_examples, check_sentences, find_errata, has_reviewer
 from copydesk.sources.draft_links import Address, DraftLinks
 from copydesk.sources.files import read_text
 from copydesk.sources.library import Library, SearchableSource
@@ -45,7 +47,13 @@ OpenRun = Callable[[Folder], AbstractAsyncContextManager[Run]]
 
 
 async def check_drafts(
-    files: list[Path], locations: list[str], settings: Settings, open_run: OpenRun, emit: Emit, reuse: bool
+    files: list[Path],
+    locations: list[str],
+    settings: Settings,
+    open_run: OpenRun,
+    emit: Emit,
+    reuse: bool,
+    reads_links: bool,
 ) -> list[Report | Skipped]:
     """A report on each draft, or why it could not be checked. With `reuse`, an unchanged draft keeps its result."""
     turns = asyncio.Semaphore(DRAFTS_AT_ONCE)
@@ -53,7 +61,7 @@ async def check_drafts(
     async def check_in_turn(file: Path) -> Report | Skipped:
         async with turns:
             try:
-                return await checker.check(file)
+                return await checker.check(file, reads_links)
             except BadInput as error:
                 return Skipped(location=str(file), reason=str(error))
 
@@ -61,7 +69,7 @@ async def check_drafts(
         reader = Reader(settings, Path(fetched))
         try:
             given = await _read_given(reader, locations, files, emit)
-            checker = DraftChecker(settings, reader, given, open_run, emit, reuse)
+            checker = DraftChecker(settings, reader, locations, given, open_run, emit, reuse)
             return await together(check_in_turn(file) for file in files)
         finally:
             await reader.aclose()
@@ -89,6 +97,7 @@ class DraftChecker:
         self,
         settings: Settings,
         reader: Reader,
+        locations: list[str],
         given: Found | None,
         open_run: OpenRun,
         emit: Emit,
@@ -96,6 +105,7 @@ class DraftChecker:
     ) -> None:
         self.settings = settings
         self.reader = reader
+        self.locations = locations  # as they were given with -s
         self.open_run = open_run
         self.emit = emit
         self.reuse = reuse and not settings.run_code  # a program may print something else today
@@ -104,12 +114,12 @@ class DraftChecker:
         self.home = settings.runs_dir / "checks"
         self._link_reader = LinkReader(reader, self.given)
         self._store_text = cache(self._write_text)
-        self._shared_fingerprint = digest(_judge_of(settings), _program_digest(), self._described(self.given))
+        self._shared_fingerprint = digest(_readers_of(settings), _program_digest(), self._described(self.given))
         # An index and its parts are shared for as long as something holds them.
         self._last_library: Library | None = None
         self._searchable: set[SearchableSource] = set()
 
-    async def check(self, file: Path) -> Report:
+    async def check(self, file: Path, reads_links: bool) -> Report:
         markdown = self._read(file)
         path = file.resolve()
         folder = Folder(self.home / f"{slugify(path.stem)}-{digest(str(path))[:8]}")
@@ -120,7 +130,7 @@ class DraftChecker:
         stored = self._stored_sources(its_run)
         links = DraftLinks(markdown)
         link_reader = LinkReader(self.reader, self.given + stored) if stored else self._link_reader
-        pages = await link_reader.pages_of(links, path)
+        pages = await link_reader.pages_of(links, path) if reads_links else {}
         state = self._state_for(path, markdown, stored, list(pages.values()))
         state.run_dir = str(folder.path)
 
@@ -129,12 +139,11 @@ class DraftChecker:
         fingerprint = digest(self._shared_fingerprint, markdown, self._described(own_sources), list(pages), leads_to)
         draft = _stored_result(folder, fingerprint) if self.reuse and not its_run else None
         if draft is None:
-            post = parse_post(markdown, marks=FLAG, headings=True)
-            draft = await self._check_anew(post, links, pages, state, folder, its_run)
+            draft = await self._check_anew(markdown, links, pages, state, folder, its_run)
             draft.fingerprint = fingerprint if self.reuse else ""
             write_atomically(folder.path / RESULT_FILE, draft.model_dump_json())
 
-        state.draft = draft.post
+        state.draft, state.errata = draft.post, draft.errata
         text_files = {source.id: self._store_text(source.text) for source in state.sources or []}
         return Report(file, folder.path, draft, state, text_files)
 
@@ -164,7 +173,7 @@ class DraftChecker:
 
     async def _check_anew(
         self,
-        post: Post,
+        markdown: str,
         links: DraftLinks,
         pages: dict[Address, Page],
         state: State,
@@ -172,25 +181,37 @@ class DraftChecker:
         its_run: State | None,
     ) -> CheckedDraft:
         """Sentences that have not changed still keep their verdicts, which are in the folder's state.json."""
+        post = parse_post(markdown, marks=FLAG, headings=True)
+        unchanged = post.model_copy(deep=True)  # with no claims of the front matter, which would shift its lines
         faults = tie_to_sources(post, links, pages)
         if not (folder.path / "state.json").exists():
             folder.save_state(State(topic=state.topic, kind="check"))
         async with self.open_run(folder) as run:
             run.gateway.journal.paid = []  # the limits are for this check, not for all before it
             run.state.lang, run.state.sources = state.lang, state.sources
+            run.state.given = self.locations  # so that the sandbox has them
             self._last_library = run.library
             self._searchable.update(run.library.searchable.values())
             await check_examples(run, post, by_author=True)
             sentence_lines, example_lines = post.sentence_lines(), post.example_lines()
             sentence_lines[:0] = _add_claims_of_front_matter(post)
-            await check_sentences(run, post, earlier=run.state.draft)
+            both: list[Awaitable[Any]] = [
+                check_sentences(run, post, earlier=run.state.draft),
+                find_errata(run, markdown, unchanged),
+            ]
+            _, errata = await together(both)
             folder.save_state(run.state.model_copy(update={"draft": post, "sources": []}))
 
         if its_run and its_run.draft and not self.settings.run_code:
             _recall_what_ran(its_run.draft, post)
         faults.explain_verdicts()
         return CheckedDraft(
-            post=post, sentence_lines=sentence_lines, example_lines=example_lines, dead_links=faults.dead_links
+            post=post,
+            sentence_lines=sentence_lines,
+            example_lines=example_lines,
+            dead_links=faults.dead_links,
+            errata=without_vouched(errata, unchanged),
+            is_reviewed=has_reviewer(self.settings),
         )
 
     def _described(self, sources: list[Source]) -> list[tuple[str, str]]:
@@ -226,9 +247,13 @@ def _stored_result(folder: Folder, fingerprint: str) -> CheckedDraft | None:
     return draft if draft.fingerprint == fingerprint and not may_be_checked_now else None
 
 
-def _judge_of(settings: Settings) -> tuple[object, ...]:
-    endpoint = settings.endpoint("fact_checker")
-    return endpoint.model, endpoint.small, settings.roles["fact_checker"].prompt or load_prompt("fact_checker")[0]
+def _readers_of(settings: Settings) -> list[object]:
+    """The models and the prompts that a result depends on."""
+    readers: list[object] = [file.read_bytes() for file in sorted(PROMPTS.rglob("*.md"))]
+    for role in ("fact_checker", "reviewer"):
+        endpoint = settings.endpoint(role)
+        readers += [endpoint.model, endpoint.small, settings.roles[role].prompt]
+    return readers
 
 
 def _program_digest() -> str:

@@ -1,8 +1,10 @@
-"""Gives a post's sentences their verdicts, and its examples their status, for every command that needs them."""
+"""Finds a post's verdicts, the statuses of its examples, and its errata, for every command that needs them."""
 
+from dataclasses import replace
 from functools import partial
 
 from copydesk.agents.fact_checker import FactChecker
+from copydesk.agents.reviewer import Reviewer
 from copydesk.agents.translator import Translator
 from copydesk.checking.checker import SectionChecker
 from copydesk.checking.verdict_cache import VerdictCache
@@ -13,10 +15,12 @@ from copydesk.code.sandbox import Sandbox, open_sandbox
 from copydesk.code.status import set_statuses
 from copydesk.configs.settings import Settings
 from copydesk.domain.concurrency import together
+from copydesk.domain.errata import Erratum
 from copydesk.domain.evidence import Fact
 from copydesk.domain.post import Post, Section, Span
 from copydesk.domain.text import language_of
 from copydesk.pipelines.run import Run
+from copydesk.sources.dossier import Dossier
 from copydesk.state.state import State
 
 MOST_CLAIMS = 40  # of one diagram
@@ -67,6 +71,39 @@ def _planned_facts(state: State, section: Section) -> list[Fact]:
         if plan.digest == section.plan:
             facts += [fact for fact in state.facts if fact.id in plan.facts]
     return facts
+
+
+def has_reviewer(settings: Settings) -> bool:
+    """A small model cannot tell an error from what it does not know, so it gives no such reading."""
+    return not settings.endpoint(Reviewer.role).small
+
+
+async def find_errata(run: Run, markdown: str, post: Post) -> list[Erratum]:
+    """The Reviewer's reading of `markdown`, which is the text of `post`."""
+    if not has_reviewer(run.settings):
+        return []
+    reviewer = await _hire_reviewer(run)
+    dossier = Dossier(run.library)
+    if dossier.tokens > reviewer.reading_limit:
+        dossier = dossier.favouring(hit for span in post.spans for hit in run.library.search(span.plain, 1))
+    return await reviewer.review(markdown, dossier)
+
+
+async def not_refuted(run: Run, errata: list[Erratum], post: Post) -> list[Erratum]:
+    """The Critic's errata, after the Reviewer has tried to refute them. Without that reading they are doubts."""
+    if not (errata and has_reviewer(run.settings)):
+        return [erratum.as_doubt() for erratum in errata]
+    reviewer = await _hire_reviewer(run)
+    dossier = Dossier(run.library).favouring(receipt for span in post.spans for receipt in span.receipts)
+    return await reviewer.not_refuted(errata, post.join(), dossier)
+
+
+async def _hire_reviewer(run: Run) -> Reviewer:
+    """Its runs stay in its errata. As sources they would back the very words that they show to be wrong."""
+    reviewer = await run.hire(Reviewer)
+    assert reviewer.tool_context
+    reviewer.tool_context = replace(reviewer.tool_context, add_source=lambda source: None)
+    return reviewer
 
 
 async def sandbox_for(settings: Settings) -> Sandbox | None:

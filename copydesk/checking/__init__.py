@@ -6,5 +6,7 @@
 4. `judging.py`: the judge, who is `agents/fact_checker.py`, reads the claim beside its evidence.
 5. `rulings.py`: the judge answers with a ruling, which code verifies, with `figure_checks.py` for the figures.
 
-The evidence that a verified ruling points to becomes the sentence's receipts. `report.py` is the result of `check`.
+The evidence that a verified ruling points to becomes the sentence's receipts.
+
+For errata, `proofs.py` confirms what a model reports. `report.py` is the result of `check`, and `patch.py` its fixes.
 """

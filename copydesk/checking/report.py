@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from copydesk.domain.errata import Erratum
 from copydesk.domain.evidence import Receipt, Skipped, Source
 from copydesk.domain.post import Post
 from copydesk.domain.text import one_line
@@ -30,19 +31,22 @@ class CheckedDraft(BaseModel):
     sentence_lines: list[int]
     example_lines: list[int]
     dead_links: list[DeadLink]
-    fingerprint: str = ""  # a digest of the draft, its sources and the judge
+    errata: list[Erratum]
+    is_reviewed: bool  # a small model gives no reading of the whole draft
+    fingerprint: str = ""  # a digest of the draft, its sources and the models
 
 
 class Problem(NamedTuple):
-    """Something that fails the check."""
+    """Something that fails the check, or a doubt, which does not."""
 
     file: Path
     line: int
-    kind: Literal["sentence", "example", "link", "post"]
+    kind: Literal["sentence", "example", "link", "post", "erratum"]
     label: str  # such as "contradicted"
     text: str  # the sentence, code or address, by which a baseline knows the problem
     reason: str
     quotes: Sequence[tuple[Receipt, Source]] = ()
+    erratum: Erratum | None = None
 
 
 @dataclass
@@ -53,12 +57,25 @@ class Report:
     state: State  # the checked post with its sources, as an export takes it
     text_files: dict[str, str]  # by a source's id, where its text is stored in the folder above `folder`
 
+    @property
+    def errata(self) -> list[Erratum]:
+        return self.draft.errata
+
+    @property
+    def lacks_sources(self) -> bool:
+        """Whether it has claims that there was nothing to hold against."""
+        return bool(self.draft.post.tally["unchecked"]) and not self.state.sources
+
+    def doubts(self) -> list[Problem]:
+        return [self._problem_of(erratum) for erratum in self.errata if not erratum.is_proved]
+
     def problems(self) -> list[Problem]:
         """In the order of their lines."""
         problems = [*self._failing_sentences(), *self._failing_examples()]
         for link in self.draft.dead_links:
             problems.append(Problem(self.file, link.line, "link", "dead link", link.url, link.reason))
-        if self.draft.post.tally["unchecked"] and not self.state.sources:
+        problems += [self._problem_of(erratum) for erratum in self.errata if erratum.is_proved]
+        if self.lacks_sources and not self.draft.is_reviewed:
             problems.append(Problem(self.file, 1, "post", "no sources", "", NO_SOURCES))
         return sorted(problems, key=lambda problem: problem.line)
 
@@ -70,12 +87,17 @@ class Report:
         return read | self.entries_as_json() | {"run_dir": str(self.folder)}
 
     def entries_as_json(self) -> dict[str, list[dict[str, Any]]]:
-        found = evidence_of(self.state.model_copy(update={"sources": []}))
+        found = evidence_of(self.state.model_copy(update={"sources": [], "errata": []}))
         return {
             "sentences": _with_lines(found["sentences"], self.draft.sentence_lines),
             "blocks": _with_lines(found["blocks"], self.draft.example_lines),
             "dead_links": [link._asdict() for link in self.draft.dead_links],
+            "errata": [erratum.as_json() for erratum in self.errata],
         }
+
+    def _problem_of(self, erratum: Erratum) -> Problem:
+        quote = one_line(erratum.quote)
+        return Problem(self.file, erratum.line, "erratum", erratum.label, quote, erratum.problem, erratum=erratum)
 
     def _failing_sentences(self) -> Iterator[Problem]:
         sources = {source.id: source for source in self.state.sources or []}

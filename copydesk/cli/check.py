@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from copydesk.checking.patch import diff_of_fixes, patch_root
 from copydesk.checking.report import Problem, Report, merged_as_json
 from copydesk.cli.baseline import Baseline
 from copydesk.cli.export import publish
-from copydesk.cli.options import STANDARD_OUTPUT, Force, Sources, check_free, taking, team_options
+from copydesk.cli.options import STANDARD_OUTPUT, Force, NoLinks, Sources, check_free, taking, team_options
 from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Skipped
 from copydesk.domain.text import counted
+from copydesk.store.folder import write_atomically
 from copydesk.store.runs import is_a_run
 
 if TYPE_CHECKING:
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 SUFFIXES = (".md", ".markdown", ".mdx")
 NOT_THE_AUTHORS = ("node_modules", "site-packages")
 LONGEST_CODE = 80  # characters of an example that are printed
+MOST_ANNOTATIONS = 10  # of one level. GitHub shows no more for a step
+UNCHECKED = "With no sources, the sentences were read for errors but held against nothing. Give some with -s."
 IN_MESSAGE = {"%": "%25", "\r": "%0D", "\n": "%0A"}  # the escapes of a GitHub annotation
 IN_PROPERTY = IN_MESSAGE | {":": "%3A", ",": "%2C"}
 
@@ -33,13 +37,15 @@ def check(
     posts: Annotated[list[Path], Argument(metavar="POST...", help="Markdown files, or folders of them.")],
     flags: dict[str, Any],
     sources: Sources = None,
+    no_links: NoLinks = False,
+    patch: Annotated[Path | None, Option(metavar="FILE", help="Write the proved fixes there, for git apply.")] = None,
     html: Annotated[Path | None, Option(help="Also write the page that shows the receipts.")] = None,
     force: Force = False,
     style: Annotated[Literal["text", "github"], Option("--format", help="github: workflow annotations.")] = "text",
     baseline: Annotated[Path | None, Option(metavar="FILE", help="Fail only on what this file doesn't list.")] = None,
     update_baseline: Annotated[bool, Option("--update-baseline", help="Write today's problems there.")] = False,
 ) -> None:
-    """Check Markdown drafts against their links and sources."""
+    """Check Markdown drafts against themselves, their links and their sources."""
     from copydesk.cli.session import Session  # slow to import
 
     session = Session(flags)
@@ -49,12 +55,14 @@ def check(
     known = Baseline.read(baseline, may_be_missing=update_baseline)
     if html and len(files) > 1:
         raise BadInput(f"--html makes the page of one post, and there are {len(files)}. Name one post.")
-    if html == STANDARD_OUTPUT:
-        raise BadInput("The problems go to standard output, so --html needs the name of a file.")
-    if html:
-        check_free(html, force, files[0])
+    for option, output in {"--html": html, "--patch": patch}.items():
+        if output == STANDARD_OUTPUT:
+            raise BadInput(f"The problems go to standard output, so {option} needs the name of a file.")
+        if output:
+            for file in files:
+                check_free(output, force, file)
 
-    outcomes = session.do(lambda desk: desk.check_all(files, sources or []))
+    outcomes = session.do(lambda desk: desk.check_all(files, sources or [], links=not no_links))
     reports = [outcome for outcome in outcomes if isinstance(outcome, Report)]
     unread = [outcome for outcome in outcomes if isinstance(outcome, Skipped)]
     if unread and len(files) == 1:
@@ -69,10 +77,16 @@ def check(
         known.update([report.file for report in reports], problems)
         session.terminal.say(f"Wrote {baseline}")
     new_problems = known.without_known(problems)
-    print_one = print_annotation if style == "github" else print_problem
-    for problem in new_problems:
-        print_one(session.terminal, problem)
+    doubts = [doubt for report in reports for doubt in report.doubts()]
+    if style == "github":
+        print_annotations(session.terminal, new_problems, "error")
+        print_annotations(session.terminal, doubts, "warning")
+    else:
+        for problem in new_problems + doubts:
+            print_problem(session.terminal, problem)
     print_tally(session.terminal, reports, known=len(problems) - len(new_problems))
+    if patch:
+        write_patch(session.terminal, patch, reports)
     if session.as_json:
         names_one_file = len(files) == 1 and not posts[0].is_dir()
         session.print_json(reports[0].as_json() if names_one_file else merged_as_json(reports, unread))
@@ -116,6 +130,28 @@ def _markdown_files(folder: Path, left_out: set[str]) -> Iterator[Path]:
             yield entry
 
 
+def write_patch(terminal: "Terminal", patch: Path, reports: list[Report]) -> None:
+    from copydesk.cli.terminal import quoted
+
+    root = patch_root(reports)
+    diffs = b""
+    for report in reports:
+        try:
+            diffs += diff_of_fixes(report, root)
+        except UnicodeError:
+            terminal.say(f"The encoding of {report.file} cannot hold its fixes. Save it as UTF-8.", "yellow")
+    try:
+        write_atomically(patch, diffs)
+    except OSError as error:
+        raise BadInput(f"Cannot write {patch}: {error.strerror}. Name another file.") from None
+    if not diffs:
+        terminal.say(f"There is no proved fix, so {patch} is empty.")
+    elif root == Path.cwd().resolve():
+        terminal.say(f"Take the fixes with: git apply {quoted(str(patch))}")
+    else:
+        terminal.say(f"Take the fixes with: git -C {quoted(str(root))} apply {quoted(str(patch.resolve()))}")
+
+
 def print_problem(terminal: "Terminal", problem: Problem) -> None:
     place = f"{problem.file}:{problem.line}: {problem.label}"
     if problem.kind == "link":
@@ -123,16 +159,21 @@ def print_problem(terminal: "Terminal", problem: Problem) -> None:
         return
     terminal.say(f"{place}: {_shown(problem)}".removesuffix(": "), "bold")
     terminal.say(f"    {problem.reason}", "yellow")
-    for quote in _quotes(problem):
-        terminal.say(f"    {quote}", "dim")
+    for detail in _details(problem):
+        terminal.say(f"    {detail}", "dim")
 
 
-def print_annotation(terminal: "Terminal", problem: Problem) -> None:
-    """One line, whatever the draft or the model put in it."""
-    file = Path(os.path.relpath(problem.file)).as_posix().translate(str.maketrans(IN_PROPERTY))
-    lines = filter(None, [_shown(problem), problem.reason, *_quotes(problem)])
-    message = "\n".join(lines).translate(str.maketrans(IN_MESSAGE))
-    terminal.say(f"::error file={file},line={problem.line},title={problem.label}::{message}")
+def print_annotations(terminal: "Terminal", problems: list[Problem], level: str) -> None:
+    """Each problem gets one. If GitHub would not show them all, the last that it shows says so."""
+    for number, problem in enumerate(problems, 1):
+        lines = [_shown(problem), problem.reason, *_details(problem)]
+        if number == MOST_ANNOTATIONS < len(problems):
+            lines.append(f"GitHub shows no more annotations. The step's log has {len(problems) - number} more.")
+        elif number > MOST_ANNOTATIONS:
+            lines.insert(0, f"{problem.file}:{problem.line}")  # the log shows only the message
+        file = Path(os.path.relpath(problem.file)).as_posix().translate(str.maketrans(IN_PROPERTY))
+        message = "\n".join(filter(None, lines)).translate(str.maketrans(IN_MESSAGE))
+        terminal.say(f"::{level} file={file},line={problem.line},title={problem.label}::{message}")
 
 
 def print_tally(terminal: "Terminal", reports: list[Report], known: int) -> None:
@@ -143,6 +184,9 @@ def print_tally(terminal: "Terminal", reports: list[Report], known: int) -> None
         statuses.update(span.example.status for span in report.draft.post.spans if span.example)
     parts = [f"{count} {verdict.replace('_', ' ')}" for verdict, count in verdicts.items()]
     parts += [f"{counted(count, 'example')} {status}" for status, count in statuses.items()]
+    errata = Counter(erratum.label for report in reports for erratum in report.errata)
+    if any(report.draft.is_reviewed for report in reports):
+        parts += [counted(errata["error"], "proved error"), counted(errata["doubt"], "doubt")]
     parts.append(counted(sum(len(report.draft.dead_links) for report in reports), "dead link"))
     tally = ", ".join(parts)
     if len(reports) > 1:
@@ -150,6 +194,8 @@ def print_tally(terminal: "Terminal", reports: list[Report], known: int) -> None
     if known:
         tally += f"; {known} in the baseline"
     terminal.say(tally)
+    if any(report.lacks_sources and report.draft.is_reviewed for report in reports):
+        terminal.say(UNCHECKED, "yellow")
 
 
 def _shown(problem: Problem) -> str:
@@ -158,15 +204,10 @@ def _shown(problem: Problem) -> str:
     return problem.text
 
 
-def _quotes(problem: Problem) -> list[str]:
-    from copydesk.exports.passages import as_seen  # slow to import
+def _details(problem: Problem) -> list[str]:
+    from copydesk.checking.proofs import place_in  # slow to import
+    from copydesk.exports.passages import as_seen
 
-    quotes = []
-    for receipt, source in problem.quotes:
-        place = source.title
-        if receipt.page:
-            place += f", p. {receipt.page}"
-        elif receipt.line:
-            place += f", line {receipt.line}"
-        quotes.append(f"{place}: “{as_seen(receipt, source)}”")
-    return quotes
+    if problem.erratum:
+        return problem.erratum.details
+    return [f"{place_in(source, receipt)}: “{as_seen(receipt, source)}”" for receipt, source in problem.quotes]

@@ -12,7 +12,18 @@ from typer import Argument, Option
 
 from copydesk.cli.check import check
 from copydesk.cli.export import export
-from copydesk.cli.options import Config, Force, Json, RunName, RunsDir, Sources, brief_options, taking, team_options
+from copydesk.cli.options import (
+    Config,
+    Force,
+    Json,
+    NoLinks,
+    RunName,
+    RunsDir,
+    Sources,
+    brief_options,
+    taking,
+    team_options,
+)
 from copydesk.domain.errors import BadInput, CopydeskError
 
 if TYPE_CHECKING:
@@ -88,7 +99,7 @@ def adopt(
     post: Path,
     flags: Values,
     sources: Sources = None,
-    no_links: Annotated[bool, Option("--no-links", help="Do not read what the post links to.")] = False,
+    no_links: NoLinks = False,
 ) -> None:
     """Make a run of your own POST: checked, and not a word changed."""
     from copydesk.cli.check import refuse_url

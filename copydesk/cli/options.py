@@ -17,6 +17,7 @@ RunName = Annotated[str, Argument(metavar="RUN", help="A run's folder, its id, o
 Sources = Annotated[
     list[str] | None, Option("-s", "--source", metavar="PATH_OR_URL", help="A file, folder or URL; repeats.")
 ]
+NoLinks = Annotated[bool, Option("--no-links", help="Do not read what the post links to.")]
 RunsDir = Annotated[Path | None, Option(help="Where runs are kept. Default: runs.")]
 Config = Annotated[Path | None, Option(help="A TOML file. Default: copydesk.toml, if there is one.")]
 Force = Annotated[bool, Option("--force", help="Overwrite the file if it exists.")]

@@ -3,6 +3,7 @@
 from typing import Any
 
 from copydesk.domain.assets import Asset
+from copydesk.domain.errata import Erratum
 from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.post import Example, Post, Span
 from copydesk.state.state import State
@@ -17,6 +18,7 @@ def evidence_of(state: State) -> dict[str, Any]:
         "skipped": [skipped.model_dump() for skipped in state.skipped],
         "sentences": [_sentence(span) for span in post.sentences],
         "blocks": [_block(span.example, span.receipts) for span in post.spans if span.example],
+        "errata": [_erratum(erratum, state.markdown) for erratum in state.open_errata],
         "assets": [_asset(asset, state) for asset in state.linked_assets],
     }
 
@@ -36,6 +38,14 @@ def _sentence(span: Span) -> dict[str, Any]:
 
 def _block(example: Example, receipts: list[Receipt]) -> dict[str, Any]:
     return example.model_dump() | {"receipts": _dumped(receipts)}
+
+
+def _erratum(erratum: Erratum, markdown: str) -> dict[str, Any]:
+    """Its line is that of final.md, where a notice or a caption may have pushed it down."""
+    first_line = erratum.quote.strip().partition("\n")[0]
+    lines = enumerate(markdown.split("\n"), 1)
+    found = (number for number, line in lines if number >= erratum.line and first_line in line)
+    return erratum.as_json() | {"line": next(found, erratum.line)}
 
 
 def _asset(asset: Asset, state: State) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, computed_field, field_serializer
 
 from copydesk.citations.rendering import render_post
 from copydesk.domain.assets import Asset
+from copydesk.domain.errata import Erratum, standing
 from copydesk.domain.evidence import Fact, Findings, Skipped, Source
 from copydesk.domain.outline import Outline
 from copydesk.domain.post import Post, Section
@@ -104,6 +105,7 @@ class State(Brief):
     review: Review | None = None
     description: str = ""  # for search results, from the Critic's last reading
     tags: list[str] = []
+    errata: list[Erratum] = []  # as they were found; `open_errata` has those that still apply
     rounds: list[Round] = []  # the drafts reviewed since the author last asked for a change
     handoff: dict[str, Any] = {}  # the last stage's, so that a resumed run hands on the same
 
@@ -206,6 +208,15 @@ class State(Brief):
         if self._is_rendered():
             return self.rendered
         return render_post(self.draft, self.sources or [], self.lang) if self.draft else ""
+
+    @property
+    def open_errata(self) -> list[Erratum]:
+        """The errata whose words are still in the draft, and whose sources are still in the run."""
+        if not (self.draft and self.errata):
+            return []
+        known = {"", *(source.id for source in self.sources or [])}
+        errata = [erratum for erratum in self.errata if all(item.source in known for item in erratum.evidence)]
+        return standing(errata, self.draft)
 
     @property
     def open_points(self) -> list[str]:

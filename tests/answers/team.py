@@ -83,6 +83,22 @@ def critic(task):
     return {"score": 8, "pass": True, "requests": [], "risks": [filler("en", 16, task)], **listing}
 
 
+def reviewer(task):
+    """It finds no error, and refutes none that a test has had it report."""
+    if "<reports>" not in task:
+        return {"errors": []}
+    numbers = re.findall(r"(?m)^Report (\d+), line", task)
+    return {"opinions": [{"report": int(number), "verdict": "stands"} for number in numbers]}
+
+
+def errata_rival(task):
+    return {"errors": []}
+
+
+def errata_judge(task):
+    return {"is_error": True}
+
+
 def source_finder(task):
     return {"queries": [f"{tagged('topic', task)[0]} {word}".strip() for word in ("", "documentation", "limits")]}
 

@@ -51,7 +51,7 @@ def test_what_a_sentence_cites_is_read_from_the_drafts_folder(cli, model, mark, 
     save("blog/post.md", f"{RETENTION[:-1]}{mark}.\n\n{below}\n")
     run = cli("check", "blog/post.md", "--json")
     assert (run.code, verdicts(run)) == (0, ["supported"])
-    assert "(cites: “Handbook”)" in model.requests[0].prompt
+    assert "(cites: “Handbook”)" in model.asked("fact_checker")[0].prompt
 
 
 def test_a_true_sentence_that_credits_the_wrong_source_fails(cli):
@@ -91,7 +91,7 @@ def test_a_missing_file_is_a_dead_link_and_a_route_is_not(cli, model):
     for _ in range(2):
         run = cli("check", "blog/post.md", "-s", "blog/sources", "--json")
         assert [(link["line"], link["url"]) for link in run.json["dead_links"]] == [(3, "gone.md"), (5, "lost.md")]
-        assert (run.code, verdicts(run), len(model.requests)) == (1, ["not_a_claim", "unchecked"], 1)
+        assert (run.code, verdicts(run), len(model.requests)) == (1, ["not_a_claim", "unchecked"], 2)
 
 
 def test_a_draft_is_no_source_for_itself(cli):
@@ -123,7 +123,7 @@ def test_a_folder_is_checked_and_costs_nothing_the_second_time(cli, model):
         run = cli("check", "blog", "blog/a.md", "-s", "blog/sources", "--json")
         found = [(sentence["file"], sentence["line"], sentence["verdict"]) for sentence in run.json["sentences"]]
         assert found == [("blog/2024/B.MD", 3, "contradicted"), ("blog/a.md", 1, "supported")]
-        assert (run.code, len(model.requests)) == (1, 2)
+        assert (run.code, len(model.requests)) == (1, 4)
     assert all((Path(run.json["run_dir"]) / source["text_file"]).is_file() for source in run.json["sources"])
 
 
