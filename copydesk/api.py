@@ -112,7 +112,7 @@ class Desk:
     async def resume(
         self, run: str | Path = "latest", change: Callable[[State], None] | None = None, models: ModelPool | None = None
     ) -> State:
-        """Takes up the author's edits, makes `change`, and goes on to the end or the next stop."""
+        """Imports the author's edits, makes `change`, and goes on to the end or the next stop."""
         async with self._open(Folder.find(run, self.runs_dir), models) as opened:
             state = opened.state
             self._warn_if_outdated(state)
@@ -189,7 +189,7 @@ class Desk:
             return opened.state
 
     async def settled(self, run: str | Path) -> State:
-        """A finished run, with the author's edits taken up and checked."""
+        """A finished run, with the author's edits imported and checked."""
         folder = Folder.find(run, self.runs_dir)
         if folder.is_edited():
             if "updater" in folder.load(with_sources=False).agenda.redo:  # its patches are the author's to approve

@@ -173,7 +173,7 @@ class Run:
         self.folder.snapshot(before)
 
     def import_edits(self) -> bool:
-        """Takes up all of the author's edits or, if one cannot be taken up, none. Returns whether there were any."""
+        """Imports all of the author's edits or, if one cannot be imported, none. Returns whether there were any."""
         edits = {name: self.folder.edited(self.state, name) for name in EDITABLE}
         if not any(edits.values()):
             return False
@@ -185,11 +185,11 @@ class Run:
         self.folder.snapshot(self.state)
         self.state.become(edited)
         for name in filter(edits.get, EDITABLE):
-            self.emit(Event("note", f"Took up your edits to {name}. Your file is kept as {self.folder.keep(name)}."))
+            self.emit(Event("note", f"Imported your edits to {name}. Your file is kept as {self.folder.keep(name)}."))
         return True
 
     def save(self) -> None:
-        """Saves the run. Edits made meanwhile are taken up first, so that none is overwritten."""
+        """Saves the run. Edits made meanwhile are imported first, so that none is overwritten."""
         state = self.state
         note_trusted_examples(state)  # an undo may have restored a state that has none noted
         self.import_edits()

@@ -17,7 +17,7 @@ PASTE = "First, say why.\r\rThen say how."
 def test_a_paste_is_one_message_and_early_keys_approve_nothing(model, variables):
     environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
     environment |= variables | {"PROMPT_TOOLKIT_NO_CPR": "1"}
-    arguments = [str(ROOT / "run.py"), "write", TOPIC, "-s", str(SOURCES), "--length", "200"]
+    arguments = [str(ROOT / "run.py"), "write", TOPIC, "-s", str(SOURCES), "--length", "200", "--no-run-code"]
     session = pexpect.spawn(sys.executable, arguments, encoding="utf-8", timeout=120, env=environment)
 
     def type_early(request):
