@@ -1,17 +1,22 @@
 """Translates sentences one for one, so that each keeps its receipts."""
 
+import re
+from functools import cache
+
 from pydantic import BaseModel, Field, create_model
 
 from copydesk.agents.role import Role
 from copydesk.configs.prompting import render_task
 from copydesk.domain.concurrency import together
 from copydesk.domain.figures import missing_figures
-from copydesk.domain.text import Lang, chinese_punctuation, language_of, length_of, one_line, tokens_in
-from copydesk.drafts.edit_limits import code_in
+from copydesk.domain.text import HAN, Lang, chinese_punctuation, language_of, length_of, one_line, tokens_in
 from copydesk.drafts.patches import in_parts
 from copydesk.drafts.placeholders import PLACEHOLDER
+from copydesk.drafts.translation import markup_fault, mended
 
 MOST_TOKENS_A_CALL = 4000
+LEAST_PROSE = 7  # words; a shorter text may be all terms, which stay as they are
+PLAIN_WORD = re.compile(rf"`[^`]*`|({HAN.pattern}|(?<![A-Za-z\d./@_-])[a-z]++(?![A-Z\d/@_]))")  # no code, and no name
 
 
 class Translator(Role):
@@ -19,7 +24,10 @@ class Translator(Role):
     failure = "translation_invalid_schema"
 
     async def translate(self, texts: list[str], lang: Lang, exact: bool = True) -> list[str]:
-        """`exact` holds figures, code and the glossary's terms fixed; a search query needs none of that."""
+        """`exact` holds figures, markup and the glossary's terms fixed; a search query needs none of that.
+
+        A faulty translation is asked for once more, and is then returned as it is. `fault_in` tells which those are.
+        """
         if not texts:
             return []
         most = min(MOST_TOKENS_A_CALL, await self.gateway.window(self.role) // 8)
@@ -30,17 +38,44 @@ class Translator(Role):
     async def translate_part(self, texts: list[str], lang: Lang, exact: bool) -> list[str]:
         glossary = self._glossary(texts, lang)
         schema = create_model("Lines", translations=(list[str], Field(min_length=len(texts), max_length=len(texts))))
-        instructions = render_task(self.prompt_folder + self.role, texts=[], lang=lang, glossary={}).lower()
+        results: list[str] = []
 
         def read(answer: BaseModel) -> list[str]:
-            results = [one_line(text) for text in answer.model_dump()["translations"]]
-            if exact:
-                for text, result in zip(texts, results, strict=True):
-                    _check(text, result, lang, glossary, instructions)
-            return [chinese_punctuation(result) for result in results] if lang == "zh" else results
+            is_first_answer = not results
+            given = [one_line(text) for text in answer.model_dump()["translations"]]
+            given = [chinese_punctuation(text) for text in given] if lang == "zh" else given
+            if not exact:
+                return given
+            given = [mended(text, result) for text, result in zip(texts, given, strict=True)]
+            results[:] = [
+                new if self.fault_in(text, old, lang) else old
+                for text, old, new in zip(texts, results or given, given, strict=True)
+            ]
+            faults = {text: self.fault_in(text, result, lang) for text, result in zip(texts, results, strict=True)}
+            if is_first_answer and any(faults.values()):
+                raise ValueError("; ".join(f"for {text!r}, {fault}" for text, fault in faults.items() if fault))
+            return results
 
         size = 4 * tokens_in("".join(texts)) + 40
         return await self.ask_json(schema, read, size, texts=texts, lang=lang, glossary=glossary)
+
+    def fault_in(self, text: str, result: str, lang: Lang) -> str | None:
+        """Why `result` cannot stand as the translation of `text`, if code can tell."""
+        instructions = _instructions(self.prompt_folder + self.role, lang)
+        is_telling = length_of(result) > 3 or result == "…"
+        if is_telling and result != text and result.lower() in instructions:
+            return "the answer is from the instructions"
+        is_prose = length_of(_plain_words(text)) >= LEAST_PROSE and not text.startswith("|")
+        if not result or (is_prose and language_of(_plain_words(result)) != lang):
+            return "the language is wrong"
+        words, translated = PLACEHOLDER.sub(" ", text), PLACEHOLDER.sub(" ", result)  # their numbers are no figures
+        changed = missing_figures(words, translated) or missing_figures(translated, words)
+        if changed:
+            return f"the figure {changed[0]} is on one side only"
+        for wanted in self._glossary([text], lang).values():
+            if wanted.lower() not in result.lower():
+                return f"the glossary asks for {wanted}"
+        return markup_fault(text, result)
 
     def _glossary(self, texts: list[str], lang: Lang) -> dict[str, str]:
         """The entries that these texts need, turned towards `lang`."""
@@ -53,26 +88,11 @@ class Translator(Role):
         return glossary
 
 
-def _check(text: str, result: str, lang: Lang, glossary: dict[str, str], instructions: str) -> None:
-    is_telling = length_of(result) > 3 or result == "…"
-    if is_telling and result != text and result.lower() in instructions:
-        raise ValueError(f"{result!r} is from the instructions; translate {text!r}")
-    fault = _fault(text, result, lang, glossary)
-    if fault:
-        raise ValueError(f"in the translation of {text!r}, {fault}")
+@cache
+def _instructions(prompt: str, lang: Lang) -> str:
+    return render_task(prompt, texts=[], lang=lang, glossary={}).lower()
 
 
-def _fault(text: str, result: str, lang: Lang, glossary: dict[str, str]) -> str | None:
-    is_prose = length_of(text) > 6 and not code_in(text) and not text.startswith("|")
-    if not result or (is_prose and language_of(result) != lang):
-        return "the language is wrong"
-    words, translated = PLACEHOLDER.sub(" ", text), PLACEHOLDER.sub(" ", result)  # a token's number is no figure
-    changed = missing_figures(words, translated) or missing_figures(translated, words)
-    if changed:
-        return f"the figure {changed[0]} is on one side only"
-    if code_in(text) != code_in(result) or text.count("|") != result.count("|"):
-        return "code in backticks, and each |, must stay as it is"
-    for term, wanted in glossary.items():
-        if term.lower() in text.lower() and wanted.lower() not in result.lower():
-            return f"the glossary asks for {wanted}"
-    return None
+def _plain_words(text: str) -> str:
+    """The words that show a text's language. Code, names and addresses are the same in both."""
+    return " ".join(PLAIN_WORD.findall(text))

@@ -3,12 +3,14 @@
 from pathlib import Path
 
 from copydesk.agents.translator import Translator
-from copydesk.domain.post import Post, Section, Span
+from copydesk.checking.claims import Decision
+from copydesk.domain.events import Event
+from copydesk.domain.post import Post, Section, Span, ranges_of
 from copydesk.domain.text import Lang
-from copydesk.drafts.placeholders import Placeholders, missing_placeholders, with_placeholders_back
-from copydesk.drafts.sanitizing import tags_in
+from copydesk.drafts.anchors import keep_links_to_headings
+from copydesk.drafts.translation import Original, definitions_in
 from copydesk.edits.stripping import set_afterword
-from copydesk.markdown import parse_blocks, splice, walk
+from copydesk.markdown import Splice, inlines_in, parse_blocks, splice, walk
 from copydesk.pipelines.outline_sync import set_draft
 from copydesk.pipelines.stage import Stage
 from copydesk.pipelines.stages.check_facts import tally_of
@@ -20,7 +22,6 @@ READING = ("given", "notes_file", "sources", "skipped", "replaced")
 WORK = ("research", "outline", "draft", "assets", "examined", "review", "description", "tags")
 CARRIED = READING + WORK
 
-VERBATIM = ("code", "maths", "html", "comment", "shortcode")
 READ_BY_PEOPLE = ("title", "subtitle", "description", "summary")  # in front matter
 ADDRESSES = ("slug", "url", "permalink", "aliases", "canonical_url")
 
@@ -41,6 +42,8 @@ class Translate(Stage):
     async def work(self) -> list[str]:
         assert self.state.draft
         post = self.state.draft.model_copy(deep=True)
+        self.definitions = definitions_in(post.join())
+        self.faults: dict[str, str] = {}  # why a text stays as it was
         listing = list(filter(None, [self.state.description, *self.state.tags]))
         texts = list(dict.fromkeys(_texts_of(post) + listing))  # in reading order, so that one hand sees the whole
         translated = await self.translations_of(texts)
@@ -50,6 +53,8 @@ class Translate(Stage):
         for section in [*post.sections, afterword]:
             self.translate(section, translated)
         set_afterword(post, afterword.spans)
+        untranslated = [(span, self.faults[span.text]) for span in post.sentences if span.text in self.faults]
+        keep_links_to_headings(self.state.draft, post)
         await self.translate_charts(post)
 
         had_receipts = [(span, span.receipts) for span in post.sentences if span.receipts]
@@ -57,23 +62,28 @@ class Translate(Stage):
         for span, receipts in had_receipts:
             if not span.fails:
                 span.verdict, span.receipts = "supported", receipts
+        for span, fault in untranslated:
+            reason = f"It is not translated, since in the model's translation {fault}."
+            Decision("unsupported", span.receipts or span.nearest, reason=reason).apply_to(span)
         set_draft(self.state, post)
         self.state.description = translated.get(self.state.description, "")
         self.state.tags = list(dict.fromkeys(translated[tag] for tag in self.state.tags))
         return tally_of(post)
 
     async def translations_of(self, texts: list[str]) -> dict[str, str]:
-        """The author's markup is hidden from the model, and any HTML of its own is made inert."""
-        markups = [Placeholders() for _ in texts]
-        hidden = [markup.hide(text) for markup, text in zip(markups, texts, strict=True)]
+        """A text whose translation is faulty stays as it is, so that nothing of it is lost and the rest goes on."""
+        originals = [Original(text, self.definitions) for text in texts]
         translator = await self.hire(Translator)
-        answers = await translator.translate(hidden, self.state.lang)
+        answers = await translator.translate([original.shown for original in originals], self.state.lang)
         translations = {}
-        for text, markup, asked, answer in zip(texts, markups, hidden, answers, strict=True):
-            inert = splice(answer, tags_in(answer))
-            translations[text] = markup.restore(
-                with_placeholders_back(asked, inert, missing_placeholders(asked, inert))
-            )
+        for text, original, answer in zip(texts, originals, answers, strict=True):
+            fault = translator.fault_in(original.shown, answer, self.state.lang)
+            translations[text] = text if fault else original.restored(answer)
+            if fault:
+                self.faults[text] = fault
+                self.run.emit(
+                    Event("warning", f"Translate this by hand, since in the model's translation {fault}: {text}")
+                )
         return translations
 
     async def translate_charts(self, post: Post) -> None:
@@ -102,16 +112,21 @@ class Translate(Stage):
 
     def translate(self, section: Section, translated: dict[str, str]) -> None:
         section.heading = translated.get(section.heading, "")
+        labels = _labels_in(section)
         for place, span in enumerate(section.spans):
             if span.literal:
-                labels = _labels_in(span)
-                span.text = "\n".join(translated[line] if line in labels else line for line in span.text.split("\n"))
+                span.text = splice(span.text, [label._replace(text=translated[label.text]) for label in labels[place]])
                 continue
-            if place and not section.spans[place - 1].literal and _runs_on(span, section):
-                span.lead = "" if self.state.lang == "zh" else " "
             span.text = translated[span.text]
+            if place and not section.spans[place - 1].literal and _runs_on(span, section):
+                span.lead = _gap_between(section.spans[place - 1].text, span.text)
             if span.receipts:
                 span.verdict = None
+
+
+def _gap_between(before: str, after: str) -> str:
+    """Chinese needs no space after its own punctuation. Stars that close emphasis do, and so does a bare address."""
+    return "" if before.endswith(tuple("。！？；：）」』")) and not after.startswith("http") else " "
 
 
 def _runs_on(span: Span, section: Section) -> bool:
@@ -125,13 +140,21 @@ def _texts_of(post: Post) -> list[str]:
     texts = [post.title]
     for section in post.all_sections:
         texts.append(section.heading)
-        for span in section.spans:
-            texts += _labels_in(span) if span.literal else [span.text]
+        for span, labels in zip(section.spans, _labels_in(section), strict=True):
+            texts += [label.text for label in labels] if span.literal else [span.text]
     return [text for text in dict.fromkeys(texts) if text]
 
 
-def _labels_in(literal: Span) -> list[str]:
-    """The lines of a literal span that need translating: subheadings, quoted notices and table headers."""
-    verbatim = "\n".join(block.text for block in walk(parse_blocks(literal.text)) if block.kind in VERBATIM)
-    lines = [line for line in literal.text.split("\n") if line not in verbatim and not line.startswith("> [!")]
-    return [line for line in lines if line.startswith(("#", "|", "> ")) and any(map(str.isalpha, line))]
+def _labels_in(section: Section) -> list[list[Splice]]:
+    """For each span, the words in it that are no sentence: a subheading, a table's header, or an image's alt text."""
+    blocks = parse_blocks(section.text, front_matter=False)
+    found = [(block.content_start or 0, block.content) for block in walk(blocks) if block.kind in ("heading", "header")]
+    found += [(image.start, image.text) for image in inlines_in(blocks) if image.kind == "image" and image.label]
+    return [
+        [
+            Splice(at - start, at - start + len(words), words)
+            for at, words in found
+            if start <= at <= end - len(words) and any(map(str.isalpha, words))
+        ]
+        for start, end in ranges_of(section.spans)
+    ]

@@ -190,7 +190,7 @@ class Terminal:
         self.console.print(Text(prompt), end="")
         try:
             with _interruptible():
-                line = sys.stdin.buffer.readline().decode(sys.stdin.encoding, "replace")
+                line = _typed_text(sys.stdin.buffer.readline())
         except OSError:  # under nohup, or after a hang-up, standard input cannot be read
             return None
         return printable(line).removesuffix("\n") if line else None
@@ -341,3 +341,11 @@ def _footnote_label(footnote: Block) -> list[Splice]:
         return []
     start = footnote.start + at
     return [Splice(start, start + len(label), f"- \\[{name}\\]")]
+
+
+def _typed_text(line: bytes) -> str:
+    """Windows says that a pipe is in its ANSI code page, though most programs write UTF-8 to one."""
+    try:
+        return line.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return line.decode(sys.stdin.encoding, "replace")

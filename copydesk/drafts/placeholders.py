@@ -22,7 +22,7 @@ class Placeholders:
 
     def hide(self, text: str) -> str:
         changes: list[Splice] = []
-        for start, end, _ in in_order(_markup_in(text)):
+        for start, end, _ in in_order(markup_in(text)):
             if not changes or start >= changes[-1].end:
                 changes.append(Splice(start, end, self.add(text[start:end])))
         return splice(text, changes)
@@ -57,7 +57,8 @@ def with_placeholders_back(hidden: str, answer: str, lost: list[str]) -> str:
     return _appended("".join(leading) + answer, trailing)
 
 
-def _markup_in(text: str) -> list[Splice]:
+def markup_in(text: str) -> list[Splice]:
+    """Where the text has footnote marks, tags and the like, which a model has no reason to change."""
     inlines = list(find_inlines(text))
     found = [Splice(inline.start, inline.end) for inline in inlines if _is_markup(inline)]
     verbatim = [inline for inline in inlines if inline.kind in ("code", "maths", "url")]

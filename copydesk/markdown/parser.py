@@ -18,6 +18,9 @@ TAB_OPENERS = ('=== "', '===! "', '===+ "')
 MDX_STATEMENT = re.compile(
     r"""import\s+(?:[\w\s{},*$]+\sfrom\s+)?['"]|export\s+(?:(?:const|let|var)\s+\w+\s*=|function\s+\w+\(|default\s|\{)"""
 )
+TEMPLATED_DEFINITION = re.compile(
+    r"""\[(?!\^)(?P<label>[^\[\]]++)\]: *+(?P<url>(?:\{[{%][^{}]*+\}\}?|\S)++)(?: ++["'(].*)?"""
+)
 COMPONENT = re.compile(r"</?[A-Z][a-z]")
 LOOK_AHEAD = 1000  # characters, so that time stays linear
 DEEPEST_INDENT = 80  # columns
@@ -135,6 +138,16 @@ def _statement(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
     return True
 
 
+def _templated_definition(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
+    """`[name]: {{ site.url }}/page`. The spaces in its address are gone by the time a site renders it."""
+    found = TEMPLATED_DEFINITION.fullmatch(_line(state, first))
+    if not found or " " not in found["url"]:
+        return False
+    _push(state, "definition", first, first)
+    state.tokens[-1].meta = found.groupdict()
+    return True
+
+
 def _tab(state: StateBlock, first: int, limit: int, silent: bool) -> bool:
     """MkDocs' `=== "Linux"`, with its content indented below."""
     if not _line(state, first).startswith(TAB_OPENERS):
@@ -170,6 +183,7 @@ def _extended() -> MarkdownIt:
     rules.before("code", "indented_under_tag", _indented_under_tag)
     rules.before("fence", "verbatim", _verbatim, {"alt": interrupts})
     rules.before("fence", "markup", _markup, {"alt": interrupts})
+    rules.before("fence", "templated_definition", _templated_definition)
     rules.before("fence", "tab", _tab)
     rules.before("fence", "statement", _statement)
     return parser

@@ -12,6 +12,7 @@ WORDS = {
     "questions deserve reward invite need favour shape test guide thought time care practice attention restraint",
     "zh": "耐心 细致 坦率 好奇 稳妥 朴素 读者 作者 团队 习惯 选择 疑问 值得 需要 带来 引导 思考 时间 练习 关注",
 }
+NUMBER_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "twice", "half"]
 FILLER = {"en": ("I think", WORDS["en"].split(), " ", "."), "zh": ("我认为", WORDS["zh"].split(), "", "。")}
 
 
@@ -42,11 +43,30 @@ def in_language(text, lang):
         return text
     if lang == "zh":
         return f"据来源所述{'，来源里有这样的说法' * (length_of(text) // 16 + 1)}：{text.rstrip('.')}。"
-    text = re.sub(r"⟦\d+⟧", " ", text)
+    if re.search(r"⟦|\*", text):  # the markup stays where it is
+        return re.sub(r"[\u3000-\u9fff，：？！]+", "the source says this", text)
     latin = " ".join(
         [*re.findall(r"`[^`]*`|[A-Za-z][\w-]*", text), *map(str, sorted(figures_in(text, small_words=False)))]
     )
     return f"The source says this {latin}".strip() + "."
+
+
+def word_for_word(text):
+    """No translation either, but it has the shape of Chinese: no spaces between words, and full-width punctuation."""
+
+    def in_chinese(found):
+        if not found["word"]:
+            return found[0]
+        return "".join(random.Random(found["word"]).sample(WORDS["zh"].split(), 1))
+
+    figure = rf"[\w.-]*\d[\w%.-]*(?: [a-z]+)*|\b(?:{'|'.join(NUMBER_WORDS)})\b"
+    kept = rf"`[^`]*`|\b[A-Z][\w.-]*\w|{figure}"
+    text = re.sub(rf"{kept}|(?P<word>(?<![A-Za-z])[A-Za-z][a-z']*)", in_chinese, text)
+    han = r"[\u4e00-\u9fff]"
+    text = re.sub(rf"(?<={han})[.,:]", lambda mark: {".": "。", ",": "，", ":": "："}[mark[0]], text)
+    return re.sub(
+        rf"`[^`]*`|(?<=[\u4e00-\u9fff。，：]) (?![*_]+ )|(?<! [*_]) (?={han})", lambda gap: gap[0].strip(" "), text
+    )
 
 
 def passages_of(task):
