@@ -2,18 +2,20 @@
 
 import argparse
 import math
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 
 from copydesk.configs.settings import load_settings
 from copydesk.domain.events import ignore
 from copydesk.domain.post import Post, Section, Span
 from copydesk.drafts.parsing import parse_spans
+from copydesk.llm.gateway import Gateway
 from copydesk.llm.pool import ModelPool
 from copydesk.pipelines.run import Run
 from copydesk.pipelines.verdicts import check_sentences
 from copydesk.state.state import State
 from copydesk.store.folder import Folder
+from copydesk.store.journal import Journal
 
 ROOT = Path(__file__).parents[1]
 
@@ -21,6 +23,7 @@ ROOT = Path(__file__).parents[1]
 def arguments(doc):
     parser = argparse.ArgumentParser(description=doc)
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data")
+    parser.add_argument("--repositories", type=Path, default=Path("runs/repositories"), help="absent ones are cloned")
     parser.add_argument("--runs-dir", type=Path, default=Path("runs/benchmarks"), help="calls stored here are replayed")
     parser.add_argument("--model")
     parser.add_argument("--base-url")
@@ -32,15 +35,23 @@ def flags_of(args):
     return {"model": args.model, "base_url": args.base_url, "config": args.config, "runs_dir": args.runs_dir}
 
 
+def open_models(flags):
+    return aclosing(ModelPool(load_settings(**flags)))
+
+
+def gateway_in(folder, models):
+    """A gateway whose journal is in `folder`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    return Gateway(models, Journal(folder, folder.name))
+
+
 @asynccontextmanager
 async def bench_run(args, name):
     """A run with no pipeline, for its gateway and journal."""
-    folder, models = Folder(args.runs_dir / name), ModelPool(load_settings(**flags_of(args)))
+    folder = Folder(args.runs_dir / name)
     folder.path.mkdir(parents=True, exist_ok=True)
-    try:
+    async with open_models(flags_of(args)) as models:
         yield Run(State(topic=name, kind="check"), folder, models, ignore, None)
-    finally:
-        await models.aclose()
 
 
 async def written(desk, topic, **brief):

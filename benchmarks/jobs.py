@@ -1,55 +1,115 @@
-"""The jobs that posts are compared on. Their sources and key points are under --data."""
+"""The jobs that posts are compared on. Documents are under --data, and repositories under --repositories."""
 
-import json
+import argparse
+import subprocess
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
-from copydesk.domain.evidence import Source
 from copydesk.domain.text import language_of
-from copydesk.sources.files import read_path
 
 
-class Job(NamedTuple):
+@dataclass(frozen=True)
+class Job:
     name: str
     topic: str
-    sources: str
     length: int
+    source: str  # a path under --data, or the public address of a repository
+    commit: str = ""  # of the repository
+    urls: dict[str, str] = field(default_factory=dict)  # the public address of each document, by its file's name
 
     @property
     def unit(self) -> str:
         return "字, in 简体中文" if language_of(self.topic) == "zh" else "words"
 
-    def read(self, data: Path) -> list[Source]:
-        return read_path(data / self.sources)[0]
+    def path(self, args: argparse.Namespace) -> Path:
+        if self.commit:
+            return (args.repositories / self.source.rpartition("/")[2]).resolve()
+        return (args.data / self.source).resolve()
 
-    def key_points(self, data: Path) -> list[str]:
-        """Only the main jobs have any."""
-        if self.name not in MAIN_JOBS:
-            return []
-        return [entry["point"] for entry in json.loads((data / "points" / f"{self.name}.json").read_bytes())]
+    def source_urls(self, args: argparse.Namespace) -> dict[str, str]:
+        """The public addresses, as the setting of that name takes them."""
+        return {str(self.path(args)): self.source} if self.commit else self.urls
+
+    def describe_sources(self, args: argparse.Namespace) -> str:
+        """Where an agent with a shell finds the sources, and where readers do."""
+        place = f"sources/{self.path(args).name}"
+        if self.commit:
+            return f"The sources are in {place}, which is {self.source} at commit {self.commit}."
+        addresses = "".join(f"\n- {name}: {url}" for name, url in self.urls.items())
+        return f"The sources are in {place}." + (f" Their public addresses:{addresses}" if addresses else "")
 
 
-MAIN_JOBS = ["gil", "zh", "longeval"]
+def fetch_sources(args: argparse.Namespace, job: Job) -> None:
+    """Clones a repository that is absent, and stops unless the job's sources are the right ones."""
+    path = job.path(args)
+    if job.commit and not path.exists():
+        _git("clone", job.source, path)
+        _git("-C", path, "checkout", job.commit)
+    if not path.exists():
+        raise SystemExit(f"The job {job.name} needs {path}. Name the folder of documents with --data.")
+    if job.commit and not _git("-C", path, "rev-parse", "HEAD").startswith(job.commit):
+        raise SystemExit(f"The job {job.name} needs another commit. Run: git -C {path} checkout {job.commit}")
+
+
+def _git(*arguments: str | Path) -> str:
+    git = subprocess.run(["git", *arguments], capture_output=True, text=True)
+    if git.returncode:
+        raise SystemExit(f"git failed: {git.stderr.strip()}")
+    return git.stdout
+
+
 JOBS = {
     job.name: job
     for job in (
-        Job("gil", "Python's GIL: what it is and why it is becoming optional", "gil", 1200),
-        Job("zh", "思维链、提示链、思维树和 ReAct：区别是什么，该怎么选", "zh", 2000),
-        Job("longeval", "How to get reliable human judgments of long summaries", "files/two-column-paper.pdf", 900),
         Job(
-            "rust",
-            "What changes for impl Trait in Rust 2024, and what to do about it",
-            "voice/niko-matsakis/impl-trait-capture-rules.md",
-            1000,
+            "dotenv",
+            "What python-dotenv really does with your .env file, and where it surprises you",
+            1200,
+            "https://github.com/theskumar/python-dotenv",
+            commit="bca6644d9aedbe287b792b756b3ae3d650cd0d3a",
         ),
-        Job("wasm", "Running Emscripten's WebAssembly outside the browser", "files/saved-article.html", 900),
-        Job("fastcore", "The parts of fastcore that are worth adding to your Python", "files/notebook.ipynb", 1000),
-        Job("reflection", "How reflection works in Go", "voice/rob-pike/laws-of-reflection.md", 1200),
-        Job("actions", "What GitHub Actions can do for a data scientist", "files/blog-post.md", 800),
-        Job("boost", "用 Boost.Python 封装 C++ 时常见的坑，以及怎么绕开", "files/gbk-page.html", 1500),
-        # No prompt was tuned on these. Keep it so.
-        Job("async", "Async Rust: what async-await gave us, and what was still missing", "voice/niko-matsakis", 1000),
-        Job("fedramp", "FedRAMP Tailored: does your SaaS qualify, and what next?", "files/table-footnotes.docx", 900),
-        Job("debian", "第一次给 Debian 打包：从源码到 .deb 要做哪些事", "files/chinese-manual.pdf", 1800),
+        Job(
+            "tenacity",
+            "How tenacity decides to retry, and the retries you didn't mean to make",
+            1200,
+            "https://github.com/jd/tenacity",
+            commit="c650fb45204635f07910948d5fc59a8c551ffdda",
+        ),
+        Job(
+            "p-limit",
+            "用 p-limit 控制并发：它怎么排队，哪里会踩坑",
+            2000,
+            "https://github.com/sindresorhus/p-limit",
+            commit="df476048d023ff868cd45b35ee47f5fb0ca2b25a",
+        ),
+        Job(  # Put a free-threaded Python, such as python3.13t, on the PATH. The sandbox then has it for all sides.
+            "gil",
+            "Python's GIL: what it is and why it is becoming optional",
+            1200,
+            "gil",
+            urls={
+                "free-threading-python.rst": "https://docs.python.org/3.13/howto/free-threading-python.html",
+                "pep-0684.rst": "https://peps.python.org/pep-0684/",
+                "pep-0703.rst": "https://peps.python.org/pep-0703/",
+                "pep-0779.rst": "https://peps.python.org/pep-0779/",
+            },
+        ),
+        Job(
+            "zh",
+            "思维链、提示链、思维树和 ReAct：区别是什么，该怎么选",
+            2000,
+            "zh",
+            urls={
+                f"{page}.zh.mdx": f"https://www.promptingguide.ai/zh/techniques/{page}"
+                for page in ("cot", "prompt_chaining", "react", "tot")
+            },
+        ),
+        Job(
+            "longeval",
+            "How to get reliable human judgments of long summaries",
+            900,
+            "files/two-column-paper.pdf",
+            urls={"two-column-paper.pdf": "https://aclanthology.org/2023.eacl-main.121.pdf"},
+        ),
     )
 }

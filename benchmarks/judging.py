@@ -1,84 +1,101 @@
-"""A blind verdict on two posts. The judge has the sources, and is not told where either post came from."""
+"""A blind verdict on two posts. The judge has the sources and a shell, and is not told where either post came from."""
 
+import argparse
+import shutil
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
-from benchmarks.baselines import sources_text
+from benchmarks.common import flags_of, gateway_in, open_models
 from benchmarks.jobs import Job
-from copydesk.agents.json_answers import parse_form
-from copydesk.domain.evidence import Source
-from copydesk.llm.call import Call
-from copydesk.llm.gateway import Gateway
+from benchmarks.shell_agent import Shell, ShellAgent, open_workbench
+from benchmarks.writers import commission
+from copydesk.agents.json_answers import parse_form, reason_for
+from copydesk.domain.text import digest
 
-BRIEF = """\
-You are the editor of a respected technical publication, choosing between two posts written to one commission. \
-Read the sources, then both posts as your readers would. Judge what a reader gets: is it true to the sources, does it \
-explain, does it make the points that matter, can they act on it, and is it a pleasure to read? Neither order nor \
-length is a merit in itself."""
-NO_POINTS = "(None are given: leave the lists of points empty.)"
-FORM = """\
-For each post give: a score out of 10; the numbers of the key points that it makes; a quotation of each statement \
-that is false or misleading, with why; and a quotation of each personal opinion or experience that it puts in the \
-author's mouth (advice that follows from the sources is neither). \
+TRIES = 3
+TASK = """\
+You are the editor of a respected technical publication. Two posts were written to this commission:
+
+<commission>
+{commission}
+</commission>
+
+<post name="A">
+{A}
+</post>
+
+<post name="B">
+{B}
+</post>
+
+You have the same sources and shell. The folders A and B hold each post and the files that are published with it. \
+Read both as your readers would, check their claims and references against the sources, and run their examples. \
+Ask of each: is it true, does it explain, does it make the points that matter, does it tell readers something that \
+skimming the docs would not, can they act on it, can they follow its references, and is it a pleasure to read? \
+Neither order nor length is a merit in itself.
+
+Score each out of 10, and quote whatever in it is false or misleading, references included, with why. \
 Then say which you would publish, whether slightly or clearly, and why, with the worst fault of each.
-Answer as JSON: {"A": {"score": 7.5, "points": [1], "misleading": [], "opinions": []}, "B": {…}, \
-"publish": "A or B", "margin": "slightly or clearly", "reasons": "…"}"""
+Answer as JSON: {{"A": {{"score": 7.5, "misleading": ["…"]}}, "B": {{…}}, "publish": "A or B", \
+"margin": "slightly or clearly", "reasons": "…"}}"""
 
 
 class Marks(BaseModel):
     score: float
-    points: list[int]
     misleading: list[str | dict] = []
-    opinions: list[str | dict] = []
 
 
 class Ruling(BaseModel):
+    """What the judge answers."""
+
     A: Marks
     B: Marks
     publish: Literal["A", "B"]
-    margin: str
+    margin: Literal["slightly", "clearly"]
     reasons: str
 
 
 class Verdict(BaseModel):
-    ours: Marks
-    theirs: Marks
+    """A ruling, once it is known whose post was whose."""
+
+    ours_was: str
     won: bool
     margin: str
+    ours: Marks
+    theirs: Marks
     reasons: str
-    ours_was: str
 
 
-async def _ruling(gateway: Gateway, messages: list[dict[str, str]]) -> Ruling:
-    """A verdict in prose still counts, so the judge is asked to restate it and not to judge again."""
-    text = (await gateway.ask(Call("critic", messages, 0, room=4000))).text
-    try:
-        return parse_form(Ruling, text)
-    except ValueError:
-        restate = [{"role": "user", "content": f"Restate this verdict, changing nothing.\n\n{text}\n\n{FORM}"}]
-        return parse_form(Ruling, (await gateway.ask(Call("critic", restate, 0, room=4000))).text)
-
-
-async def verdict(
-    gateway: Gateway, job: Job, sources: list[Source], points: list[str], ours: str, theirs: str, ours_first: bool
-) -> Verdict:
-    first, second = (ours, theirs) if ours_first else (theirs, ours)
-    listed = "\n".join(f"{number}. {point}" for number, point in enumerate(points, 1))
-    parts = [
-        sources_text(sources),
-        f"The commission: {job.topic} ({job.length} {job.unit})\nKey points:\n{listed or NO_POINTS}",
-        f'<post name="A">\n{first}\n</post>\n\n<post name="B">\n{second}\n</post>',
-        FORM,
-    ]
-    messages = [{"role": "system", "content": BRIEF}, {"role": "user", "content": "\n\n".join(parts)}]
-    ruling = await _ruling(gateway, messages)
-    us, them = "AB" if ours_first else "BA"
+async def verdict(args: argparse.Namespace, job: Job, ours: Path, theirs: Path, ours_first: bool) -> Verdict:
+    us, them = ("A", "B") if ours_first else ("B", "A")
+    ruling = await _ruling(args, job, {us: ours, them: theirs})
     return Verdict(
-        ours=getattr(ruling, us),
-        theirs=getattr(ruling, them),
+        ours_was=us,
         won=ruling.publish == us,
         margin=ruling.margin,
+        ours=getattr(ruling, us),
+        theirs=getattr(ruling, them),
         reasons=ruling.reasons,
-        ours_was=us,
     )
+
+
+async def _ruling(args: argparse.Namespace, job: Job, posts: dict[str, Path]) -> Ruling:
+    texts = {letter: post.read_text(encoding="utf-8").strip() for letter, post in posts.items()}
+    folder = args.runs_dir / job.name / "judges" / digest(texts)  # a post that has changed gets a new judge
+    for letter, post in posts.items():
+        shutil.copytree(post.parent, folder / "work" / letter, dirs_exist_ok=True)
+
+    own_model = {"model": args.judge_model or args.model, "base_url": args.judge_base_url or args.base_url}
+    async with open_models(flags_of(args) | own_model) as models:
+        shell = Shell(await open_workbench(models.settings, job.path(args)), folder / "work")
+        judge = ShellAgent(gateway_in(folder, models), "critic", shell)
+        request = TASK.format(commission=commission(args, job), **texts)
+        for _ in range(TRIES):
+            answer = await judge.ask(request)
+            try:
+                return parse_form(Ruling, answer)
+            except ValueError as error:
+                request = f"That cannot be read: {reason_for(error)}. Give the same verdict as the JSON alone."
+    raise SystemExit(f"{job.name}: a judge gave no usable verdict. Delete {folder} to ask again.")

@@ -1,107 +1,125 @@
-"""The team's post against one prompt to the same model, judged blind.
+"""The team's posts against those of two rivals on the same model: blind verdicts, time and price.
 
-Each job is written by the team, by a plain prompt, and by one prompt with the Writer's brief. Each pair is judged
-twice, in opposite orders. Posts and verdicts are kept under --runs-dir, and nothing there is paid for again.
+The team meets a coding agent, and the team that may not run code meets one well-briefed prompt. Two judges read each
+pair, in opposite orders. Each post is at RUNS_DIR/JOB/WRITER/post.md, and one that is there already is used as it is.
+Its journal is in RUNS_DIR/JOB/WRITER-run. To have a post written anew, delete both folders.
 """
 
 import argparse
 import asyncio
 import json
-import re
-from pathlib import Path
+from typing import NamedTuple
 
-from benchmarks.baselines import RIVALS, length_of_post
-from benchmarks.common import arguments, bench_run, flags_of, print_rows, written
-from benchmarks.jobs import JOBS, MAIN_JOBS, Job
+from benchmarks.common import arguments, open_models, print_rows
+from benchmarks.jobs import JOBS, fetch_sources
 from benchmarks.judging import Verdict, verdict
-from copydesk.api import Desk
-from copydesk.llm.call import Call
-from copydesk.store.folder import Folder
+from benchmarks.simulation import simulated_cost
+from benchmarks.writers import BriefedPrompt, CodingAgent, ReadingTeam, Team, Writer, length_of_post
+from copydesk.domain.errors import CopydeskError
 
-STEPS = ("team", "rivals", "judges")
-
-
-async def write_as_team(args: argparse.Namespace, job: Job) -> None:
-    desk = Desk(**flags_of(args), run_code=args.run_code or None)
-    state = await written(desk, job.topic, sources=args.data / job.sources, length=job.length)
-    if not state.draft or state.errors:
-        raise SystemExit(f"{job.name}: {state.stop_reason}")
-    post_file(args, job, "team").write_text(state.markdown, encoding="utf-8")
-    post_file(args, job, "team").with_suffix(".run").write_text(Path(state.run_dir).name, encoding="utf-8")
+RIVALS = {"agent": (Team, CodingAgent), "briefed": (ReadingTeam, BriefedPrompt)}
+STEPS = ("team", "rivals", "judges", "cost")
 
 
-async def write_as_rival(args: argparse.Namespace, job: Job, rival: str) -> None:
-    """The briefed rival is held to the length, as the team is: it gets two more tries if it misses by 7%."""
-    messages = RIVALS[rival](job, job.read(args.data))
-    async with bench_run(args, f"{job.name}-{rival}") as run:
-        for _ in range(3):
-            post = (await run.gateway.ask(Call("writer", messages, 0.6, room=4 * job.length + 2000))).text
-            length = length_of_post(post)
-            if rival == "plain" or abs(length / job.length - 1) <= 0.07:
-                break
-            again = f"That is {length} long. Give the whole post again. Length: {job.length} {job.unit}."
-            messages = [*messages, {"role": "assistant", "content": post}, {"role": "user", "content": again}]
-    post_file(args, job, rival).write_text(post, encoding="utf-8")
+class Pair(NamedTuple):
+    ours: Writer
+    theirs: Writer
 
 
-async def judge(args: argparse.Namespace, job: Job, rival: str) -> list[dict]:
-    ours, theirs = (post_file(args, job, name).read_text(encoding="utf-8") for name in ("team", rival))
-    state = Folder(args.runs_dir / post_file(args, job, "team").with_suffix(".run").read_text(encoding="utf-8")).load()
-    sources = job.read(args.data) + [source for source in state.sources or [] if source.kind == "run"]
-    points = job.key_points(args.data)
-    judges = argparse.Namespace(**vars(args))
-    judges.model, judges.base_url = args.judge_model or args.model, args.judge_base_url or args.base_url
-    async with bench_run(judges, f"{job.name}-{rival}-judges") as run:
-        orders = [verdict(run.gateway, job, sources, points, ours, theirs, first) for first in (True, False)]
-        verdicts = await asyncio.gather(*orders)
-    kept = json.dumps([one.model_dump() for one in verdicts], ensure_ascii=False, indent=1)
-    post_file(args, job, rival).with_suffix(".json").write_text(kept, encoding="utf-8")
-    return [row_of(job, rival, one, ours, theirs) for one in verdicts]
+async def write_posts(writers: list[Writer]) -> None:
+    async def write(writer: Writer) -> None:
+        async with open_models(writer.flags) as models:
+            await writer.write(writer.folder, models)
+        writer.post.parent.mkdir(exist_ok=True)
+        await writer.publish()
+
+    await asyncio.gather(*(write(writer) for writer in writers if not writer.post.exists()))
 
 
-def row_of(job: Job, rival: str, one: Verdict, ours: str, theirs: str) -> dict:
-    """Each pair of figures is the team's, then the rival's."""
-    marks = len(re.findall(r"\[\^\d+\](?!:)", ours))
+async def judge_pairs(args: argparse.Namespace, pairs: list[Pair]) -> None:
+    for pair in pairs:
+        for writer in pair:
+            if not writer.post.exists():
+                raise SystemExit(f"There is no {writer.post} to judge. Put it there, or run the other --steps first.")
+    judged = list(zip(pairs, await asyncio.gather(*(judge(args, pair) for pair in pairs)), strict=True))
+    print_rows([verdict_row(pair, one) for pair, verdicts in judged for one in verdicts])
+    print()
+    for rival in args.rivals:
+        against = [one for pair, verdicts in judged if pair.theirs.name == rival for one in verdicts]
+        won = [one.margin for one in against if one.won]
+        print(f"Against {rival}: won {len(won)} of {len(against)}, and {won.count('clearly')} of them clearly.\n")
+
+
+async def judge(args: argparse.Namespace, pair: Pair) -> list[Verdict]:
+    """The verdicts are also saved with their reasons, as RUNS_DIR/JOB/verdicts-RIVAL.json."""
+    ours, theirs = pair
+    orders = [verdict(args, ours.job, ours.post, theirs.post, ours_first) for ours_first in (True, False)]
+    verdicts = await asyncio.gather(*orders)
+    saved = json.dumps([one.model_dump() for one in verdicts], ensure_ascii=False, indent=1)
+    (args.runs_dir / ours.job.name / f"verdicts-{theirs.name}.json").write_text(saved, encoding="utf-8")
+    return verdicts
+
+
+def verdict_row(pair: Pair, one: Verdict) -> dict[str, str]:
+    """Each pair of figures is the team's, and then the rival's."""
+    our_length, their_length = (length_of_post(writer.post.read_text(encoding="utf-8")) for writer in pair)
     return {
-        "job": job.name,
-        "rival": rival,
+        "job": pair.ours.job.name,
+        "rival": pair.theirs.name,
         "verdict": f"{'won' if one.won else 'lost'}, {one.margin}",
         "score": f"{one.ours.score:g} to {one.theirs.score:g}",
-        "key points": f"{len(set(one.ours.points))} to {len(set(one.theirs.points))}",
         "misleading": f"{len(one.ours.misleading)} to {len(one.theirs.misleading)}",
-        "invented opinions": f"{len(one.ours.opinions)} to {len(one.theirs.opinions)}",
-        "length": f"{length_of_post(ours)} to {length_of_post(theirs)}",
-        "marks in 1,000": round(1000 * marks / length_of_post(ours)),
+        "length": f"{our_length} to {their_length}",
     }
 
 
-def post_file(args: argparse.Namespace, job: Job, writer: str) -> Path:
-    return args.runs_dir / f"{job.name}-{writer}.md"
+def compare_costs(pairs: list[Pair]) -> None:
+    """A post that was written elsewhere has no journal, so its pair is left out."""
+    rows = [cost_row(pair) for pair in pairs if all(writer.folder.exists() for writer in pair)]
+    if rows:
+        print_rows(rows)
 
 
-async def main(args: argparse.Namespace) -> None:
-    args.runs_dir.mkdir(parents=True, exist_ok=True)
-    jobs = [JOBS[name] for name in args.jobs]
-    pairs = [(job, rival) for job in jobs for rival in args.rivals]
-    if "team" in args.steps:
-        await asyncio.gather(*(write_as_team(args, job) for job in jobs))
-    if "rivals" in args.steps:
-        await asyncio.gather(*(write_as_rival(args, *pair) for pair in pairs))
-    if "judges" in args.steps:
-        results = await asyncio.gather(*(judge(args, *pair) for pair in pairs))
-        print_rows([row for rows in results for row in rows])
+def cost_row(pair: Pair) -> dict[str, str]:
+    ours, theirs = map(simulated_cost, pair)
+    return {
+        "job": pair.ours.job.name,
+        "rival": pair.theirs.name,
+        "time": f"{ours.seconds / theirs.seconds:.2f}×",
+        "price": f"{ours.price / theirs.price:.2f}×",
+        "seconds": f"{ours.seconds:.0f} to {theirs.seconds:.0f}",
+        "of them in commands": f"{ours.command_seconds:.0f} to {theirs.command_seconds:.0f}",
+        "model calls": f"{ours.calls} to {theirs.calls}",
+    }
+
+
+def main(args: argparse.Namespace) -> None:
+    pairs = []
+    for job in (JOBS[name] for name in args.jobs):
+        fetch_sources(args, job)
+        for team, rival in (RIVALS[name] for name in args.rivals):
+            pairs.append(Pair(team(args, job), rival(args, job)))
+    teams = [pair.ours for pair in pairs if "team" in args.steps]
+    rivals = [pair.theirs for pair in pairs if "rivals" in args.steps]
+    try:
+        asyncio.run(write_posts(teams + rivals))
+        if "judges" in args.steps:
+            asyncio.run(judge_pairs(args, pairs))
+        if "cost" in args.steps:
+            compare_costs(pairs)
+    except CopydeskError as error:
+        raise SystemExit(str(error)) from None
 
 
 def parser() -> argparse.ArgumentParser:
     parser = arguments(__doc__)
     parser.add_argument("--judge-model", help="default: --model")
     parser.add_argument("--judge-base-url", help="default: --base-url")
-    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=MAIN_JOBS)
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
     parser.add_argument("--rivals", nargs="+", choices=RIVALS, default=list(RIVALS))
     parser.add_argument("--steps", nargs="+", choices=STEPS, default=STEPS)
-    parser.add_argument("--run-code", action="store_true", help="the team may run an experiment")
     return parser
 
 
 if __name__ == "__main__":
-    asyncio.run(main(parser().parse_args()))
+    main(parser().parse_args())

@@ -13,10 +13,10 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.baselines import briefed_prompt
 from benchmarks.common import ROOT, arguments, bench_run, print_rows
-from benchmarks.jobs import JOBS, Job
-from copydesk.llm.call import Call
+from benchmarks.jobs import JOBS, Job, fetch_sources
+from benchmarks.simulation import price
+from benchmarks.writers import BriefedPrompt
 from copydesk.store.journal import Answer, Journal
 from tests.stand_in import serve
 
@@ -37,10 +37,6 @@ def timed(*command: object) -> Timing:
     return Timing(time.time() - started, usage.ru_maxrss / 1024)
 
 
-def price(answers: list[Answer]) -> float:
-    return sum(a.input_tokens - 0.9 * a.cached_input_tokens + 5 * a.output_tokens for a in answers)
-
-
 def flags(args: argparse.Namespace) -> list[object]:
     return ["--auto", "--base-url", args.base_url, "--model", args.model or "stand-in", "--runs-dir", args.runs_dir]
 
@@ -48,15 +44,13 @@ def flags(args: argparse.Namespace) -> list[object]:
 async def one_prompt(args: argparse.Namespace, job: Job) -> Answer:
     """With nothing cached, and no start-up."""
     async with bench_run(args, "one-prompt") as run:
-        return await run.gateway.ask(
-            Call("writer", briefed_prompt(job, job.read(args.data)), 0.6, 4 * job.length + 2000)
-        )
+        return await run.gateway.ask(BriefedPrompt(args, job).call())
 
 
 def against_one_prompt(args: argparse.Namespace, job: Job) -> float:
     """Returns the seconds that the post took."""
     rival = asyncio.run(one_prompt(args, job))
-    brief = ["-s", args.data / job.sources, "--length", job.length]
+    brief = ["-s", job.path(args), "--length", job.length]
     seconds = timed("run.py", "write", job.topic, *brief, *flags(args)).seconds
     (run,) = args.runs_dir.glob("2*")
     post = Journal(run, "").paid
@@ -83,13 +77,14 @@ def start_up(runs: Path) -> None:
 def batch(args: argparse.Namespace, job: Job, one_post: float) -> None:
     topics = args.runs_dir / "topics.txt"
     topics.write_text("".join(f"{job.topic}, part {number}\n" for number in range(BATCH)), encoding="utf-8")
-    brief = ["-s", args.data / job.sources, "--length", job.length, "--concurrency", 100]
+    brief = ["-s", job.path(args), "--length", job.length, "--concurrency", 100]
     seconds, megabytes = timed("run.py", "batch", topics, *brief, *flags(args))
     print(f"batch of {BATCH}: {seconds / one_post:.2f}× one post, {megabytes:.0f} MB")
 
 
 def main(args: argparse.Namespace) -> None:
     job = JOBS[args.job]
+    fetch_sources(args, job)
     with serve(slow=True) as server, tempfile.TemporaryDirectory() as scratch:
         args.replay, args.runs_dir = bool(args.base_url), Path(scratch)
         args.base_url = args.base_url or server.url

@@ -54,7 +54,9 @@ class RunningTools(Tools):
         execution = await self.context.workbench.run(command, self.folder)
         files = dict(sorted(files.items() & _files_named(command, self.folder).items()))  # not those it rewrote
         ending = CAPS.get(execution.cap) or (f"Exit code {execution.exit_code}." if execution.exit_code else "")
-        return self._as_evidence(purpose, command, execution.output, ending, files, self.context.workbench.runtime)
+        shown = self._as_evidence(purpose, command, execution.output, ending, files, self.context.workbench.runtime)
+        shown.metadata["seconds"] = execution.seconds  # for the journal alone
+        return shown
 
     async def install(self, package: str) -> ToolChunk:
         """Asks the author for a package that the sandbox lacks.

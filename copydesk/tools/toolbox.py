@@ -31,12 +31,12 @@ def result(text: str, **record: Any) -> ToolChunk:
     return ToolChunk(content=[TextBlock(text=escaped(text))], metadata=record)
 
 
-def clipped(text: str) -> str:
+def clipped(text: str, longest: int = LONGEST_RESULT) -> str:
     """Long output keeps its start and its end, where the errors are."""
-    left_out = len(text) - LONGEST_RESULT
+    left_out = len(text) - longest
     if left_out <= 0:
         return text
-    start = LONGEST_RESULT * 2 // 3
+    start = longest * 2 // 3
     return f"{text[:start]}\n[… {left_out:,} characters left out …]\n{text[start + left_out :]}"
 
 

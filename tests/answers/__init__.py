@@ -4,7 +4,7 @@ import json
 import re
 
 from copydesk.configs.prompting import PROMPTS, load_prompt
-from tests.answers import fact_checker, own_posts, small, team, tools, writer
+from tests.answers import benchmarks, fact_checker, own_posts, small, team, tools, writer
 from tests.answers.text import filler
 
 __all__ = ["answer", "filler", "role_of"]
@@ -22,6 +22,9 @@ def role_of(body):
         return tag[1].replace("summarizer", "writer")
     if 1 in (body.get("max_tokens"), body.get("max_completion_tokens")) and "<dossier>" in str(body["messages"][0]):
         return "warm_up"
+    for role, opening in benchmarks.BRIEFS.items():
+        if task_of(body).startswith(opening):
+            return role
     for path in PROMPTS.glob("small/*.md"):
         if load_prompt(f"small/{path.stem}")[0] == body["messages"][0]["content"]:
             return SMALL_NAMES.get(path.stem, path.stem).replace("summarizer", "writer")
@@ -32,6 +35,8 @@ def answer(body):
     role, task = role_of(body), task_of(body)
     if role == "dialog":
         return team.dialog(body)
+    if role in benchmarks.BRIEFS:
+        return getattr(benchmarks, role)(body, task)
     if call := tools.next_call(role, body):
         return call
     homes = [fact_checker, writer, own_posts, team] if TASK.search(task) else [fact_checker, small, team]
