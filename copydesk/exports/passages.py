@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from textwrap import dedent
+from itertools import groupby
 from typing import NamedTuple
 
 import rjieba
@@ -12,7 +12,8 @@ from markupsafe import Markup, escape
 from copydesk.citations.places import Place
 from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.text import HAN, LATIN_WORD, one_line, sentence_ranges
-from copydesk.markdown import Block, parse_blocks, plain_text, walk
+from copydesk.exports.quotations import Part, is_preformatted, parts_of_quote, parts_of_run
+from copydesk.markdown import parse_blocks, walk
 
 REACH = 400  # characters: how far a quote may grow, to finish a sentence
 
@@ -22,30 +23,34 @@ COMMON = {*STOPWORDS_EN_PLUS, "一个", "可以", "这个", "这些", "这种", 
 
 
 @dataclass(frozen=True)
-class Line:
-    html: Markup
-    is_code: bool
-
-
-@dataclass(frozen=True)
 class Passage:
     source: Source
     receipt: Receipt
     place: Place
-    lines: list[Line]
-    closeness: int
+    parts: list[Part]
+    stems: set[str]  # of the claim
+
+    @property
+    def closeness(self) -> int:
+        return len(self.stems & stems_in(" ".join(part.text for part in self.parts)))
+
+    def marked(self, text: str) -> Markup:
+        """The text as HTML, with the words that the claim has too marked."""
+        return _marked(text, self.stems)
 
 
 def passages_for(claim: str, receipts: list[Receipt], sources: dict[str, Source]) -> list[Passage]:
-    """The quoted passages, closest first, with the words that they share with `claim` marked."""
+    """The quoted passages, closest first. A run is one passage, however many of its lines are quoted."""
     stems = stems_in(claim)
+    known = [receipt for receipt in receipts if receipt.source in sources]
     passages = []
-    for receipt in _whole_sentences([receipt for receipt in receipts if receipt.source in sources], sources):
-        source = sources[receipt.source]
-        texts = [(dedent(receipt.quote).strip("\n"), True)] if source.is_code else _as_seen(receipt)
-        lines = [Line(_marked(text, stems), is_code) for text, is_code in texts]
-        closeness = len(stems & stems_in(" ".join(text for text, _ in texts)))
-        passages.append(Passage(source, receipt, Place.of(receipt, source), lines, closeness))
+    for source_id, group in groupby(_whole_sentences(known, sources), lambda receipt: receipt.source):
+        source, quotes = sources[source_id], list(group)
+        if source.kind == "run" and source.text:
+            shown = [(quotes[0], parts_of_run(source, quotes))]
+        else:
+            shown = [(quote, parts_of_quote(quote, source)) for quote in quotes]
+        passages += [Passage(source, quote, Place.of(quote, source), parts, stems) for quote, parts in shown]
     return sorted(passages, key=lambda passage: -passage.closeness)
 
 
@@ -61,8 +66,8 @@ def _whole_sentences(receipts: list[Receipt], sources: dict[str, Source]) -> lis
         if source.is_code or source.kind == "author" or not has_its_text:
             whole.append(receipt)
             continue
-        start = _sentence_at(source.text, receipt.start)[0]
-        end = max(_sentence_at(source.text, receipt.end - 1)[1], receipt.end)
+        start = _sentence_at(source, receipt.start)[0]
+        end = max(_sentence_at(source, receipt.end - 1)[1], receipt.end)
         if whole and whole[-1].source == source.id and not source.text[whole[-1].end : start].strip():
             receipt = whole.pop()
             start, end = receipt.start, max(receipt.end, end)
@@ -70,8 +75,11 @@ def _whole_sentences(receipts: list[Receipt], sources: dict[str, Source]) -> lis
     return whole
 
 
-def _sentence_at(text: str, offset: int) -> tuple[int, int]:
-    """The sentence, row or list item that holds the character at `offset`."""
+def _sentence_at(source: Source, offset: int) -> tuple[int, int]:
+    """The sentence or list item that holds the character at `offset`. Code and tables have no sentences."""
+    if is_preformatted(source, offset):
+        return offset, offset + 1
+    text = source.text
     first = max(offset - REACH, 0)
     first += max(text[first:offset].rfind("\n\n"), 0)
     nearby = text[first : offset + REACH]
@@ -84,38 +92,6 @@ def _sentence_at(text: str, offset: int) -> tuple[int, int]:
             if start <= offset < end and is_in_reach and not block.text.startswith("|"):
                 return start, end
     return offset, offset + 1
-
-
-def _as_seen(receipt: Receipt) -> list[tuple[str, bool]]:
-    """The text of each paragraph, row or piece of code, and whether it is code."""
-    lines = []
-    for block in walk(parse_blocks(dedent(receipt.quote), front_matter=False)):
-        if block.kind in ("code", "maths"):
-            lines.append(((block.content or block.text).strip("\n"), True))
-        elif block.kind in ("header", "row") or (block.kind == "paragraph" and block.content.startswith("|")):
-            lines += [(_row(row, receipt), False) for row in block.content.split("\n") if row.strip("|-: ")]
-        elif not block.children:
-            lines.append((_words(block.content or _unparsed(block), receipt), False))
-    return [(text, is_code) for text, is_code in lines if text] or [(one_line(receipt.quote), True)]
-
-
-def _unparsed(block: Block) -> str:
-    return "" if block.kind in ("comment", "rule", "statement") else block.text
-
-
-def _row(row: str, receipt: Receipt) -> str:
-    cells = [_words(cell, receipt) for cell in row.split("|")]
-    return " · ".join(cell for cell in cells if cell)
-
-
-def _words(markup: str, receipt: Receipt) -> str:
-    """The words without their markup, which may be reStructuredText or Markdown."""
-    if markup.startswith(".. ") and "::" in markup:  # a directive, such as a note
-        markup = markup.partition("::")[2]
-    is_restructured = any(sign in markup for sign in (":`", "`_", "]_"))
-    if is_restructured:
-        return receipt.model_copy(update={"quote": markup}).prose
-    return one_line(plain_text(markup))
 
 
 def _marked(text: str, stems: set[str]) -> Markup:
@@ -165,5 +141,5 @@ def _stem(word: str) -> str:
 
 def as_seen(receipt: Receipt, source: Source) -> str:
     """A quote as a reader of the source saw it, on one line, with a slash between its blocks."""
-    [passage] = passages_for("", [receipt], {source.id: source})
-    return " / ".join(line.html.striptags() for line in passage.lines)
+    [whole] = _whole_sentences([receipt], {source.id: source})
+    return " / ".join(one_line(part.text) for part in parts_of_quote(whole, source))

@@ -5,12 +5,12 @@ from base64 import b64encode
 from hashlib import sha256
 from typing import Any
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from pygments.formatters import HtmlFormatter
 
 from copydesk.citations.rendering import FLAGS, references_heading
 from copydesk.citations.works import work_of
-from copydesk.domain.evidence import Source
+from copydesk.domain.evidence import Source, markdown_headings
 from copydesk.domain.post import Span
 from copydesk.domain.text import words_of
 from copydesk.exports.article import Article, Meta
@@ -20,8 +20,11 @@ from copydesk.exports.diagrams import picture_of
 from copydesk.exports.html import BELOW, OPENS, SLOT, TAG, TEMPLATES, coloured, html_of, inline_html_of
 from copydesk.exports.links import Credits
 from copydesk.exports.passages import Passage, passages_for
+from copydesk.exports.quotations import row_as_text
+from copydesk.markdown import walk
 
 QUOTED_RUN = 4  # words in a row, by which a judge's reason is known to quote the author's notes
+HEADING = re.compile(r"<(?P<name>h[2-6])>(?P<inside>.*?)(?=</h[2-6]>)")
 ALT = re.compile(r' alt="([^"]*)"')
 
 
@@ -36,7 +39,7 @@ class _Page:
         self.spans = [located.span for located in self.body.located]  # a span's position is its number on the page
         self.unshown = [number for number, span in enumerate(self.spans) if span.literal and _is_judged(span)]
         self.sources = {source.id: source for source in article.public_sources}
-        self.notes = {source.id: source for source in article.sources if source.kind == "author"}
+        self.notes = {source.id: source for source in article.sources if source.kind in ("author", "picture")}
         self._keep_notes_private()
         as_links = article.citations == "links" or not (article.citations or article.post.adopted)
         self.credits = Credits(self.body, self.body.marks(on_own_words=True), as_links)
@@ -53,8 +56,8 @@ class _Page:
             lang=self.article.lang,
             parts=self.parts,
             tally=self.article.post.tally,
-            failures=[(number, span) for number, span in enumerate(self.spans) if span.fails],
-            body=Markup(html),
+            failures=self._failures(),
+            body=Markup(self._with_heading_ids(html)),
             heading=references_heading(self.article.post, self.article.lang),
             works=[self._entry(entry) for entry in self.credits.works],
             entries={note.label: self._entry(note.text) for note in self.credits.footnotes.notes},
@@ -63,8 +66,27 @@ class _Page:
             script_hash=b64encode(sha256(script.encode()).digest()).decode(),
         )
 
+    def _failures(self) -> list[tuple[int, Span, str]]:
+        """Each with its number and its words, the worst first."""
+        failures = [(number, span, _words_of(span)) for number, span in enumerate(self.spans) if span.fails]
+        return sorted(failures, key=lambda failure: (failure[1].verdict != "contradicted", not failure[1].example))
+
+    def _with_heading_ids(self, html: str) -> str:
+        """Gives the headings the anchors that a site would, so that the post's links to them land."""
+        headings = markdown_headings(block for block in walk(self.body.blocks) if block.kind == "heading")
+
+        def with_id(tag: re.Match[str]) -> str:
+            title = Markup(tag["inside"]).striptags()
+            heading = next((heading for heading in headings if heading.title == title), None)
+            if not heading:
+                return tag[0]
+            headings.remove(heading)
+            return f'<{tag["name"]} id="{escape(heading.anchor)}">{tag["inside"]}'
+
+        return HEADING.sub(with_id, html)
+
     def _keep_notes_private(self) -> None:
-        """The author's notes are quoted only where they back a sentence. A reason that may tell of them goes too."""
+        """Notes and pictures are quoted only where they back a sentence. A reason that may tell of them goes too."""
         in_notes = _runs_of_words(" ".join(source.text for source in self.notes.values()))
         for span in self.spans if self.notes else []:
             nearest = [receipt for receipt in span.nearest if receipt.source not in self.notes]
@@ -144,6 +166,12 @@ class _Page:
 def _runs_of_words(text: str) -> set[tuple[str, ...]]:
     words = words_of(text)
     return {words[at : at + QUOTED_RUN] for at in range(len(words) - QUOTED_RUN + 1)}
+
+
+def _words_of(span: Span) -> str:
+    if span.example:
+        return span.example.code
+    return row_as_text(span.text) if span.is_row else span.plain
 
 
 def _is_judged(span: Span) -> bool:

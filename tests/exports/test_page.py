@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from pypdfium2 import PdfDocument
 
 from copydesk.domain.evidence import Source
 from copydesk.domain.post import Example
@@ -15,7 +16,7 @@ def seen(claim, text, *quotes):
     source = Source.of(text, "A source", "somewhere")
     receipts = [source.receipt(text.index(quote), text.index(quote) + len(quote)) for quote in quotes]
     passages = passages_for(claim, receipts, {source.id: source})
-    return [" / ".join(line.html for line in passage.lines) for passage in passages]
+    return [" / ".join(passage.marked(part.text) for part in passage.parts) for passage in passages]
 
 
 @pytest.mark.parametrize(
@@ -25,6 +26,8 @@ def seen(claim, text, *quotes):
         ("## Head\n\n- one\n- `a < b`", "Head / one / a &lt; b"),
         ("| a | b |\n|---|---|\n| 1 | 2 |", "a · b / 1 · 2"),
         ("As :pep:`703` and ``sys.flags`` say.", "As PEP 703 and sys.flags say."),
+        ("Call ``__setitem__`` of :class:`~a.Dict`, or `this`_.", "Call __setitem__ of Dict, or this."),
+        ("It calls ``__setitem__`` and `__len__`.", "It calls __setitem__ and __len__."),
         ('<Screenshot src={COT} alt="COT" />\n\n图片来源：[Wei 等](https://example.org)', "COT / 图片来源：Wei 等"),
     ],
 )
@@ -38,6 +41,68 @@ def test_passages_are_whole_sentences_marked_and_closest_first():
         "It <mark>boils two litres</mark>, and it does so <mark>quickly</mark>.",
         "The lid is red.",
     ]
+
+
+def card_for(text, *quotes, location="a.md", kind="document"):
+    """The card of a sentence that these quotes back."""
+    made, source = article("# Kettle\n\nIt took 41 ms."), Source.of(text, "A source", location, kind=kind)
+    made.sources, [span] = [source], made.post.sentences
+    span.verdict = "supported"
+    span.receipts = [source.receipt(text.index(quote), text.index(quote) + len(quote)) for quote in quotes]
+    return soup(export(made, "html").text).select_one(".card")
+
+
+@pytest.mark.parametrize(
+    ("location", "text"),
+    [
+        (
+            "a.md",
+            "Try it.\n\n```python\ndef f():\n    # Wait. Then go\n    if a:\n        go(*b, *c)\n    end()\n```\n",
+        ),
+        ("a.rst", "Try\n~~~\n\nSo::\n\n  def f():\n    # Wait. Then go\n    if a:\n        go(*b, *c)\n    end()\n"),
+    ],
+)
+def test_a_quote_from_inside_code_keeps_its_lines_and_indents(location, text):
+    card = card_for(text, "# Wait. Then go\n    if a:\n        go(*b, *c)", location=location)
+    assert card.pre.text == "# Wait. Then go\nif a:\n    go(*b, *c)" and not card.blockquote.p
+
+
+def test_a_quoted_row_keeps_its_columns_and_gets_its_header():
+    card = card_for("| Mode | Read | Write |\n|---|---|---|\n| slow | 1 | 2 |\n| fast | | 41 |\n", "| fast | | 41 |")
+    rows = [[cell.text for cell in row.select("th, td")] for row in card.select("tr")]
+    assert rows == [["Mode", "Read", "Write"], ["fast", "", "41"]]
+
+
+def test_a_run_is_shown_once_with_its_files_its_command_and_the_quoted_output():
+    output = "".join(f"try {n}  {n + 20} ms\n" for n in range(30))
+    parts = ["This was run for the post, on Python 3.13.", "## File t.py", "```\nimport time\n```"]
+    parts += ["## Command", "```sh\npython t.py\n```", "## Output", f"```text\n{output}```", "Exit code 1."]
+    card = card_for("\n\n".join(parts), "try 21  41 ms", "try 23  43 ms", location="work/writer", kind="run")
+    shown = ["import time", "python t.py", "try 0  20 ms\n…\ntry 21  41 ms\n…\ntry 23  43 ms\n…"]
+    assert [pre.text for pre in card.select("pre")] == shown
+    assert all(words in card.text for words in ("shown by a run", "File t.py", "Python 3.13", "Exit code 1."))
+
+
+def many_failures():
+    rows = "".join(f"| **Kettle {n}** | silent |\n" for n in range(105))
+    made = article(f"# Kettle\n\n| Name | Sound |\n|---|---|\n{rows}")
+    for number, span in enumerate(made.post.sentences):
+        span.verdict, span.reason = "contradicted" if number == 24 else "unsupported", f"Reason {number}."
+    return made
+
+
+def test_failures_are_counted_with_the_worst_first():
+    failures = soup(export(many_failures(), "html").text).select_one(".failures")
+    assert (failures.p.text, failures.summary.text) == ("To look at · 105", "99 more")
+    assert [li.text for li in failures.select("li")[:2]] == [
+        "contradicted Kettle 24 · silent",
+        "unsupported Kettle 0 · silent",
+    ]
+
+
+def test_a_link_to_a_heading_lands():
+    page = authors_page("See [it](#how-loud) and [this](#own).\n\n## How *loud*?\n\n### More {#own}")
+    assert [page.find(id=link["href"][1:]).name for link in page.article.select("a")] == ["h2", "h3"]
 
 
 def test_a_diagram_that_passed_is_not_called_a_quotation():
@@ -158,6 +223,21 @@ def test_failures_are_stepped_through_in_cards_that_fit_and_do_not_print(browser
         assert 0 <= box["x"] <= window["width"] - box["width"] and 0 <= box["y"] <= window["height"] - box["height"]
     page.emulate_media(media="print")
     assert not shown(page) and not events
+
+
+def test_focus_follows_a_failure_that_is_chosen_with_the_keyboard(browser, tmp_path):
+    page, events = opened(browser, tmp_path / "post.html", many_failures())
+    for key in ("Tab", "Enter"):
+        page.keyboard.press(key)
+    assert page.locator(":focus").inner_text() == "contradicted" and "Reason 24." in shown(page)
+    page.keyboard.press("Tab")
+    assert not page.locator(".failures :focus").count() and page.evaluate("scrollY") > 500 and not events
+
+
+def test_on_paper_a_link_has_its_address_and_a_failure_its_reason(browser, tmp_path):
+    page, _ = opened(browser, tmp_path / "post.html", article())
+    printed = "".join(PdfDocument(page.pdf())[0].get_textpage().get_text_range().split())
+    assert "Thereviewdisagrees." in printed and page.locator("article a").first.get_attribute("href") in printed
 
 
 def authors_page(markdown):

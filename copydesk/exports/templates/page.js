@@ -83,13 +83,14 @@ function goToFailure(index) {
   mark.scrollIntoView({ block: "nearest", inline: "nearest" });
   mark.popoverTargetElement.hidePopover();
   mark.click();
+  return mark;
 }
 
 document.querySelectorAll("[popovertarget]").forEach(connect);
 failures.forEach((link, index) => {
   link.addEventListener("click", (event) => {
     event.preventDefault();
-    goToFailure(index);
+    goToFailure(index).focus({ preventScroll: true });
   });
 });
 if (stepper) {
