@@ -1,12 +1,15 @@
 """Makes a finished run into the article that is exported, and finds the local files that it may take along."""
 
 import os
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from copydesk.exports.article import Article, LinkedFile, Unavailable
 from copydesk.sources.draft_links import why_not_linkable
+from copydesk.sources.formats.document import Unreadable
+from copydesk.sources.pictures import is_picture_file, open_picture
 from copydesk.state.state import State
 
 STATIC_FOLDERS = ("static", "public", "source", "assets", ".")  # what the generators serve at a site's root
@@ -31,6 +34,7 @@ def article_of(state: State, **options: Any) -> Article:
         original_encoding=state.original_encoding,
         suggested_description=state.description,
         suggested_tags=state.tags,
+        cautions=[asset.warning for asset in state.linked_assets if asset.warning],
         find_file=partial(find_file, state),
         **options,
     )
@@ -50,7 +54,7 @@ def find_file(state: State, address: str, is_authors: bool) -> LinkedFile | None
     for asset in state.assets:
         if address == asset.path:
             path = run / asset.path
-            return LinkedFile(path, path.read_bytes() if path.is_file() else asset.text.encode())
+            return LinkedFile(path, path.read_bytes() if path.is_file() else asset.data)
     drafts = [state.notes_file] if state.notes_file and address in state.notes else []
     if is_authors:
         drafts += [state.original_file, state.translated_file, str(run / "final.md")]
@@ -63,6 +67,9 @@ def find_file(state: State, address: str, is_authors: bool) -> LinkedFile | None
         reason = why_not_linkable(file, draft)
         if reason:
             raise Unavailable(reason)
+        if not is_authors and is_picture_file(str(file)):
+            with suppress(Unreadable):  # the team showed it, so nobody has looked at its metadata
+                return LinkedFile(file, open_picture(str(file)).data)
         try:
             return LinkedFile(file, file.read_bytes())
         except OSError as error:

@@ -33,7 +33,7 @@ from copydesk.tools.context import ToolContext
 
 R = TypeVar("R", bound=Role)
 # These hear only the feedback that is meant for them.
-IMPARTIAL = {"bibliographer", "fact_checker", "reviewer", "translator", "stylist", "router"}
+IMPARTIAL = {"bibliographer", "fact_checker", "picture_reader", "reviewer", "translator", "stylist", "router"}
 
 
 class Run:

@@ -38,6 +38,8 @@ class Handler(BaseHTTPRequestHandler):
         self.is_anthropic = self.path.endswith("/messages")
         if self.is_anthropic:
             self.body["messages"].insert(0, {"role": "system", "content": self.body.get("system", [])})
+        lists = [message["content"] for message in self.body["messages"] if isinstance(message.get("content"), list)]
+        self.images = [part["image_url"]["url"] for parts in lists for part in parts if "image_url" in part]
         self.body["messages"] = [as_text(message) for message in self.body["messages"]]
         self.role = role_of(self.body)
         self.prompt = "\n".join(message["content"] or "" for message in self.body["messages"])

@@ -107,7 +107,7 @@ def select(claims: list[Claim], library: Library, room: int) -> list[Receipt]:
     for source in library.sources.values():
         if source.kind == "author":
             selection.add_source(source.id, limit=selection.size + room * 2 // 3)
-        elif source.kind == "document" and shows_all:
+        elif source.kind != "run" and shows_all:
             selection.add_source(source.id, limit=room)
 
     allowance = max(LEAST_EVIDENCE, EVIDENCE_PER_CLAIM * len(claims))

@@ -1,5 +1,7 @@
-"""The files that the team makes for a post: its charts and its program."""
+"""The files that go with a post: its charts, its program, and the pictures that the author gave."""
 
+from base64 import b64decode
+from pathlib import PurePosixPath
 from typing import Literal
 
 from pydantic import BaseModel
@@ -69,10 +71,25 @@ class Asset(BaseModel):
     """A file in the run's assets/. Its path holds a digest of its text, so a new version never replaces an old one."""
 
     path: str  # relative to the run's folder, as the post links it
-    text: str
-    receipt: Receipt  # the table that a chart shows, or the program as it was run
+    text: str  # in base64 for a picture
+    receipt: Receipt  # the table that a chart shows, the program as it was run, or a picture's description
     chart: Chart | None = None
+    is_picture: bool = False
+    private: list[str] = []  # what a model saw in a picture that the author may not want to publish
 
     @property
-    def kind(self) -> Literal["chart", "program"]:
+    def kind(self) -> Literal["chart", "picture", "program"]:
+        if self.is_picture:
+            return "picture"
         return "chart" if self.chart else "program"
+
+    @property
+    def data(self) -> bytes:
+        return b64decode(self.text) if self.is_picture else self.text.encode()
+
+    @property
+    def warning(self) -> str:
+        if not self.private:
+            return ""
+        name = PurePosixPath(self.path).name
+        return f"The picture {name} may show something private: {'; '.join(self.private)}. Look before you publish."

@@ -13,7 +13,8 @@ from pydantic import BaseModel, Field, computed_field
 from copydesk.domain.text import digest, one_line
 from copydesk.markdown import Block, parse_blocks, plain_text, walk
 
-SourceKind = Literal["document", "run", "author"]  # something read, the result of a program, or the author's own word
+# Something read, the result of a program, the author's own word, or what a picture is said to show.
+SourceKind = Literal["document", "run", "author", "picture"]
 
 OWN_ID = re.compile(r"\{: ?#([\w:.-]+) ?\}$|\{#([\w:.-]+)\}$")  # ## Title {#id}
 
@@ -34,7 +35,7 @@ FORGES = [
 RENDERED = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".asciidoc", ".org", ".csv", ".tsv", ".rmd", ".qmd")
 
 # Link targets and markup cost tokens and say nothing.
-MARKUP = re.compile(r"(?<!\s)\s*+<https?://[^>]*>|(?<=\])\([^\s)]+\)| ?\[#\w+\]_|(?<=`)__?|:[a-z:]+:(?=`)|`")
+MARKUP = re.compile(r"(?<!\s)\s*+<https?://[^>]*>|(?<=\])\([^\s)]+\)| ?\[#\w+\]_|(?<=`)__?(?![\w`])|:[a-z:]+:(?=`)|`")
 BOLD = re.compile(r"(?<![A-Za-z\d)\]])\*\*([^\s*][^*]*+(?:\*[^*]++)*+)(?<![\s(])\*\*")  # not 2**10, nor f(**options)
 HEADING = re.compile(r"^#+ (.*)|^(.+)\n[=\-~^'*]{4,}$", re.M)
 

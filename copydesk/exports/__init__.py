@@ -27,7 +27,7 @@ def export(article: Article, to: str, output: Path | None = None) -> Exported:
         raise BadInput(f"Unknown format {to!r}. Choose one of: {', '.join(FORMATS)}, site.")
     if article.citations not in (None, *CITATION_FORMS):
         raise BadInput(f"Unknown citations {article.citations!r}. Choose one of: {', '.join(CITATION_FORMS)}.")
-    warnings = article.failures
+    warnings = article.failures + article.cautions
     meta = {} if to == "markdown" else completed(article, warnings)
     if to != "site":
         render = TARGETS[to]

@@ -45,6 +45,7 @@ class Article(BaseModel):
     file: Path | None = None  # where the post, or the post that it translates, was adopted from
     original: bytes | None = None  # what was in that file, unless this is a translation
     original_encoding: str = "utf-8"
+    cautions: list[str] = []  # what the run knows that the author should hear again before publishing
     find_file: Callable[[str, bool], LinkedFile | None] = no_file  # by its address, and whether the author typed that
 
     @property

@@ -3,14 +3,24 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from copydesk.configs.endpoints import Endpoint
 from copydesk.domain.text import digest, tokens_in
 
 Json = dict[str, Any]
 OnText = Callable[[str], None]  # is given the whole text so far, which starts afresh if the call is tried again
-KEYED_WHEN_USED = ("opening", "tools", "tool_choice")  # so that stored calls without them keep their keys
+KEYED_WHEN_USED = ("opening", "tools", "tool_choice", "images")  # so that stored calls without them keep their keys
+IMAGE_TOKENS = 3000  # about the most that a provider counts, since each scales a large image down
+
+
+class Image(NamedTuple):
+    media_type: str
+    base64: str
+
+    @property
+    def url(self) -> str:
+        return f"data:{self.media_type};base64,{self.base64}"
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,7 @@ class Call:
     opening: str = ""  # text that many calls share. It starts the system prompt, and is marked for the cache
     tools: list[Json] = field(default_factory=list)  # as OpenAI's chat API has them
     tool_choice: str = ""  # "none", "required" or a tool's name; "" leaves it to the model
+    images: list[Image] = field(default_factory=list)  # these open the first turn, which is the user's
 
     @property
     def prompt(self) -> str:
@@ -60,7 +71,7 @@ class Call:
 
     @property
     def estimated_tokens(self) -> int:
-        tokens = tokens_in(self.prompt)
+        tokens = tokens_in(self.prompt) + IMAGE_TOKENS * len(self.images)
         if self.tools:
             extras = [(message.get("tool_calls"), message.get("thoughts")) for message in self.messages]
             tokens += tokens_in(json.dumps([self.tools, extras], ensure_ascii=False))

@@ -59,7 +59,7 @@ def read_text(path: str | Path, emit: Emit = ignore) -> str:
 def read_text_and_encoding(path: str | Path) -> tuple[str, str]:
     file = existing(path)
     try:
-        text, encoding = text_and_encoding(_bytes_of(file))
+        text, encoding = text_and_encoding(bytes_of(file))
         if not text.strip():
             raise Unreadable("empty")
     except Unreadable as error:
@@ -107,7 +107,7 @@ def read_folder(root: Path, repository: Repository | None, locate: Locate) -> tu
 def read_file(file: Path, repository: Repository | None, location: str) -> tuple[Source | None, list[Skipped]]:
     """Reads one file, or raises Unreadable. In a repository, a file has its commit, and code is called by its path."""
     name = _format_name(file)  # before reading what may be a film
-    data = _bytes_of(file)
+    data = bytes_of(file)
     source, scans = parse(data, name, location)
     if source and name != file.name:  # text of an unknown kind
         source.is_code = True
@@ -134,7 +134,7 @@ def _format_name(file: Path) -> str:
     return name
 
 
-def _bytes_of(file: Path) -> bytes:
+def bytes_of(file: Path) -> bytes:
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise Unreadable(f"too large: the limit is {MAX_FILE_BYTES // 10**6} MB a file; split it")

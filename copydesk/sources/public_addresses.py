@@ -46,7 +46,7 @@ class PublicAddresses:
     async def ask(self, author: Author | None, given: list[str], sources: list[Source]) -> None:
         """Asks about each location that the author gave and has not yet answered for, and applies the answers."""
         for location in given:
-            own = [source for source in sources if _came_from(source, location)]
+            own = [source for source in sources if _came_from(source, location) and source.kind != "picture"]
             needs_address = not is_url(location) or (is_redacted(location) and not any(source.url for source in own))
             if own and needs_address and any(self._entry_for(source.location)[1] is None for source in own):
                 await self._ask_about(author, location, own)

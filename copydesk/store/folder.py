@@ -104,7 +104,7 @@ class Folder:
         """Writes each asset that the draft links and the folder lacks. One that the author has changed stays theirs."""
         for asset in state.linked_assets:
             if not (self.path / asset.path).exists():
-                write_atomically(self.path / asset.path, asset.text)
+                write_atomically(self.path / asset.path, asset.data)
 
     def save(self, state: State, is_final: bool = False) -> None:
         """Writes the state and the stage files. With `is_final`, it writes final.md and evidence.json too."""

@@ -15,6 +15,7 @@ from copydesk.drafts.patches import digest_of
 from copydesk.pipelines.adopt.rewrite_scope import RewriteScope
 from copydesk.pipelines.cited_sources import excuse_dead_links, read_cited
 from copydesk.pipelines.outline_sync import set_draft
+from copydesk.pipelines.pictures import find_with_pictures
 from copydesk.pipelines.stages.check_facts import Check, tally_of
 from copydesk.pipelines.stages.find_sources import FindSources
 from copydesk.pipelines.stages.route import Route
@@ -47,7 +48,7 @@ class ReadLinks(FindSources):
     async def read_given(self) -> None:
         state = self.state
         finder = await self.hire(SourceFinder)
-        found, skipped = await finder.find(self.run.reader, state.agenda.unread, [])
+        found, skipped = await find_with_pictures(self.run, finder, state.agenda.unread, [])
         if state.agenda.unread and not found:
             reasons = "".join(f"\n  {item.location}: {item.reason}" for item in skipped)
             raise BadInput(f"None of the sources given with -s could be read. Fix or replace them:{reasons}")

@@ -34,7 +34,7 @@ async def read_updates(run: Run) -> SourceUpdates:
     state = run.state
     files, skipped = await _files_now(run)
     just_read = {file.location: file for file in files}
-    stored = [source for source in state.sources or [] if source.kind != "run"]
+    stored = [source for source in state.sources or [] if source.kind not in ("run", "picture")]
     fresh = await together(_read_again(run, source, just_read) for source in stored)
     changed = _changed_sources(run, stored, fresh)
     known_ids = {source.id for source in state.sources or []} | set(state.replaced)

@@ -8,6 +8,7 @@ from copydesk.domain.evidence import Skipped, Source
 from copydesk.domain.text import tokens_in
 from copydesk.pipelines.changes import run_again
 from copydesk.pipelines.consent import offer_to_run_code
+from copydesk.pipelines.pictures import find_with_pictures
 from copydesk.pipelines.stage import Stage
 from copydesk.sources.notes import notes_as_source
 
@@ -37,7 +38,7 @@ class FindSources(Stage):
     async def read_first(self, finder: SourceFinder) -> tuple[list[Source], list[Skipped]]:
         state, given = self.state, self.state.agenda.unread
         will_search = bool(self.run.settings.search)
-        found, skipped = await finder.find(self.run.reader, given, [])
+        found, skipped = await find_with_pictures(self.run, finder, given, [])
         if found or will_search or not given:
             await offer_to_run_code(self.run)
             await self.say_cost(sum(tokens_in(source.text) for source in found) + will_search * SEARCHED_TOKENS)
@@ -64,7 +65,7 @@ class FindSources(Stage):
         """What was there before still stands, so a failure here is only named."""
         agenda = self.state.agenda
         try:
-            return await finder.find(self.run.reader, agenda.unread, agenda.queries)
+            return await find_with_pictures(self.run, finder, agenda.unread, agenda.queries)
         except (Stopped, BadInput) as failure:
             return [], [Skipped(location="search" if agenda.queries else "the added source", reason=str(failure))]
 

@@ -129,6 +129,10 @@ def translator(task):
     return {"translations": [text if text.startswith(("|", "#")) else in_language(text, lang) for text in texts]}
 
 
+def picture_reader(task):
+    return {"alt": "A dashboard with one rising line.", "shows": "The dashboard shows a queue of 812 waiting jobs."}
+
+
 def stylist(task):
     return {"rules": ["Open with the point.", "Prefer an example to a definition."]}
 

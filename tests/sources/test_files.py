@@ -140,7 +140,8 @@ UNREADABLE = {
     "cut.ipynb": ('{"cells": [', "damaged"),
     "locked.pdf": (LOCKED, "encrypted"),
     "locked.docx": (b"\xd0\xcf\x11\xe0\xa1\xb1", "encrypted"),
-    "photo.png": ("x", "not supported"),
+    "photo.png": ("x", "a picture"),
+    "photo.heic": ("x", "not supported"),
     "shell.html": ("<div></div><script>go()</script>", "JavaScript"),
 }
 

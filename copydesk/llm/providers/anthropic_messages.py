@@ -62,6 +62,9 @@ class AnthropicMessages(Request):
                 messages[-1]["content"] += blocks
             elif blocks:
                 messages.append({"role": role, "content": blocks})
+        for image in reversed(self.call.images):
+            source = {"type": "base64", "media_type": image.media_type, "data": image.base64}
+            messages[0]["content"].insert(0, {"type": "image", "source": source})
 
         # In a loop, the last mark stores this round, and the one before finds the previous round however far back
         # it ended. Forbidding tools ends the loop, and empties Anthropic's cache of messages anyway.

@@ -11,7 +11,17 @@ from copydesk.domain.text import printable, tokens_in
 from copydesk.llm.call import Call, OnText
 from copydesk.llm.providers.anthropic_messages import AnthropicMessages
 from copydesk.llm.providers.connection import Connection
-from copydesk.llm.providers.errors import OUT_OF_ROOM, ErrorReply, Rejected, Transient, classify, error_in_answer
+from copydesk.llm.providers.errors import (
+    ABOUT_IMAGES,
+    OUT_OF_ROOM,
+    ErrorReply,
+    PictureRejected,
+    Rejected,
+    Transient,
+    UnknownModel,
+    classify,
+    error_in_answer,
+)
 from copydesk.llm.providers.openai_chat import OpenAIChat
 from copydesk.llm.providers.openai_responses import OpenAIResponses
 from copydesk.llm.providers.quirks import NO_TOOLS, Quirks
@@ -80,6 +90,11 @@ class ModelClient:
 
     def _learn_or_raise(self, reply: ErrorReply, request: Request) -> None:
         error = classify(self.endpoint, reply)
+        is_about_images = reply.status != 429 and re.search(
+            ABOUT_IMAGES, reply.body.replace(self.endpoint.model, ""), re.I
+        )
+        if request.call.images and (is_about_images or isinstance(error, TooLong)):
+            raise PictureRejected(reply.described(self.endpoint)) from None
         if isinstance(error, TooLong) and error.limit:
             self.quirks.window = error.limit
             if self.quirks.output_limit(request.call) < request.output_limit:  # only the room to think was too much
@@ -88,6 +103,8 @@ class ModelClient:
         rejects_tools = has_tools and re.search(NO_TOOLS, reply.body, re.I)  # OpenRouter says 404, and llama.cpp 500
         if rejects_tools or (isinstance(error, Rejected) and reply.status in (400, 422)):
             quirk = self.quirks.learn(reply.body, request.quirks, request.output_limit, has_tools)
+        if not quirk and request.call.images and isinstance(error, Rejected) and not isinstance(error, UnknownModel):
+            raise PictureRejected(error.said) from None  # some servers only say that content must be a string
         if not quirk:
             raise error from None
 

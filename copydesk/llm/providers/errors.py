@@ -40,6 +40,7 @@ NO_SUCH_MODEL = (
     r"model_not_found|deploymentnotfound|no such model|unknown model|invalid model|supported api model names"
     r"|not a valid model|\bmodels?\b.{0,80}(not exist|not found|no longer available|retired|shut down|decommissioned)"
 )
+ABOUT_IMAGES = r"image|\bvision|multi.?modal"  # OpenRouter says 404 to a model that cannot see, and llama.cpp 500
 OUT_OF_ROOM = r"could not finish the message"  # OpenAI's 400 when thinking has spent the whole limit
 STATED_WINDOW = (
     r"(?:context (?:length|size|window) (?:is|of|\()(?: only)?|n_ctx\W+|max_model_len\W+|tokens allowed|limit(?: of)?"
@@ -91,6 +92,10 @@ class Rejected(Stopped):
 
 class UnknownModel(Rejected):
     """The endpoint does not serve the model, or is not at that address."""
+
+
+class PictureRejected(Exception):
+    """The model cannot see pictures, or will not take this one."""
 
 
 @contextmanager

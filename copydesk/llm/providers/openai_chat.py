@@ -34,14 +34,18 @@ class OpenAIChat(OpenAIRequest):
 
     def _messages(self) -> list[Json]:
         call = self.call
+        turns = [self._with_thoughts(turn) for turn in call.turns]
+        if call.images:
+            images = [{"type": "image_url", "image_url": {"url": image.url}} for image in call.images]
+            turns[0]["content"] = [*images, {"type": "text", "text": turns[0]["content"]}]
         if not call.opening:
-            return [self._with_thoughts(message) for message in call.messages]
+            return call.messages[: len(call.messages) - len(turns)] + turns
         rest = f"\n\n{call.system_prompt}"
         content: str | list[Json] = call.opening + rest
         if self.marks_cache:  # OpenAI's newer models reuse a prompt only up to a mark
             opening = {"type": "text", "text": call.opening, "prompt_cache_breakpoint": {"mode": "explicit"}}
             content = [opening, {"type": "text", "text": rest}]
-        return [{"role": "system", "content": content}, *map(self._with_thoughts, call.turns)]
+        return [{"role": "system", "content": content}, *turns]
 
     def _with_thoughts(self, message: Json) -> Json:
         """Puts the reasoning and the signatures that came with an answer back where the provider had them."""

@@ -18,7 +18,7 @@ class OpenAIResponses(OpenAIRequest):
         call = self.call
         body: Json = {
             "model": self.endpoint.model,
-            "input": [self._system_message(), *(item for turn in call.turns for item in _items(turn))],
+            "input": [self._system_message(), *self._turns()],
             "tools": [{"type": "function", "strict": False, **tool["function"]} for tool in call.tools],
             "max_output_tokens": max(self.output_limit, 16),
             "stream": "no_stream" not in self.quirks,
@@ -38,6 +38,13 @@ class OpenAIResponses(OpenAIRequest):
         if call.response_schema and "no_strict" not in self.quirks:
             body["text"] = {"format": {"type": "json_schema", **strict_format(call.role, call.response_schema)}}
         return body
+
+    def _turns(self) -> list[Json]:
+        items = [item for turn in self.call.turns for item in _items(turn)]
+        if self.call.images:
+            images = [{"type": "input_image", "image_url": image.url, "detail": "auto"} for image in self.call.images]
+            items[0] = {"role": "user", "content": [*images, {"type": "input_text", "text": items[0]["content"]}]}
+        return items
 
     def _system_message(self) -> Json:
         call = self.call

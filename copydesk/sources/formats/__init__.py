@@ -53,6 +53,7 @@ SUFFIXES: dict[FormatReader, str] = {
     ".toml .xml .yaml .yml",
 }
 READERS = {suffix: reader for reader, suffixes in SUFFIXES.items() for suffix in suffixes.split()} | {"": read_plain}
+PICTURE_SUFFIXES = (".jpeg", ".jpg", ".png", ".webp")  # a model reads these, and only those that the author names
 
 # A run of 120 blanks or more: up to its last line end if it has one, so that the next line keeps its indent.
 LONG_BLANK = re.compile(r"(?=[\s\u200b]{120})(?:[\s\u200b]*\n|[\s\u200b]+)")
@@ -86,6 +87,8 @@ def parse(data: bytes, name: str, location: str, rendered: bool = False) -> tupl
 
 def reader_for(name: str) -> FormatReader:
     suffix = PurePath(name).suffix.lower()
+    if suffix in PICTURE_SUFFIXES:
+        raise Unreadable("a picture, which is read only if you give its file to `write` or `adopt` with -s")
     if suffix not in READERS:
         raise Unreadable(f"{suffix} files are not supported; save it as PDF, .docx, HTML, Markdown or .txt")
     return READERS[suffix]
