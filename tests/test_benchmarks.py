@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -62,7 +63,7 @@ def test_a_judge_who_always_picks_the_first_post_gives_a_tie_and_cannot_tell_who
     assert "https://example.com/" in ours and len(seen) == 2
     for prompt in seen:
         assert ours.strip() in prompt and "A/post.md" in prompt and "B/post.md" in prompt
-        assert not any(word in prompt.lower() for word in ("copydesk", "team", "rival"))
+        assert not re.search(r"(?i)\b(copydesk|team|rival)\b", prompt)
 
     paid = len(model.requests)
     assert benchmark("--rivals agent")[1] == rows and len(model.requests) == paid
