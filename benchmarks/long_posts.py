@@ -6,15 +6,15 @@ Times are CPU time without start-up, and each figure is a ratio from one run. Th
 import argparse
 import gc
 import io
-import subprocess
-import sys
 import tempfile
 import time
 from contextlib import chdir, redirect_stderr, redirect_stdout
+from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.common import ROOT, print_rows
+from benchmarks.common import print_rows
 from copydesk.cli.main import app
+from tests.stand_in import StandIn
 
 FACTS = 400  # in the source, whatever the post's length
 OPENERS = ("Here", "Now", "Then", "Also", "Still", "Today", "Again", "Thus", "There", "Next", "Yet", "So")
@@ -26,6 +26,12 @@ COMMANDS = {
     "export to html": ["export", "latest", "--to", "html", "-o", "out.html"],
     "translate": ["translate", "latest", "--lang", "zh", "--auto"],
 }
+
+
+class StandInWithoutCache(StandIn):
+    def cached(self, prompt):
+        """Comparing each prompt with all before it would take longer than the work that is measured."""
+        return 0
 
 
 def fact(number):
@@ -85,12 +91,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--words", type=int, default=5_000, help="the length of the shorter post")
     words = parser.parse_args().words
-    command = [sys.executable, "-m", "tests.stand_in", "--port", "0"]
-    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as stand_in:
-        try:
-            print_rows(list(rows(words, stand_in.stdout.readline().strip())))
-        finally:
-            stand_in.terminate()
+    with StandInWithoutCache() as stand_in:
+        server = get_context("fork").Process(target=stand_in.serve_forever, daemon=True)
+        server.start()
+        print_rows(list(rows(words, stand_in.url)))
+        server.terminate()
 
 
 if __name__ == "__main__":

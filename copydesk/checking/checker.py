@@ -67,8 +67,9 @@ class SectionChecker:
         for claim in self._open_claims(section):
             marked = [source for source in claim.span.marked_sources if source in self.library.sources]
             if marked:
-                found = self.library.search(claim.text, LINKED_PASSAGES, among=marked)
-                claim.evidence = list(dict.fromkeys(claim.span.cited + found))
+                passages = self.library.search(claim.text, LINKED_PASSAGES, among=marked)
+                sentences = [sentence for passage in passages for sentence in self.library.whole_sentences(passage)]
+                claim.evidence = list(dict.fromkeys(claim.span.cited + sentences))
                 claim.may_search = False
                 claims.append(claim)
         await self._decide([claim for claim in claims if claim.evidence])
