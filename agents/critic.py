@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, Field, StrictBool
 
 from copydesk.agents.role import Loop, Role
+from copydesk.checking.proofs import ErrorReport, ProofChecker
 from copydesk.domain.concurrency import together
 from copydesk.domain.figures import missing_figures
 from copydesk.domain.outline import Outline, render_outline
@@ -14,6 +15,7 @@ from copydesk.domain.text import one_line, tokens_in
 from copydesk.drafts.parsing import parse_post
 from copydesk.drafts.patches import LabelledSection, in_parts, labelled
 from copydesk.sources.dossier import Dossier
+from copydesk.sources.library import Library
 from copydesk.state.agenda import Request
 from copydesk.state.state import Review
 
@@ -50,6 +52,10 @@ class Judgement(Score):
     tags: list[str] = []
 
 
+class JudgementWithErrors(Judgement):
+    errors: list[ErrorReport] = []
+
+
 class Critic(Role):
     role = "critic"
     failure = "review_invalid_schema"
@@ -78,9 +84,10 @@ class Critic(Role):
             sections = labelled(post, numbers, own, settled)
             is_worth_reading_cold = is_first_reading and not closed and not self.guest
             stumbles = await self._read_cold(post, sections) if is_worth_reading_cold else ""
+            checker = ProofChecker(post.join(), dossier or Dossier(Library([])))
             return await self.ask_json(
-                Judgement,
-                lambda answer: review_of(answer, own, closed),
+                JudgementWithErrors,
+                lambda answer: _review_with_errata(answer, checker, own, closed),
                 700,
                 dossier=dossier.favouring([*dossier.wanted, *receipts]) if dossier else None,
                 post=post,
@@ -93,6 +100,7 @@ class Critic(Role):
                 earlier=[request for request in earlier.requests if request.by == "critic"] if earlier else [],
                 untold=_untold_figures(self.brief.notes, post),
                 most=MOST_REQUESTS,
+                has_sources=bool(checker.dossier.passages),
             )
 
         reviews = await together(review_part(part) for part in parts if set(part) & set(scope))
@@ -101,6 +109,7 @@ class Critic(Role):
             passed=all(review.passed for review in reviews),
             requests=[request for review in reviews for request in review.requests][:MOST_REQUESTS],
             risks=[risk for review in reviews for risk in review.risks],
+            errata=[erratum for review in reviews for erratum in review.errata],
             description=reviews[0].description,
             tags=reviews[0].tags,
         )
@@ -121,6 +130,15 @@ def _untold_figures(notes: str, post: Post) -> list[str]:
         return []
     text = post.join()
     return [span.plain for span in parse_post(notes).sentences if missing_figures(span.plain, text)][:MOST_REQUESTS]
+
+
+def _review_with_errata(
+    answer: JudgementWithErrors, checker: ProofChecker, scope: list[int], closed: Collection[int]
+) -> Review:
+    """If the errors are all that it objects to, they alone decide whether the draft goes back."""
+    errata = checker.errata(answer.errors)
+    answer.passed = answer.passed or bool(answer.errors and not answer.requests)
+    return review_of(answer, scope, closed).model_copy(update={"errata": errata})
 
 
 def review_of(answer: Judgement, scope: list[int], closed: Collection[int] = ()) -> Review:

@@ -22,7 +22,7 @@ async def blog_pipeline(run: Run, custom: Sequence[type[Stage]] = ()) -> None:
         Loop(stage["translator"], stage["source_finder"], stage["updater"], stage["stylist"]),
         Loop(stage["researcher"], Gate(run, "research")),
         Loop(stage["outliner"], Gate(run, "outline")),
-        Loop(stage["router"], critic_loop, Gate(run, "post")),
+        Loop(stage["router"], critic_loop, stage["reviewer"], stage["fixes"], Gate(run, "post")),
     ]
     # Again from the top if a gate sent work back, as /add and /undo do. What is done is skipped.
     while decide_next_agent(run.state):

@@ -10,7 +10,7 @@ from copydesk.drafts.edit_limits import repeats
 from copydesk.state.agenda import Request
 from copydesk.state.state import GateName, State
 
-RERUNNABLE = ("researcher", "outliner", "writer", "fact_checker", "editor", "critic")
+RERUNNABLE = ("researcher", "outliner", "writer", "fact_checker", "editor", "critic", "reviewer")
 STAGE_OF = {"browser": "researcher", "planner": "outliner", "summarizer": "writer", "final": "writer"}
 STAGE_AT: dict[GateName, str] = {"research": "researcher", "outline": "outliner", "post": "writer"}
 GATE_AFTER: dict[str, GateName] = {stage: gate for gate, stage in STAGE_AT.items()}

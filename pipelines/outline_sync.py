@@ -21,6 +21,8 @@ def import_edited_file(state: State, name: str, text: str) -> None:
         edited = with_edits(state.draft, written, text, state.sources or [], state.lang)
         strike_out(state, deleted_sentences(state.draft, edited))
         set_draft(state, edited)
+        if state.kind == "adopted":
+            state.agenda.run_again("reviewer")
     state.history.append(f"Author edited {name}")
 
 

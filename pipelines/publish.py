@@ -27,6 +27,7 @@ def article_of(state: State, **options: Any) -> Article:
     return Article(
         post=post,
         sources=state.sources or [],
+        errata=state.errata if state.kind == "check" else state.open_errata,
         lang=state.lang,
         date=state.created,
         file=Path(adopted_from) if adopted_from else None,

@@ -37,7 +37,7 @@ def status_of(state: State) -> Status:
         return "outlining"
     if role in ("router", "writer", "translator"):
         return "writing"
-    if role in ("fact_checker", "examples", "editor", "critic", "updater") or gate == "post":
+    if role in ("fact_checker", "examples", "editor", "critic", "reviewer", "updater") or gate == "post":
         return "reviewing"
     return "researching"
 
@@ -82,6 +82,8 @@ def _next_on_the_draft(state: State, draft: Post) -> Turn:
         return Turn("editor")
     if state.review is None:
         return Turn("critic")
+    if "reviewer" in state.agenda.redo:
+        return Turn("reviewer")
     if "post" in state.approvals:
         return Turn(None)
     if not state.review.passed and state.may_be_revised:

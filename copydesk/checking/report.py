@@ -96,7 +96,7 @@ class Report:
         }
 
     def _problem_of(self, erratum: Erratum) -> Problem:
-        quote = one_line(erratum.quote)
+        quote = erratum.shown_quote
         return Problem(self.file, erratum.line, "erratum", erratum.label, quote, erratum.problem, erratum=erratum)
 
     def _failing_sentences(self) -> Iterator[Problem]:

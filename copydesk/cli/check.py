@@ -159,14 +159,14 @@ def print_problem(terminal: "Terminal", problem: Problem) -> None:
         return
     terminal.say(f"{place}: {_shown(problem)}".removesuffix(": "), "bold")
     terminal.say(f"    {problem.reason}", "yellow")
-    for detail in _details(problem):
+    for detail in details_of(problem):
         terminal.say(f"    {detail}", "dim")
 
 
 def print_annotations(terminal: "Terminal", problems: list[Problem], level: str) -> None:
     """Each problem gets one. If GitHub would not show them all, the last that it shows says so."""
     for number, problem in enumerate(problems, 1):
-        lines = [_shown(problem), problem.reason, *_details(problem)]
+        lines = [_shown(problem), problem.reason, *details_of(problem)]
         if number == MOST_ANNOTATIONS < len(problems):
             lines.append(f"GitHub shows no more annotations. The step's log has {len(problems) - number} more.")
         elif number > MOST_ANNOTATIONS:
@@ -204,7 +204,7 @@ def _shown(problem: Problem) -> str:
     return problem.text
 
 
-def _details(problem: Problem) -> list[str]:
+def details_of(problem: Problem) -> list[str]:
     from copydesk.checking.proofs import place_in  # slow to import
     from copydesk.exports.passages import as_seen
 

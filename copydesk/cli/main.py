@@ -155,6 +155,24 @@ app.command()(export)
 
 
 @app.command()
+@taking(flags=team_options)
+def mcp(flags: Values, sources: Sources = None) -> None:
+    """Serve the tool `check` to a coding agent, over standard input and output."""
+    from copydesk.cli.mcp_server import server_for
+    from copydesk.cli.session import Session
+    from copydesk.pipelines.brief import locations
+
+    session = Session(flags, to_stderr=True)
+    server_for(session.flags, locations(sources or []), _version()).run()
+
+
+@app.command()
+def skill() -> None:
+    """Print the Agent Skill that teaches a coding agent these commands."""
+    print((Path(__file__).parents[1] / "skills/copydesk/SKILL.md").read_text(encoding="utf-8"), end="")
+
+
+@app.command()
 def runs(runs_dir: RunsDir = None, config: Config = None, as_json: Json = False) -> None:
     """List the runs."""
     from copydesk.cli.runs import print_table, run_summary

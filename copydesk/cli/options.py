@@ -25,7 +25,7 @@ Json = Annotated[bool, Option("--json", help="One JSON object on standard output
 
 STANDARD_OUTPUT = Path("-")
 # A run may not have written these yet. Any other stage is known by its rounds, such as planner.1.md.
-STAGES = ("source_finder", "researcher", "outliner", "writer", "fact_checker", "editor", "critic")
+STAGES = ("source_finder", "researcher", "outliner", "writer", "fact_checker", "editor", "critic", "reviewer")
 POSTS = ("final", "original")
 
 

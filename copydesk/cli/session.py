@@ -147,6 +147,9 @@ def print_ending(terminal: Terminal, state: State, seconds: float, checker_is_sm
         terminal.say("A small model checked this, and it passes some false sentences. Read the receipts.", "yellow")
     for point in state.open_points:
         terminal.say(f"  ⚠ {point}", "yellow")
+    for erratum in state.open_errata:
+        if not erratum.is_proved:
+            terminal.say(f"  ? doubt: {erratum.summary}")
 
 
 def _support(state: State, post: Post) -> str:

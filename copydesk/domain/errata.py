@@ -33,6 +33,7 @@ class Erratum(BaseModel):
     evidence: list[Evidence] = []
     prefix: str = ""  # the text just before the quote
     suffix: str = ""  # and just after it. When either changes, the erratum no longer applies
+    answer: Literal["", "asked", "dismissed"] = ""  # what became of offering its fix to the author
 
     @property
     def is_proved(self) -> bool:
@@ -43,6 +44,10 @@ class Erratum(BaseModel):
         return "error" if self.is_proved else "doubt"
 
     @property
+    def shown_quote(self) -> str:
+        return one_line(self.quote)
+
+    @property
     def remedy(self) -> str:
         if self.fix == self.quote:
             return ""
@@ -50,24 +55,27 @@ class Erratum(BaseModel):
 
     @property
     def summary(self) -> str:
-        return f"“{one_line(self.quote)}”: {self.problem} {self.remedy}".strip()
+        return f"“{self.shown_quote}”: {self.problem} {self.remedy}".strip()
 
     @property
     def details(self) -> list[str]:
         """Its proof and its fix, a line each. Of a run it gives only how the failing one ended."""
         lines = [f"{evidence.place}: “{one_line(evidence.text)}”" for evidence in self.evidence]
-        if self.proof == "ran":
+        if self.proof == "ran" and self.evidence:
             output = self.evidence[0].text.rpartition("\n## Output\n")[2]
             printed = one_line(re.sub(r"(?m)^```+(text)?$", "", output))
             shown = printed if len(printed) <= LONGEST_OUTPUT else f"…{printed[-LONGEST_OUTPUT:]}"
             lines = [f"A run fails as written, and passes with the fix: {shown}"]
         return [*lines, self.remedy] if self.remedy else lines
 
+    def is_same_as(self, other: "Erratum") -> bool:
+        return (self.prefix, self.quote, self.suffix) == (other.prefix, other.quote, other.suffix)
+
     def as_doubt(self) -> "Erratum":
         return self.model_copy(update={"proof": "none", "evidence": []})
 
     def as_json(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"prefix", "suffix"})
+        return self.model_dump(exclude={"prefix", "suffix", "answer"})
 
     def start_in(self, markdown: str) -> int | None:
         """The offset of the quote, if it still stands among the same words."""
@@ -96,15 +104,15 @@ def without_vouched(errata: Iterable[Erratum], post: Post) -> list[Erratum]:
 
 
 def standing(errata: Iterable[Erratum], post: Post) -> list[Erratum]:
-    """The errata that still apply to `post`, with the lines that they are on now."""
+    """The errata that still apply to `post`, each once, with the lines that they are on now."""
     markdown = post.join()
-    found = []
+    found: dict[int, Erratum] = {}
     for erratum in errata:
         start = erratum.start_in(markdown)
         others = [evidence.text for evidence in erratum.evidence if erratum.proof == "post"]
         if start is not None and all(other in markdown for other in others):
-            found.append(erratum.model_copy(update={"line": line_at(markdown, start)}))
-    return without_vouched(found, post)
+            found.setdefault(start, erratum.model_copy(update={"line": line_at(markdown, start)}))
+    return without_vouched((found[start] for start in sorted(found)), post)
 
 
 def with_fixes(markdown: str, errata: Iterable[Erratum]) -> str:

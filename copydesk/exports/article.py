@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from copydesk.citations.references import public
+from copydesk.domain.errata import Erratum
 from copydesk.domain.evidence import Source
 from copydesk.domain.post import Post
 from copydesk.domain.text import Lang, one_line
@@ -33,6 +34,7 @@ def no_file(address: str, is_authors: bool) -> LinkedFile | None:
 class Article(BaseModel):
     post: Post
     sources: list[Source]
+    errata: list[Erratum] = []
     lang: Lang
     date: datetime
     slug: str | None = None
@@ -55,7 +57,7 @@ class Article(BaseModel):
 
     @property
     def failures(self) -> list[str]:
-        """A line for each sentence and example that still fails."""
+        """A line for each sentence and example that still fails, and for each proved error."""
         lines = []
         for span in self.post.failing:
             if span.example:
@@ -63,7 +65,7 @@ class Article(BaseModel):
                 lines.append(f"Still failing: the example `{first_line}` ({span.example.reason})")
             else:
                 lines.append(f"Still {span.verdict}: {span.plain}")
-        return lines
+        return lines + [f"Still wrong: {erratum.summary}" for erratum in self.errata if erratum.is_proved]
 
 
 class Exported(NamedTuple):

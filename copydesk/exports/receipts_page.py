@@ -10,6 +10,7 @@ from pygments.formatters import HtmlFormatter
 
 from copydesk.citations.rendering import FLAGS, references_heading
 from copydesk.citations.works import work_of
+from copydesk.domain.errata import Erratum
 from copydesk.domain.evidence import Source, markdown_headings
 from copydesk.domain.post import Span
 from copydesk.domain.text import words_of
@@ -57,6 +58,7 @@ class _Page:
             parts=self.parts,
             tally=self.article.post.tally,
             failures=self._failures(),
+            errata=self._public_errata(),
             body=Markup(self._with_heading_ids(html)),
             heading=references_heading(self.article.post, self.article.lang),
             works=[self._entry(entry) for entry in self.credits.works],
@@ -97,6 +99,18 @@ class _Page:
                 if span.example:
                     span.example.reason = ""
             span.nearest = nearest
+
+    def _public_errata(self) -> list[Erratum]:
+        """Of an erratum that may tell of the author's notes, only the post's own words are shown."""
+        private = _runs_of_words(" ".join(source.text for source in self.notes.values()))
+        private -= _runs_of_words(self.article.post.join())
+        errata = []
+        for erratum in self.article.errata:
+            rests_on_notes = any(item.source in self.notes for item in erratum.evidence)
+            if rests_on_notes or private & _runs_of_words(" ".join([erratum.problem, *erratum.details])):
+                erratum = erratum.model_copy(update={"problem": "", "fix": erratum.quote, "evidence": []})
+            errata.append(erratum)
+        return errata
 
     def _title_of(self, source: Source) -> str:
         return work_of(source, self.article.lang).title

@@ -6,6 +6,7 @@ from copydesk.citations.references import escape
 from copydesk.domain.evidence import Fact, Receipt, Source
 from copydesk.domain.outline import render_outline
 from copydesk.domain.post import Span
+from copydesk.domain.text import fenced
 from copydesk.state.state import State
 
 Quoting = Callable[[Receipt, Source], str]
@@ -21,6 +22,7 @@ def stage_views(state: State) -> dict[str, str]:
         "fact_checker": _verdicts(state),
         "editor": _listed("# Edits", state.edits),
         "critic": _review(state),
+        "reviewer": _errata(state),
     }
 
 
@@ -96,6 +98,17 @@ def _verdicts(state: State) -> str:
     checked = [span for span in state.draft.spans if span.verdict or span.example]
     failing_first = sorted(checked, key=lambda span: not span.fails)
     return "".join(f"{explained_sentence(span, state)}\n\n" for span in failing_first)
+
+
+def _errata(state: State) -> str:
+    """Each erratum with its whole proof. Once there has been one, the file also says when none is left."""
+    blocks = []
+    for erratum in state.open_errata:
+        blocks.append(f"**{erratum.label}**: {escape(erratum.summary)}")
+        blocks += [f"{escape(item.place)}:\n\n{fenced('text', item.text)}" for item in erratum.evidence]
+    if not (state.errata or "reviewer.md" in state.shown):
+        return ""
+    return "\n\n".join(["# Errata", *(blocks or ["None is open."])]) + "\n"
 
 
 def _review(state: State) -> str:

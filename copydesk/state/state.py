@@ -46,6 +46,7 @@ class Review(BaseModel):
     passed: bool
     requests: list[Request] = []
     risks: list[str] = []
+    errata: list[Erratum] = []  # confirmed by code, but not yet given the second reading
     description: str = ""
     tags: list[str] = []
 
@@ -211,12 +212,12 @@ class State(Brief):
 
     @property
     def open_errata(self) -> list[Erratum]:
-        """The errata whose words are still in the draft, and whose sources are still in the run."""
+        """The errata whose words are still in the draft and whose sources are still in the run, unless dismissed."""
         if not (self.draft and self.errata):
             return []
         known = {"", *(source.id for source in self.sources or [])}
         errata = [erratum for erratum in self.errata if all(item.source in known for item in erratum.evidence)]
-        return standing(errata, self.draft)
+        return [erratum for erratum in standing(errata, self.draft) if erratum.answer != "dismissed"]
 
     @property
     def open_points(self) -> list[str]:
@@ -227,6 +228,7 @@ class State(Brief):
         for span in self.draft.failing:
             what = f"failed: {span.example.label}" if span.example else f"{span.verdict}: {span.plain}"
             points.append(f"{what} ({span.reason})")
+        points += [f"error: {erratum.summary}" for erratum in self.open_errata if erratum.is_proved]
         if not self.review or self.review.passed:
             return points
         points += [f"section {r.section}: {r.change}" for r in self.review.requests if r.by != "code"]

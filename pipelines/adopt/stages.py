@@ -39,7 +39,9 @@ class ReadLinks(FindSources):
         if state.reads_links:
             await self.read_links(state.draft)
         if not state.sources:
-            self.run.emit(Event("warning", "No sources, so nothing is checked. Give some with -s, or with /add."))
+            self.run.emit(
+                Event("warning", "No sources, so no sentence is held against one. Give some with -s, or with /add.")
+            )
         findings = [f"{len(state.sources or [])} sources read"]
         if state.skipped:
             findings.append(f"{len(state.skipped)} skipped")
@@ -128,6 +130,7 @@ class Rewrite(Write):
         job.post = self.scope.original
         super().end_round(job, post)
         self.state.agenda.has_run("editor")  # its polish is not the author's voice
+        self.state.agenda.run_again("reviewer")
         if post.join() == job.post.join():
             self.run.emit(Event("note", "The Writer changed nothing. Say more exactly where, or edit final.md."))
         else:

@@ -48,6 +48,7 @@ def _state_of(markdown: str, path: Path) -> State:
     state.research = Findings(facts=[])
     state.approvals = {"research": "auto", "outline": "auto"}
     state.agenda.leave_length_to_author()
+    state.agenda.run_again("reviewer")
     return state
 
 

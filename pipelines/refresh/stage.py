@@ -54,6 +54,8 @@ class Refresh(Stage):
             findings += await self.mend(post, affected, [change.old for change in changed.values()])
             drop_code_requests(state)
             state.reopen("post")
+        if affected or state.errata:  # a patch may be at odds with the rest, and a proof may have lost its source
+            state.agenda.run_again("reviewer")
         self.run.folder.snapshot(before)
         return findings
 

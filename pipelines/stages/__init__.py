@@ -7,6 +7,7 @@ from copydesk.pipelines.stages.find_sources import FindSources
 from copydesk.pipelines.stages.learn_voice import LearnVoice
 from copydesk.pipelines.stages.make_outline import MakeOutline
 from copydesk.pipelines.stages.research import Research
+from copydesk.pipelines.stages.review import FindErrata, OfferFixes
 from copydesk.pipelines.stages.route import Route
 from copydesk.pipelines.stages.write import Write
 from copydesk.pipelines.translate import Translate
@@ -23,4 +24,6 @@ STAGES = (
     CheckExamples,
     Edit,
     Critique,
+    FindErrata,
+    OfferFixes,
 )

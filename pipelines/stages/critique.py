@@ -1,10 +1,12 @@
 """The Critic's stage, and what code holds against a draft whatever the Critic thinks of it."""
 
 from copydesk.agents.critic import Critic
+from copydesk.domain.errata import Erratum, standing
 from copydesk.domain.post import Post, Span
 from copydesk.drafts.patches import digest_of
 from copydesk.pipelines.naming import while_naming_works
 from copydesk.pipelines.stage import Stage
+from copydesk.pipelines.verdicts import not_refuted
 from copydesk.sources.dossier import Dossier
 from copydesk.state.agenda import Request
 from copydesk.state.state import Review, Round
@@ -18,6 +20,8 @@ class Critique(Stage):
         assert post
         review = await while_naming_works(self.run, post, self.review(post))
         measured = self.measure(post, state.open_sections)
+        if state.may_be_revised:
+            measured += self.corrections(post, review.errata)
         if measured:
             review.requests = measured if review.passed else measured + review.requests
             review.passed = False
@@ -31,6 +35,7 @@ class Critique(Stage):
             return findings
         if not review.passed and self.go_back_to_best_draft():
             findings.append("keeping an earlier, better draft")
+        await self.keep_unmended_errata()
         state.rounds = []
         return findings
 
@@ -61,12 +66,36 @@ class Critique(Stage):
             requests += [Request(section=number, change=change, by="code") for number in scope if number]
         return requests
 
-    def go_back_to_best_draft(self) -> bool:
-        """The best has the fewest failing sentences, then the highest score. Returns whether it is an earlier one."""
+    def corrections(self, post: Post, errata: list[Erratum]) -> list[Request]:
+        """A request for each erratum in a block that the Writer may change."""
+        requests = []
+        for number in self.state.open_sections:
+            for block in post.sections[number].blocks:
+                if digest_of(block) in self.state.agenda.settled:
+                    continue
+                authors = " ".join(span.text for span in block.spans if span.pinned)
+                own = [erratum for erratum in errata if erratum.quote in block.text and erratum.quote not in authors]
+                requests += [Request(section=number, change=f"Correct {item.summary}", by="code") for item in own]
+        return requests
+
+    async def keep_unmended_errata(self) -> None:
+        """An erratum that no revision has mended is left for the author, if it survives the second reading."""
         state = self.state
-        best = min(reversed(state.rounds), key=lambda round: (len(round.draft.failing), -round.review.score))
+        assert state.draft
+        found = standing([erratum for round in reversed(state.rounds) for erratum in round.review.errata], state.draft)
+        new = [erratum for erratum in found if not any(map(erratum.is_same_as, state.errata))]
+        state.errata += await not_refuted(self.run, new, state.draft)
+
+    def go_back_to_best_draft(self) -> bool:
+        """The best has the fewest failures, then the highest score. Returns whether it is an earlier one."""
+        state = self.state
+        best = min(reversed(state.rounds), key=lambda round: (_failures_in(round), -round.review.score))
         state.draft, state.review = best.draft, best.review
         return best is not state.rounds[-1]
+
+
+def _failures_in(round: Round) -> int:
+    return len(round.draft.failing) + sum(erratum.is_proved for erratum in round.review.errata)
 
 
 def _correction(span: Span) -> str:

@@ -1,0 +1,84 @@
+"""The Reviewer's stage, for words that the Critic has not read for errors, and the step that offers the fixes."""
+
+from agentscope.message import Msg
+
+from copydesk.domain.errata import Erratum, with_fixes
+from copydesk.domain.events import Event, ask_author, is_yes
+from copydesk.domain.text import counted
+from copydesk.edits.importing import with_edits
+from copydesk.pipelines.outline_sync import set_draft
+from copydesk.pipelines.run import Run
+from copydesk.pipelines.stage import Stage
+from copydesk.pipelines.supervisor import open_gate
+from copydesk.pipelines.verdicts import find_errata, has_reviewer
+
+CHOICES = "Take the fix? Type y, or `wrong` if it is no error. Enter leaves it open."
+DISMISSALS = ("wrong", "w", "不对")
+
+
+class FindErrata(Stage):
+    """It reads an adopted post, and any post that a refresh has touched."""
+
+    name = "reviewer"
+
+    async def work(self) -> list[str]:
+        state, post = self.state, self.state.draft
+        assert post
+        if not has_reviewer(self.run.settings):
+            return ["a small model gives no such reading"]
+        answers = {erratum.quote: erratum.answer for erratum in state.errata}
+        state.errata = await find_errata(self.run, post.join(), post)
+        for erratum in state.errata:
+            erratum.answer = answers.get(erratum.quote, "")
+        proved = sum(erratum.is_proved for erratum in state.open_errata)
+        return [counted(proved, "proved error"), counted(len(state.open_errata) - proved, "doubt")]
+
+
+class OfferFixes(Stage):
+    """Before the last gate, asks an author at a terminal about each erratum, once. No model is called."""
+
+    name = "fixes"
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self.can_ask = True
+
+    @property
+    def is_due(self) -> bool:
+        return bool(self.can_ask and self.run.author and open_gate(self.state) == "post" and self._unanswered())
+
+    async def __call__(self, x: Msg | None) -> Msg | None:
+        """The hand-off passes through, as it does at a gate."""
+        if self.is_due:
+            taken = [erratum for erratum in self._unanswered() if await self._is_taken(erratum)]
+            self.run.import_edits()  # they may have edited the post meanwhile
+            self._apply(taken)
+            self.run.save()
+        return x
+
+    def _unanswered(self) -> list[Erratum]:
+        return [erratum for erratum in self.state.open_errata if not erratum.answer]
+
+    async def _is_taken(self, erratum: Erratum) -> bool:
+        report = [f"{erratum.label.title()} in “{erratum.shown_quote}”: {erratum.problem}", *erratum.details]
+        line = await ask_author(self.run.author, "\n  ".join(report) + f"\n{CHOICES}") if self.can_ask else None
+        if line is None:
+            self.can_ask = False
+            return False
+        for stored in self.state.errata:
+            if stored.is_same_as(erratum):
+                stored.answer = "dismissed" if line.strip().lower() in DISMISSALS else "asked"
+        return is_yes(line)
+
+    def _apply(self, taken: list[Erratum]) -> None:
+        """The fixes enter as the author's own edit would, and as one change that can be undone."""
+        state, post = self.state, self.state.draft
+        assert post
+        fixes = [erratum for erratum in state.open_errata if any(map(erratum.is_same_as, taken))]
+        if not fixes:
+            return
+        with self.run.undoable():
+            markdown = post.join()
+            set_draft(state, with_edits(post, markdown, with_fixes(markdown, fixes), state.sources or [], state.lang))
+            state.history += [f"Author took the fix of “{erratum.shown_quote}”" for erratum in fixes]
+        self.run.emit(Event("note", "The fixes are in the post. /undo takes them back."))
