@@ -78,7 +78,8 @@ def _reuse_verdicts(present: State, restored: State) -> None:
         if known and not (span.verdict or span.example):
             for name in RESULT_OF_A_CHECK:
                 setattr(span, name, getattr(known, name))
-    if restored.draft.join() == present.draft.join() and "reviewer" not in present.agenda.redo:
+    is_read_since = "reviewer" in restored.agenda.redo and "reviewer" not in present.agenda.redo
+    if is_read_since and restored.draft.join() == present.draft.join():
         restored.errata = present.errata
         restored.agenda.has_run("reviewer")
     if examples_digest(restored, restored.draft) == present.examined:

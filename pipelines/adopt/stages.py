@@ -39,9 +39,7 @@ class ReadLinks(FindSources):
         if state.reads_links:
             await self.read_links(state.draft)
         if not state.sources:
-            self.run.emit(
-                Event("warning", "No sources, so no sentence is held against one. Give some with -s, or with /add.")
-            )
+            self.run.emit(Event("warning", "No sources, so the sentences are unchecked. Give some with -s or /add."))
         findings = [f"{len(state.sources or [])} sources read"]
         if state.skipped:
             findings.append(f"{len(state.skipped)} skipped")

@@ -43,6 +43,7 @@ class Refresh(Stage):
             self.run.emit(Event("note", f"Added: {source.location}"))
         before = state.model_copy(deep=True)
         before.agenda.has_run(self.name)
+        text_before = post.join()
 
         findings = [f"{len(changed)} of {len(state.sources or [])} sources changed", *unread]
         if added:
@@ -54,7 +55,8 @@ class Refresh(Stage):
             findings += await self.mend(post, affected, [change.old for change in changed.values()])
             drop_code_requests(state)
             state.reopen("post")
-        if affected or state.errata:  # a patch may be at odds with the rest, and a proof may have lost its source
+        # A patch may be at odds with the rest of the post, and a proof may have lost its source.
+        if post.join() != text_before or state.errata:
             state.agenda.run_again("reviewer")
         self.run.folder.snapshot(before)
         return findings

@@ -17,7 +17,7 @@ DISMISSALS = ("wrong", "w", "不对")
 
 
 class FindErrata(Stage):
-    """It reads an adopted post, and any post that a refresh has touched."""
+    """It reads an adopted post, and any post that a refresh has patched."""
 
     name = "reviewer"
 

@@ -75,7 +75,7 @@ def answering(model, role, answer):
 def test_adopting_checks_the_post_and_changes_nothing(adopt, cli, model):
     result = adopt("-s", "facts.md")
     assert (result.code, result.state.kind, result.state.topic) == (0, "adopted", "Why I keep logs")
-    assert {request.role for request in model.requests} <= {"fact_checker", "critic", "warm_up"}
+    assert {request.role for request in model.requests} <= {"fact_checker", "critic", "reviewer", "warm_up"}
     sentences = json.loads((result.dir / "evidence.json").read_text())["sentences"]
     assert [s["text"] for s in sentences if s["verdict"] == "supported"] == ["The store keeps snapshots for 45 days."]
     assert exported(cli) == POST.encode()

@@ -78,13 +78,13 @@ def test_an_erratum_that_the_author_calls_wrong_stays_dismissed(cli, model):
     assert (run.code, run.state.open_errata, len(model.asked("reviewer"))) == (0, [], 4)
 
 
-def test_a_refresh_that_touches_the_post_has_it_read_again(cli, model):
+def test_a_refresh_that_patches_the_post_has_it_read_again(cli, model):
     Path("manual.md").write_text("A batch holds 12 jobs.")
     cli("adopt", "post.md", "-s", "manual.md", "--auto")
     cli("refresh", "--auto")
     assert len(model.asked("reviewer")) == 1
     Path("manual.md").write_text("A batch holds 18 jobs.")
-    cli("refresh", "--auto")
+    assert "18 jobs" in cli("refresh", typed=["all", ""]).final
     assert len(model.asked("reviewer")) == 2
 
 

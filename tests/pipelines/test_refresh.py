@@ -99,7 +99,7 @@ def test_a_changed_figure_is_mended_from_its_passage_alone(written, cli, model):
     after = cli("refresh", "latest", "--auto")
     assert (after.code, after.final) == (0, before.final.replace("45 days", "60 days"))
     assert f"-{KEEPS}\n+{KEEPS.replace('45', '60')}" in after.out
-    assert [request.role for request in model.requests] == ["fact_checker", "updater", "fact_checker"]
+    assert [request.role for request in model.requests] == ["fact_checker", "updater", "fact_checker", "reviewer"]
     assert not any("<dossier>" in request.prompt or "Zstandard" in request.prompt for request in model.requests)
     assert_true_evidence(after)
     assert not any("45" in fact.text for fact in after.state.facts)
@@ -112,7 +112,7 @@ def test_a_sentence_whose_source_has_gone_is_cut(written, cli, model):
     change(f" {RESTORE}", "")
     after = cli("refresh", "latest", "--auto")
     assert (after.code, RESTORE in after.final, "(gone)" in after.out) == (0, False, True)
-    assert {request.role for request in model.requests} == {"updater"}
+    assert {request.role for request in model.requests} == {"updater", "reviewer"}
     assert_true_evidence(after)
 
 
@@ -168,7 +168,7 @@ def test_reports_and_translations_are_refreshed_too(written, cli, model, kind):
     change("7411", "8000")
     after = cli("refresh", "latest", "--auto")
     assert (after.code, after.state.kind, "8000" in after.final, "7411" in after.final) == (0, kind, True, False)
-    assert {request.role for request in model.requests} == {"fact_checker", "updater"}
+    assert {request.role for request in model.requests} == {"fact_checker", "updater", "reviewer"}
 
 
 def test_a_rewording_that_still_backs_the_sentence_needs_no_patch(written, cli, model):
@@ -234,7 +234,8 @@ def test_leaving_or_a_stop_loses_nothing_and_pays_nothing_twice(adopted, cli, mo
     left = cli("resume", typed=["exit"])
     assert (stopped.code, stopped.final, left.code, left.final) == (4, adopted.final, 0, adopted.final)
     assert "60 days" in cli("resume", typed=["", "ok"]).final
-    assert [request.role for request in model.requests] == ["fact_checker", "updater", "updater", "fact_checker"]
+    roles = [request.role for request in model.requests]
+    assert roles == ["fact_checker", "updater", "updater", "fact_checker", "reviewer"]
 
 
 def test_a_source_that_cannot_be_read_stays_and_is_named(written, cli, model):
