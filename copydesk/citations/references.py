@@ -23,6 +23,7 @@ class Style:
     """The signs and words of a reference. The defaults are those of English."""
 
     comma: str = ", "
+    colon: str = ": "
     stop: str = "."
     title: str = "{}"
     long_title: str = "*{}*"  # where no link sets it apart
@@ -37,6 +38,7 @@ class Style:
 
 CHINESE = Style(
     comma="，",
+    colon="：",
     stop="。",
     title="《{}》",
     long_title="《{}》",
@@ -69,13 +71,19 @@ class Wording:
         title = self._short_titles[place.source_id]
         return self._sentence(self._title(place.source, title, None if spot else place.link), spot)
 
-    def listed(self, source: Source) -> str:
-        """The entry in a list of works. All files of a repository have the same one."""
-        file = forge_file(source.url)
-        if not file or self._works[source.id].author or not source.lines:
-            return self._sentence(self._work(source, public(source.url)))
-        commit = self._style.commit.format(file.revision[:7]) if COMMIT.fullmatch(file.revision) else ""
-        return self._sentence(linked_to(escape(file.project), file.home), commit)
+    def listed(self, sources: Iterable[Source]) -> list[str]:
+        """The entries in a list of works. The files of a repository share one, which names each."""
+        entries: dict[str, list[str]] = {}
+        for source in sources:
+            file = forge_file(source.url)
+            if not file or self._works[source.id].author or not source.lines:
+                entries[self._work(source, public(source.url))] = []
+                continue
+            commit = [self._style.commit.format(file.revision[:7])] if COMMIT.fullmatch(file.revision) else []
+            repository = self._style.comma.join([linked_to(escape(file.project), file.home), *commit])
+            entries.setdefault(repository, []).append(linked_to(_as_code(file.path), source.url))
+        colon = self._style.colon
+        return [self._sentence(work + colon * bool(files) + ", ".join(files)) for work, files in entries.items()]
 
     def _sentence(self, *parts: str) -> str:
         text = self._style.comma.join(part for part in parts if part)
@@ -107,7 +115,7 @@ class Wording:
         if place.page:
             return linked_to(style.page.format(place.page), link)
         if place.lines or source.is_code:
-            parts = [f"`{name.replace('`', '')}`" for name in place.headings]
+            parts = [_as_code(name) for name in place.headings]
             if place.lines:
                 first, last = place.lines
                 parts.append(style.line.format(first) if first == last else style.lines.format(first, last))
@@ -143,6 +151,10 @@ def public(url: object) -> str | None:
 def escape(text: str) -> str:
     """Text that Markdown will show as it is."""
     return MARKUP.sub(r"\\\g<0>", text)
+
+
+def _as_code(name: str) -> str:
+    return f"`{name.replace('`', '')}`"
 
 
 def _short_titles(titles: dict[str, str]) -> dict[str, str]:

@@ -48,7 +48,9 @@ def _title_by_path(source: Source, lang: Lang) -> str:
     if project and is_changelog(source):
         return CHANGELOG_OF[lang].format(project)
     is_publication = source.author or not source.lines  # such as a proposal or a PDF that is kept in a repository
-    return f"{project}/{file.path}" if file and not is_publication else ""
+    if not file or is_publication:
+        return ""
+    return file.path if file.path.startswith(f"{project}/") else f"{project}/{file.path}"
 
 
 def _project_folder(source: Source) -> str:

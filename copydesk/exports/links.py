@@ -59,8 +59,8 @@ class Credits:
         for mark in self._linked:
             own_words = self._rewordings.of_place(mark.place)
             reworded[mark.place.source_id] += [own_words] if own_words else []
-        entries = [entry for id, own in reworded.items() for entry in own or [self._wording.listed(sources[id])]]
-        return list(dict.fromkeys(entries))
+        own_entries = dict.fromkeys(entry for own in reworded.values() for entry in own)
+        return [*own_entries, *self._wording.listed(sources[id] for id, own in reworded.items() if not own)]
 
     def links_below(self, span: Span, escape: Callable[[str], str] = str) -> str:
         """The linked references, as Markdown, for the caption of the table or code that ends with `span`."""
@@ -83,7 +83,8 @@ class Credits:
         if (id(mark.block), mark.place.link) in self._shown:
             return True
         if not mark.is_for_prose:
-            self._captions[id(mark.block.spans[-1])].append(self._wording.briefly(mark.place))
+            if not self._is_linked_from_lead_in(mark):
+                self._captions[id(mark.block.spans[-1])].append(self._wording.briefly(mark.place))
             return True
         sentences = [span for span in mark.spans if (id(span), mark.place.source_id) not in self._credited]
         stems = stems_in(" ".join(receipt.quote for receipt in mark.place.receipts))
@@ -97,6 +98,12 @@ class Credits:
             phrase, span = max(choices, key=lambda choice: choice[0].merit)
             self._link(span, phrase, mark, mark.place.link_to(_quotes_for(span, mark) or mark.place.receipts))
         return bool(choices) or not sentences
+
+    def _is_linked_from_lead_in(self, mark: Mark) -> bool:
+        """Whether the sentence that leads into a table or code already links to the text that it quotes."""
+        if not mark.after or (id(mark.after), mark.place.source_id) not in self._credited:
+            return False
+        return any(quote.overlaps(linked) for quote in mark.place.receipts for linked in mark.after.receipts)
 
     def _first_free(self, span: Span, phrases: Iterator[Phrase]) -> Phrase | None:
         taken = self._taken[id(span)]

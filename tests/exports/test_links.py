@@ -119,7 +119,15 @@ def test_a_repository_is_listed_once():
     for span, file in zip(made.post.sentences, files, strict=True):
         file.is_code, file.lines = True, [(0, 1)]
         span.receipts = [file.receipt(0, 5)]
-    assert export(made, "markdown").text.endswith(f"## References\n\n- [kettle]({home}), at commit `bca6644`.\n")
+    names = ", ".join(f"[`{name}.py`]({home}/blob/{commit}/{name}.py)" for name in "ab")
+    assert export(made, "markdown").text.endswith(f"\n\n- [kettle]({home}), at commit `bca6644`: {names}.\n")
+
+
+def test_a_table_needs_no_caption_when_its_lead_in_links_the_same_place():
+    text = export(
+        drafted("The [motor is loud](p2):\n\n| Part | Share |\n|---|---|\n| Motor | 5% [p2] |"), "markdown"
+    ).text
+    assert "[motor is loud](https://example.org/guide#noise)" in text and "Source:" not in text
 
 
 def test_in_wechat_a_later_note_on_a_work_points_to_its_address():
