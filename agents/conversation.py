@@ -4,7 +4,7 @@ import time
 from copy import copy
 
 from agentscope.agent import Agent
-from agentscope.message import AssistantMsg, Msg, UserMsg
+from agentscope.message import AssistantMsg, Msg, TextBlock, UserMsg
 from agentscope.state import AgentState
 
 from copydesk.domain.text import digest, printable, tokens_in
@@ -34,12 +34,15 @@ class GuestConversation:
         self.guest = guest
         self.journal = gateway.journal
         self.call = call
+        self.hidden = gateway.off_record().hidden if call.role != "host" else str
         self.messages: list[Msg] = []
         if call.opening:
-            self.messages.append(UserMsg(name="supervisor", content=call.opening))
+            self.messages.append(UserMsg(name="supervisor", content=self.hidden(call.opening)))
 
     async def say(self, inputs: list[Msg]) -> Answer:
-        self.messages += inputs
+        for message in inputs:
+            text = TextBlock(text=self.hidden(message.get_text_content() or ""))
+            self.messages.append(message.model_copy(update={"content": [text]}))
         texts = [message.get_text_content() or "" for message in self.messages]
         key = digest(self.guest.name, self.call.role, self.call.take, texts)
         if key in self.journal.answers:

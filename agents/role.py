@@ -1,8 +1,9 @@
 """What all roles share: an AgentScope agent behind the gateway, that asks until its answer is valid."""
 
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from agentscope.agent import Agent, InjectionConfig, ReActConfig
@@ -10,7 +11,7 @@ from agentscope.message import UserMsg
 from agentscope.middleware import MiddlewareBase
 from agentscope.permission import PermissionContext, PermissionMode
 from agentscope.state import AgentState
-from agentscope.tool import ToolChoice, Toolkit
+from agentscope.tool import AskUser, ToolChoice, Toolkit
 from loguru import logger
 from pydantic import BaseModel
 
@@ -19,6 +20,7 @@ from copydesk.agents.handoff import Handoff
 from copydesk.agents.json_answers import parse_form, reason_for
 from copydesk.configs.prompting import load_prompt, render_task
 from copydesk.domain.errors import Stopped, TooLong
+from copydesk.domain.events import ask_author
 from copydesk.domain.text import tokens_in, unescaped
 from copydesk.llm.agent_model import GatewayModel
 from copydesk.llm.call import Call, OnText
@@ -26,6 +28,7 @@ from copydesk.llm.gateway import Gateway
 from copydesk.sources.dossier import Dossier
 from copydesk.state.state import Brief
 from copydesk.store.journal import Answer
+from copydesk.tools.asking import AskAuthor
 from copydesk.tools.assets import AssetTools
 from copydesk.tools.context import ToolContext
 from copydesk.tools.reading import ReadingTools
@@ -90,6 +93,7 @@ class Role(Agent):
         self.handoff = Handoff(role="author")  # what the stage before passed on
         self.guest: Agent | None = None  # a user's own agent, which answers in its place
         self.tool_context: ToolContext | None = None  # the run lends it to the roles that read the dossier
+        self.ask_author: Callable[[str], Awaitable[str | None]] = partial(ask_author, None)
         self.toolbox = Toolbox([], gateway.journal)
         super().__init__(
             self.role,
@@ -168,7 +172,7 @@ class Role(Agent):
                 if tools and loop.calls:
                     text += "\n\n" + render_task("parts/tools", calls=loop.calls, context=self.tool_context)
                 call = replace(call, opening=shown.text if shown else "")
-                return await self._converse(agent, text, call, read, on_text)
+                return await self._converse(agent, (shown.told if shown else "") + text, call, read, on_text)
             except TooLong as fault:
                 if shown and shown.tokens > 2 * LEAST_DOSSIER and free > 0:
                     most_dossier = shown.tokens * 2 // 3
@@ -201,15 +205,13 @@ class Role(Agent):
         """The same agent with an empty memory, and with the toolbox beside any tools that a user gave it."""
         agent = self.afresh()
         agent.toolbox = toolbox
-        if toolbox.tools:
-            basic, *groups = self.toolkit.tool_groups
-            agent.toolkit = copy(self.toolkit)
-            agent.toolkit.tool_groups = [copy(basic), *groups]
-            agent.toolkit.tool_groups[0].tools = [*toolbox.tools, *basic.tools]
-            if not (basic.tools or groups):
-                agent.react_config = self.react_config.model_copy(
-                    update={"max_iters": toolbox.calls_left + SPARE_TURNS}
-                )
+        agent.toolkit = copy(self.toolkit)
+        basic, *groups = agent.toolkit.tool_groups = [copy(group) for group in self.toolkit.tool_groups]
+        for group in agent.toolkit.tool_groups:
+            group.tools = [AskAuthor(self.ask_author) if type(tool) is AskUser else tool for tool in group.tools]
+        if toolbox.tools and not (basic.tools or groups):
+            agent.react_config = self.react_config.model_copy(update={"max_iters": toolbox.calls_left + SPARE_TURNS})
+        basic.tools = [*toolbox.tools, *basic.tools]
         return agent
 
     async def warm_cache(self, dossier: Dossier) -> None:

@@ -26,7 +26,7 @@ class Router(Role):
 
     async def route(self, feedback: str, post: Post) -> Destination:
         def read(answer: Places) -> Destination:
-            requests = _requests(feedback, post, list(map(str, answer.places))) if "writer" in answer.roles else []
+            requests = requests_at(feedback, post, list(map(str, answer.places))) if "writer" in answer.roles else []
             return Destination("outliner" in answer.roles, requests)
 
         numbers = range(len(post.sections))
@@ -43,7 +43,7 @@ def everywhere(feedback: str, post: Post) -> list[Request]:
     return [Request(section=number, change=feedback, by="author") for number in numbers]
 
 
-def _requests(feedback: str, post: Post, places: list[str]) -> list[Request]:
+def requests_at(feedback: str, post: Post, places: list[str]) -> list[Request]:
     """One for each section that is named, or has a block that is."""
     if not places:
         return everywhere(feedback, post)

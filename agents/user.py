@@ -19,6 +19,7 @@ class UserAgent(Agent):
     def __init__(self, name: str = "author", ask: Callable[[str], Awaitable[str | None]] = read_line) -> None:
         # Agent's own set-up is all about a model and tools, and a person has neither.
         self.name, self.ask, self.state = name, ask, AgentState()
+        self.prompt = f"{name}> "
 
     async def observe(self, msgs: Msg | list[Msg] | None = None) -> None:
         self.state.context += [msgs] if isinstance(msgs, Msg) else msgs or []
@@ -26,6 +27,6 @@ class UserAgent(Agent):
     async def reply(self, inputs: Any = None, structured_schema: Any = None) -> Msg:
         """The end of input reads as `exit`."""
         await self.observe(inputs)
-        line = await self.ask(f"{self.name}> ")
+        line = await self.ask(self.prompt)
         await self.observe(message := UserMsg(name=self.name, content="exit" if line is None else line.strip()))
         return message

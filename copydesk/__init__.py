@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from copydesk.agents.dialog import DialogAgent
     from copydesk.agents.editor import Editor
     from copydesk.agents.fact_checker import FactChecker
+    from copydesk.agents.host import Host
     from copydesk.agents.outliner import Outliner
     from copydesk.agents.planner import Planner
     from copydesk.agents.researcher import Researcher
@@ -41,6 +42,7 @@ __all__ = [
     "DialogAgent",
     "Editor",
     "FactChecker",
+    "Host",
     "Outliner",
     "Planner",
     "Researcher",
@@ -83,6 +85,7 @@ _HOMES = {
     "agents.browser": "BrowserAgent",
     "agents.translator": "Translator",
     "agents.stylist": "Stylist",
+    "agents.host": "Host",
     "agents.router": "Router",
 }
 

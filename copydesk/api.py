@@ -149,13 +149,19 @@ class Desk:
         return await self.start(state, original=original)
 
     async def revise(self, run: str | Path, text: str, section: int | None = None, unpin: bool = False) -> State:
-        """Changes a post as `text` asks. With `unpin`, the author's own sentences may be rewritten too."""
+        """Says `text` to the Host or, with a `section`, straight to the Writer.
+
+        With `unpin`, the author's own sentences may be rewritten too.
+        """
 
         def change(state: State) -> None:
             if not state.draft:
                 raise BadInput("That run has no post yet. Resume it first.")
             if not text.strip():
                 raise BadInput("Say what to change.")
+            if section is None:
+                state.conversation.numbered = []  # no list is on the screen
+                return changes.hear(state, "post", text.strip(), unpin)
             changes.add_feedback(state, "writer", text.strip(), section)
             if unpin:
                 changes.unpin(state)

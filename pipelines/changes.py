@@ -4,11 +4,15 @@ from agentscope.message import UserMsg
 
 from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Fact, Findings, Receipt, Skipped
-from copydesk.domain.post import Post
+from copydesk.domain.post import Post, Span
 from copydesk.domain.text import one_line
+from copydesk.drafts.alignment import wording
 from copydesk.drafts.edit_limits import repeats
+from copydesk.drafts.patches import digest_of
+from copydesk.sources.secrets import mask_secrets
 from copydesk.state.agenda import Request
-from copydesk.state.state import GateName, State
+from copydesk.state.conversation import GateName, Turn, Unanswered
+from copydesk.state.state import LENGTHS, State
 
 RERUNNABLE = ("researcher", "outliner", "writer", "fact_checker", "editor", "critic", "reviewer")
 STAGE_OF = {"browser": "researcher", "planner": "outliner", "summarizer": "writer", "final": "writer"}
@@ -19,28 +23,84 @@ LONGEST_FEEDBACK = 5_000  # characters; it stays in every later prompt
 DROPPED_BY_AUTHOR = "dropped by the author"
 
 
+def hear(state: State, gate: GateName, line: str, unpin: bool = False) -> None:
+    """Stores a line of the author's, for the Host to answer."""
+    _check_length(line)
+    leave_unanswered(state)
+    state.conversation.turns.append(Turn(speaker="author", text=mask_secrets(line)))
+    state.conversation.unanswered = Unanswered(gate=gate, unpin=unpin)
+
+
+def leave_unanswered(state: State) -> None:
+    """The line that waits stays in the transcript, but nothing is done about it."""
+    if state.conversation.unanswered:
+        state.conversation.unanswered = None
+        state.conversation.turns.append(Turn(speaker="host", text="", done=["It was stopped before it answered."]))
+
+
+def close_question(state: State) -> None:
+    """The author has approved a gate instead of answering, so a later "yes" is no answer."""
+    if state.conversation.open_question:
+        state.conversation.turns.append(Turn(speaker="host", text="", done=["They approved the gate instead."]))
+
+
+def add_order(state: State, stage: str, text: str, requests: list[Request] | None = None) -> None:
+    """Feedback that the team hears only until it is carried out. Without `requests`, the Router finds its places."""
+    if stage == "writer" and requests is not None:
+        _remember(state, stage, text, [request.section for request in requests])
+        _open_revision(state)
+        state.agenda.request(requests)
+    else:
+        _remember(state, stage, text, [])
+        _send(state, stage, text, None)
+    state.feedback[-1]["metadata"]["once"] = True
+
+
 def add_feedback(state: State, stage: str, text: str, section: int | None = None) -> None:
     """Records feedback on a stage's result. It stays with the run, and every later call hears it."""
-    if len(text) > LONGEST_FEEDBACK:
-        raise BadInput(f"Feedback may have {LONGEST_FEEDBACK:,} characters. Give longer text as a source, with /add.")
+    _check_length(text)
     last = len(state.draft.sections) - 1 if state.draft else 0
     if section is not None and state.draft and not last:
         raise BadInput("The post has no ## headings, so leave out --section.")
     if section is not None and not 1 <= section <= last:
         raise BadInput(f"There is no section {section}: the post has {last}, counted from 1.")
-    metadata = {"stage": stage, "sections": [section] if section else []}
+    _remember(state, stage, text, [section] if section else [])
+    _send(state, stage, text, section)
+
+
+def _check_length(text: str) -> None:
+    if len(text) > LONGEST_FEEDBACK:
+        raise BadInput(f"Feedback may have {LONGEST_FEEDBACK:,} characters. Give longer text as a source, with /add.")
+
+
+def _remember(state: State, stage: str, text: str, sections: list[int]) -> None:
+    _forget_orders_carried_out(state)
+    metadata = {"stage": stage, "sections": sections}
     state.feedback.append(UserMsg(name="author", content=text, metadata=metadata).model_dump(mode="json"))
     state.history.append(f"Author: {text}")
+
+
+def _forget_orders_carried_out(state: State) -> None:
+    if state.review and not (state.agenda.has_feedback_waiting or state.agenda.redo or state.stale):
+        state.feedback = [message for message in state.feedback if not message["metadata"].get("once")]
+
+
+def _send(state: State, stage: str, text: str, section: int | None) -> None:
     if stage != "writer" or not state.draft:
-        run_again(state, stage)
+        if stage != "outliner" or state.outline:
+            run_again(state, stage)
         return
-    state.rounds = []
-    state.reopen("post")
-    state.agenda.leave_length_to_author()
+    _open_revision(state)
     if section:
         state.agenda.request([Request(section=section, change=text, by="author")])
     else:
         state.agenda.route(text)
+
+
+def _open_revision(state: State) -> None:
+    state.rounds = []
+    state.reopen("post")
+    state.agenda.leave_length_to_author()
 
 
 def rerun(state: State, stage: str, feedback: str | None) -> None:
@@ -52,6 +112,7 @@ def rerun(state: State, stage: str, feedback: str | None) -> None:
         raise BadInput("The Researchers run the experiments. Use `copydesk rerun RUN researcher --run-code`.")
     if stage not in RERUNNABLE:
         raise BadInput(f"There is no stage {name!r}. The stages are {', '.join(RERUNNABLE)}.")
+    _forget_orders_carried_out(state)
     if feedback:
         add_feedback(state, stage, feedback)
     else:
@@ -79,6 +140,83 @@ def unpin(state: State) -> None:
     for section in state.draft.sections:
         for span in section.spans:
             span.pinned = False
+
+
+def unpin_for(post: Post, requests: list[Request]) -> None:
+    """Lets the Writer change the author's own sentences in the places that they have asked about."""
+    for request in requests:
+        for block in post.sections[request.section].blocks:
+            if not request.blocks or digest_of(block) in request.blocks:
+                for span in block.sentences:
+                    span.pinned = False
+
+
+def numbered_failures(state: State) -> dict[int, Span]:
+    """The failing sentences, by the numbers that they had when they were last listed."""
+    failing = state.draft.failing if state.draft else []
+    if not state.conversation.numbered:
+        return dict(enumerate(failing, 1))
+    numbered = {}
+    for number, words in enumerate(state.conversation.numbered, 1):
+        place = next((place for place, span in enumerate(failing) if wording(span) == words), None)
+        if place is not None:
+            numbered[number] = failing.pop(place)
+    return numbered
+
+
+def vouch(state: State, numbers: list[int]) -> str:
+    """Vouches for the open points `numbers`, and returns a line that says so."""
+    failing, numbers = numbered_failures(state), list(dict.fromkeys(numbers))
+    unknown = [number for number in numbers if number not in failing]
+    if unknown or not (numbers and state.draft):
+        named = f"is numbered '{unknown[0]}'" if unknown else "is left"
+        raise BadInput(f"No failing sentence {named}. /points lists them.")
+    for number in numbers:
+        state.draft.vouch(failing[number])
+        state.history.append(f"Author vouched for: {failing[number].plain}")
+    drop_code_requests(state)
+    left = [str(number) for number in failing if number not in numbers]
+    still_open = f" Still open: {', '.join(left)}." if left else ""
+    return f"You vouch for {', '.join(map(str, numbers))}.{still_open}"
+
+
+def set_title(state: State, title: str) -> None:
+    post = state.draft
+    if state.outline:
+        state.outline.title = title
+    if not post:
+        state.conversation.chosen_title = title
+    elif post.title or not post.front_matter:
+        post.title, post.title_pinned = title, True
+    else:
+        from copydesk.exports.metadata import fields_of, front_matter  # slow to import, and seldom needed
+
+        fields = (fields_of(post.front_matter) or {}) | {"title": title}
+        post.front_matter = front_matter(fields, post.front_matter).rstrip("\n")
+
+
+def set_length(state: State, length: int) -> None:
+    """The post is held to it again, even if the author has changed the draft."""
+    if length not in LENGTHS:
+        raise BadInput(f"The length must be from {LENGTHS[0]} to {LENGTHS[-1]}.")
+    state.length = length
+    if state.draft:
+        state.agenda.steered = False
+        state.draft.title_pinned = True  # or the Editor would take the result for a first draft, and retitle it
+    elif state.outline:
+        state.outline = state.outline.fitted(length)
+
+
+def follow_draft(state: State) -> None:
+    """After words of the draft were replaced: the outline takes its headings, and its length is the author's."""
+    assert state.draft and state.outline
+    state.outline.title = state.draft.title or state.outline.title
+    for plan, section in zip(state.outline.sections, state.draft.sections[1:], strict=True):
+        is_current = section.plan == plan.digest
+        plan.heading = section.heading
+        section.plan = plan.digest if is_current else section.plan
+    _open_revision(state)
+    drop_code_requests(state)
 
 
 def set_research(state: State, research: Findings, merge: bool = True) -> None:

@@ -1,24 +1,24 @@
-"""A gate: the author approves, steers or leaves. Each line they type is one turn of the stage's loop."""
+"""A gate: the author approves, talks or leaves. Each line they type is one turn of the stage's loop."""
 
 import re
 
 from agentscope.message import Msg
 
-from copydesk.agents.user import UserAgent
 from copydesk.domain.errors import BadInput, Paused
-from copydesk.domain.events import Event
+from copydesk.domain.events import Event, is_person
 from copydesk.edits.diff import diff_of
 from copydesk.pipelines import changes
-from copydesk.pipelines.actions import Commands
+from copydesk.pipelines.commands import Commands
+from copydesk.pipelines.hosting import Converse
 from copydesk.pipelines.run import Run
-from copydesk.pipelines.supervisor import open_gate
-from copydesk.state.state import GateName
+from copydesk.pipelines.supervisor import decide_next_agent, open_gate
+from copydesk.state.conversation import GateName
 
-YES = (
-    r"ok(ay)?|y(es|ep|eah)?|lgtm|looks (good|great|fine)( to me)?|(very )?good|great|fine|perfect|approved?|sure|thanks"
-    r"|go( on| ahead)?|continue|next|ship it|👍|好的?|很好|可以了?|行|没问题|同意|通过|继续|是的?|不错|确认"
-)
-APPROVAL = re.compile(rf"(?:(?:{YES})[\s,.!，。！]*)*", re.I)
+YES = r"ok(ay)?|y(es|ep|eah)?|sure|go( on| ahead)?|好的?|可以了?|行|没问题|同意|是的?|确认"  # may answer a question
+PRAISE = r"lgtm|looks (good|great|fine)( to me)?|(very )?good|great|fine|perfect|approved?|thanks|👍|很好|通过|不错"
+ONWARD = r"continue|next|ship it|继续"
+ANSWER = re.compile(rf"(?:(?:{YES})[\s,.!，。！]*)+", re.I)
+APPROVAL = re.compile(rf"(?:(?:{YES}|{PRAISE}|{ONWARD})[\s,.!，。！]*)*", re.I)
 LEAVING = re.compile(r"/?(exit|quit|退出)[.!。！]?", re.I)
 
 
@@ -27,9 +27,11 @@ class Gate(Commands):
 
     def __init__(self, run: Run, gate: GateName) -> None:
         super().__init__(run, gate)
-        self._last_shown: tuple[int, str] | None = None
-        # A post that they have read already is not shown whole again.
-        self._post_read = run.state.markdown if run.state.agenda.has_feedback_waiting else ""
+        self.host = Converse(run)
+        self._has_greeted = False
+        self._turns_at_start = len(run.state.conversation.turns)
+        if gate == "post" and (run.state.agenda.has_feedback_waiting or run.state.conversation.unanswered):
+            self.seen = run.state.markdown  # a post that they have read already is not shown whole again
 
     @property
     def is_due(self) -> bool:
@@ -41,48 +43,87 @@ class Gate(Commands):
             return x
         if not self.run.author:
             self.state.approvals[self.gate] = "auto"
+            self.run.save()
+            return x
+        self.show()
+        await self.greet()
+        line = await self.read_line(self.gate)
+        if self.is_approval(line):
+            self.approve()
         else:
-            self.show()
-            reply = await UserAgent(self.gate, self.run.author.ask).reply(x)
-            try:
-                self.obey(reply.get_text_content() or "")
-            except BadInput as error:
-                self.run.emit(Event("warning", str(error)))
-                return x
-        self.run.save()
+            await self.obey(line)
         return x
 
+    async def hold(self) -> None:
+        """The prompt after Ctrl-C. The work waits until the author lets it go on, or none of it is left."""
+        state, conversation = self.state, self.state.conversation
+        self.run.emit(Event("said", ""))
+        if conversation.unanswered:
+            self.run.emit(Event("note", "Stopped. Your message was not acted on."))
+            changes.leave_unanswered(state)
+        conversation.has_opened = True
+        self.run.save()
+        while decide_next_agent(state) not in ("user", None) and self.run.author:
+            self.run.emit(Event("note", "The work is on hold. Enter goes on. Or type a message, /undo, or exit."))
+            line = await self.read_line("paused")
+            if self.is_approval(line):
+                return
+            await self.obey(line)
+
     def show(self) -> None:
+        """Shows the result once, and after that only what has changed."""
         view = self.view(self.state)
-        if self._last_shown == (len(self.state.history), view):
+        has_worked = self.steps_seen != len(self.state.history)
+        if view == self.seen and not has_worked:
             return
-        self._last_shown = len(self.state.history), view
-        if self.gate == "post":
-            self.show_post(view)
+        if self.seen and (self.gate == "post" or self.run.has_host):
+            self.run.emit(Event("diff", diff_of(self.seen, view)))
         else:
             self.say(view)
-        self.run.emit(Event("note", f"Enter approves the {self.gate}. Or type feedback, /help, or exit."))
+        self.mark_as_seen()
+        self.list_points()
+        more = "talk to the Host" if self.run.has_host else "type feedback"
+        self.run.emit(Event("note", f"Enter approves the {self.gate}. Or {more}, /show for all of it, /help, or exit."))
 
-    def show_post(self, markdown: str) -> None:
-        if self._post_read:
-            self.run.emit(Event("diff", diff_of(self._post_read, markdown)))
-            self.run.emit(Event("note", "/show shows the whole post."))
-        else:
-            self.say(markdown)
-        self._post_read = markdown
-        points = "".join(f"\n{number}. {point}" for number, point in enumerate(self.state.open_points, 1))
-        if points:
-            self.say(f"## Open points\n{points}\n")
+    async def greet(self) -> None:
+        if self._has_greeted:
+            return
+        self._has_greeted = True
+        conversation = self.state.conversation
+        if conversation.open_question and len(conversation.turns) == self._turns_at_start:
+            self.run.emit(Event("said", conversation.open_question))  # it was left open at `exit`
+        await self.host.open(self.gate)
 
-    def obey(self, line: str) -> None:
+    async def read_line(self, prompt: str) -> str:
+        self.run.user.prompt = f"{prompt}> "
+        line = (await self.run.user.reply()).get_text_content() or ""
         if LEAVING.fullmatch(line):
             raise Paused
-        was_edited = self.run.import_edits()
-        if APPROVAL.fullmatch(line):
-            if not (was_edited and self.gate == "post"):  # first they see the verdicts on their new words
-                self.state.approvals[self.gate] = "author"
-        elif line.startswith(("/", "／")):
-            self.obey_command(line[1:], was_edited)
-        else:
-            with self.run.undoable():
-                changes.add_feedback(self.state, self.stage, line)
+        return line
+
+    def is_approval(self, line: str) -> bool:
+        """A person's "yes" to the Host's question is an answer. A script cannot have read the question."""
+        is_asked = self.state.conversation.open_question and is_person(self.run.author)
+        return bool(APPROVAL.fullmatch(line)) and not (is_asked and ANSWER.fullmatch(line))
+
+    def approve(self) -> None:
+        try:
+            was_edited = self.run.import_edits()
+        except BadInput as error:
+            return self.run.emit(Event("warning", str(error)))
+        if not (was_edited and self.gate == "post"):  # first they see the verdicts on their new words
+            self.state.approvals[self.gate] = "author"
+            changes.close_question(self.state)
+        self.run.save()
+
+    async def obey(self, line: str) -> None:
+        try:
+            was_edited = self.run.import_edits()
+            if line.startswith(("/", "／")):
+                self.obey_command(line[1:], was_edited)
+            else:
+                changes.hear(self.state, self.gate, line)
+        except BadInput as error:
+            return self.run.emit(Event("warning", str(error)))
+        self.run.save()
+        await self.host(None)

@@ -3,14 +3,16 @@
 import asyncio
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from agentscope.message import Msg, UserMsg
 from loguru import logger
 
+from copydesk.agents.host import messages_of
 from copydesk.agents.role import Role
 from copydesk.agents.team import Team
+from copydesk.agents.user import UserAgent
 from copydesk.code.history import has_history, history
 from copydesk.code.sandbox import Sandbox
 from copydesk.code.workbench import Workbench
@@ -18,22 +20,30 @@ from copydesk.domain.encoding import warn_of_encoding
 from copydesk.domain.errors import BadInput
 from copydesk.domain.events import Author, Emit, Event, ask_author
 from copydesk.domain.evidence import Skipped, Source
+from copydesk.domain.off_record import WITHHELD
 from copydesk.llm.gateway import Gateway
 from copydesk.llm.local.weights import cache_dir
 from copydesk.llm.pool import ModelPool
+from copydesk.pipelines.authors_word import cut_off_record, update_sources
 from copydesk.pipelines.changes import STAGE_OF
 from copydesk.pipelines.outline_sync import import_edited_file
 from copydesk.pipelines.supervisor import decide_next_agent, examples_digest, open_gate, status_of
 from copydesk.sources.library import Library, library_of
 from copydesk.sources.reader import Reader
 from copydesk.state.state import State
+from copydesk.store import house_style
 from copydesk.store.folder import EDITABLE, Folder
 from copydesk.store.journal import Journal
 from copydesk.tools.context import ToolContext
 
 R = TypeVar("R", bound=Role)
 # These hear only the feedback that is meant for them.
-IMPARTIAL = {"bibliographer", "fact_checker", "picture_reader", "reviewer", "translator", "stylist", "router"}
+IMPARTIAL = {"bibliographer", "fact_checker", "picture_reader", "reviewer", "translator", "stylist", "router", "host"}
+SHAPE_THE_POST = {"outliner", "writer", "summarizer", "editor", "critic", "updater"}
+WITHHELD_NOTICE = (
+    f"{WITHHELD} stands for what the author keeps off the record. Write around it, and never guess or hint at it. "
+    "A picture or a link that could give it away is a risk that the author must hear of."
+)
 
 
 class Run:
@@ -54,6 +64,7 @@ class Run:
         self.sandbox = sandbox  # with --run-code. The stages share it, and so ask each runtime its version once
         self.settings = models.settings
         self.gateway = Gateway(models, Journal(folder.path, state.trace_id), self.emit)
+        self.gateway.off_record = lambda: self.state.conversation.off_record
         self.reader = Reader(self.settings, folder.path, author)
         self._emit = emit
         self._library = Library([])
@@ -61,6 +72,23 @@ class Run:
         self._head_starts: list[asyncio.Task] = []
         self._workbenches: dict[tuple[str, ...], Workbench] = {}  # by the paths and URLs that each has
         self._opening_workbench = asyncio.Lock()
+        self._asking = asyncio.Lock()
+
+    @property
+    def has_host(self) -> bool:
+        """A small model cannot hold a conversation."""
+        return "host" in self.team.roles or not self.settings.endpoint("host").small
+
+    @cached_property
+    def user(self) -> UserAgent:
+        """The author as an agent, one for all the gates, with the conversation so far in its memory."""
+
+        async def ask(prompt: str) -> str | None:
+            return await self.author.ask(prompt) if self.author else None
+
+        user = UserAgent("author", ask)
+        user.state.context = [messages_of(turn)[0] for turn in self.state.conversation.turns]
+        return user
 
     @property
     def library(self) -> Library:
@@ -84,7 +112,7 @@ class Run:
         return self._workbenches[given]
 
     def emit(self, event: Event) -> None:
-        if event.kind not in ("progress", "show", "diff", "stream"):
+        if event.kind not in ("progress", "show", "diff", "stream", "speaking"):
             # Below loguru's default level, so that a host program's own sinks stay quiet.
             logger.trace("{}: {}", event.kind, event.text)
         self._emit(event)
@@ -96,8 +124,11 @@ class Run:
         if key not in self._agents:  # an Agent is slow to build, and quick to copy
             self._agents[key] = self.team.hire(role, self.gateway, self.state.brief, take)
         agent = self._agents[key].afresh()
+        agent.ask_author = self._ask_in_turn
         if agent.reads_dossier:
             agent.tool_context = await self._tool_context()
+        for instruction in self._standing_instructions(role.role):
+            await agent.observe(UserMsg(name="author", content=instruction))
         for message in map(Msg.model_validate, self.state.feedback):
             sections = message.metadata["sections"]
             if role.role in IMPARTIAL and message.metadata["stage"] != role.role:
@@ -107,6 +138,24 @@ class Run:
             await agent.observe(UserMsg(name="author", content=said, metadata=message.metadata))
         return agent
 
+    def _standing_instructions(self, role: str) -> list[str]:
+        if role not in SHAPE_THE_POST:
+            return []
+        conversation, style = self.state.conversation, house_style.read(self.folder.path.parent)
+        instructions = [f"The author's house style, for every post:\n{style}"] if style else []
+        instructions += [f"The author's standing preference: {words}" for words in conversation.preferences]
+        if conversation.off_record.words:
+            instructions.append(WITHHELD_NOTICE)
+        if role == "editor" and conversation.statements:  # it reads no dossier
+            said = " ".join(statement.words for statement in conversation.statements)
+            instructions.append(f"Where the post has the author's own phrases, keep them. They said: {said}")
+        return instructions
+
+    async def _ask_in_turn(self, question: str) -> str | None:
+        """Roles work at once, and the author answers one question at a time."""
+        async with self._asking:
+            return await ask_author(self.author, question)
+
     async def _tool_context(self) -> ToolContext:
         given = self.state.given
         return ToolContext(
@@ -114,7 +163,7 @@ class Run:
             workbench=await self.workbench(),
             history=partial(history, given, cache_dir()) if has_history(given) else None,
             emit=self.emit,
-            ask_author=lambda question: ask_author(self.author, question),
+            ask_author=self._ask_in_turn,
             assets=lambda: self.state.assets,
             add_asset=self.state.add_asset,
             add_source=lambda source: self.add_sources([source], []),
@@ -170,7 +219,8 @@ class Run:
         except BadInput:
             self.state.become(before)
             raise
-        self.folder.snapshot(before)
+        if self.state.conversation.unanswered == before.conversation.unanswered:  # a line that waits is no change yet
+            self.folder.snapshot(before)
 
     def import_edits(self) -> bool:
         """Imports all of the author's edits or, if one cannot be imported, none. Returns whether there were any."""
@@ -193,6 +243,9 @@ class Run:
         state = self.state
         note_trusted_examples(state)  # an undo may have restored a state that has none noted
         self.import_edits()
+        update_sources(state)
+        for sentence in cut_off_record(state):
+            self.emit(Event("warning", f"Cut, since it tells what is off the record: {sentence}"))
         for name in self.folder.changed_views(state):
             kept = self.folder.keep(name)
             self.emit(Event("warning", f"{name} is written afresh, and edits to it are not read. Yours is in {kept}."))

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from copydesk.code.examples import find_examples
 from copydesk.domain.post import Post
 from copydesk.domain.text import digest
-from copydesk.state.state import GateName, State, Status
+from copydesk.state.conversation import GateName
+from copydesk.state.state import State, Status
 
 
 class Turn(NamedTuple):
@@ -30,6 +31,8 @@ def open_gate(state: State) -> GateName | None:
 
 def status_of(state: State) -> Status:
     role, gate = _next_turn(state)
+    if state.conversation.unanswered:
+        gate = state.conversation.unanswered.gate
     if role is None:
         is_accepted = state.approvals["post"] == "author" or not state.open_points
         return "done" if is_accepted else "needs_human_review"
@@ -52,6 +55,8 @@ def examples_digest(state: State, draft: Post) -> str:
 
 def _next_turn(state: State) -> Turn:
     agenda = state.agenda
+    if state.conversation.unanswered:
+        return Turn("host")
     if "translator" in agenda.redo:
         return Turn("translator")
     if state.sources is None or agenda.unread or agenda.queries:

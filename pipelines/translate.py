@@ -18,8 +18,8 @@ from copydesk.pipelines.verdicts import check_sentences
 from copydesk.state.state import Brief, State
 from copydesk.tools.charts import chart_asset
 
-READING = ("given", "notes_file", "sources", "skipped", "replaced")
 WORK = ("research", "outline", "draft", "assets", "examined", "review", "description", "tags")
+READING = ("given", "notes_file", "sources", "skipped", "replaced", "conversation", "citations")
 CARRIED = READING + WORK
 
 READ_BY_PEOPLE = ("title", "subtitle", "description", "summary")  # in front matter

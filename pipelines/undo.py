@@ -7,6 +7,7 @@ from copydesk.domain.events import Event
 from copydesk.domain.post import Post
 from copydesk.drafts.alignment import wording
 from copydesk.edits.diff import diff_of
+from copydesk.pipelines.changes import leave_unanswered
 from copydesk.pipelines.run import Run
 from copydesk.pipelines.supervisor import decide_next_agent, examples_digest
 from copydesk.state.state import State
@@ -29,6 +30,11 @@ def restore_as_command(run: Run, direction: Direction) -> None:
         raise BadInput("You have edited the post since the undo, so there is nothing to redo. Use `copydesk resume`.")
     if direction == "undo" and "updater" in state.agenda.redo:  # a refresh that was left has changed nothing yet
         state.agenda.has_run("updater")
+        state.errors = []
+        run.save()
+        return
+    if direction == "undo" and state.conversation.unanswered:  # nor has a line that the Host never answered
+        leave_unanswered(state)
         state.errors = []
         run.save()
         return
@@ -64,6 +70,7 @@ def _last_snapshot(run: Run, direction: Direction) -> State:
     restored.written, restored.shown, restored.options = state.written, state.shown, state.options
     restored.agenda.takes = dict(state.agenda.takes)  # or a new `rerun` would replay the one that was undone
     restored.errors = []
+    state.conversation.outlast_undo(restored.conversation)
     _reuse_verdicts(state, restored)
     return restored
 

@@ -20,9 +20,9 @@ NO_SOURCES = {
 }
 
 
-def render_post(post: Post, sources: list[Source], lang: Lang) -> str:
+def render_post(post: Post, sources: list[Source], lang: Lang, cites: bool = True) -> str:
     """The text of final.md."""
-    citations = Citations(post, sources, lang)
+    citations = Citations(post, sources, lang, None if cites else [])
 
     def after(span: Span) -> str:
         return _flag(span, lang) + footnote_marks(citations.notes_after(span))

@@ -150,6 +150,8 @@ def print_ending(terminal: Terminal, state: State, seconds: float, checker_is_sm
     for erratum in state.open_errata:
         if not erratum.is_proved:
             terminal.say(f"  ? doubt: {erratum.summary}")
+    for risk in state.review.risks if state.review else []:
+        terminal.say(f"  Risk: {risk}", "yellow")
 
 
 def _support(state: State, post: Post) -> str:

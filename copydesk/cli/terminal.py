@@ -27,7 +27,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from copydesk.domain.errors import BadInput
+from copydesk.domain.errors import BadInput, Held
 from copydesk.domain.events import Event
 from copydesk.domain.text import one_line, printable
 from copydesk.markdown import Block, Splice, inlines_in, parse_blocks, splice, walk
@@ -43,6 +43,7 @@ STYLES = {"note": "dim", "warning": "yellow", "+": "green", "-": "red", "@": "di
 IS_WINDOWS = os.name == "nt"
 
 COMMANDS = "/help /why /edit /show /diff /undo /redo /add /search /drop /accept /unpin /auto".split()  # noqa: SIM905
+COMMANDS += ["/points", "/told", "/forget"]
 TYPED_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\\ |\S)+""")
 
 
@@ -56,6 +57,37 @@ class Terminal:
         self._spinner = Spinner("dots", style="cyan")
         self._stage, self._detail, self._since, self._retry_at, self._reported = "", "", 0.0, 0.0, 0.0
         self._session: Any = None
+        self._spoken = ""  # the Host's answer so far
+
+    @property
+    def is_person(self) -> bool:
+        return sys.stdin.isatty() and self.console.file.isatty()
+
+    @contextmanager
+    def catching_ctrl_c(self) -> Iterator[None]:
+        """Ctrl-C cancels the work and raises `Held`. At a prompt, or in a script, it still ends the command."""
+        task = asyncio.current_task()
+        if not (task and self.is_person):
+            yield
+            return
+        presses = 0
+
+        def cancel(*_: object) -> None:
+            nonlocal presses
+            presses += 1
+            if presses > 1:  # the work will not stop
+                raise KeyboardInterrupt
+            task.get_loop().call_soon_threadsafe(task.cancel)
+
+        previous = signal.signal(signal.SIGINT, cancel)
+        try:
+            yield
+        except asyncio.CancelledError:
+            if presses == 1 and not task.uncancel():
+                raise Held from None
+            raise
+        finally:
+            signal.signal(signal.SIGINT, previous)
 
     def say(self, text: str, style: str = "") -> None:
         """Prints plain text. It is never read as markup, and control characters are removed."""
@@ -72,7 +104,7 @@ class Terminal:
                 self.console.print(Text.assemble(*parts), soft_wrap=True)
             case "progress":
                 self._detail = event.text
-                if self.is_plain and time.monotonic() - self._reported > 20:
+                if self.is_plain and not self._spoken and time.monotonic() - self._reported > 20:
                     self._reported = time.monotonic()
                     self.say(f"  {event.text}")
             case "wait":
@@ -82,11 +114,34 @@ class Terminal:
                 self.show(event.text)
             case "stream":
                 self.show(event.text, framed=False)
+            case "speaking":
+                self._speak(printable(event.text))
+            case "said":
+                self._finish_speaking(printable(event.text))
             case "diff":
                 for line in event.text.split("\n"):
                     self.say(line, STYLES.get(line[:1], ""))
             case _:
                 self.say(event.text, STYLES.get(event.kind, ""))
+
+    def _speak(self, so_far: str) -> None:
+        """The answer takes the spinner's place. Plain output gets only its new words, or all if it began again."""
+        if self.is_plain:
+            new = so_far.removeprefix(self._spoken) if so_far.startswith(self._spoken) else f"\n{so_far}"
+            self.console.print(Text(new), end="", soft_wrap=True)
+        self._spoken = so_far
+
+    def _finish_speaking(self, answer: str) -> None:
+        self.stop()
+        if self.is_plain and self._spoken:
+            if answer and answer != self._spoken.rstrip():
+                self._speak(answer)
+            self.say("")
+        elif self.is_plain and answer:
+            self.say(answer)
+        elif answer or self._spoken:
+            self.console.print(Constrain(Text(answer or self._spoken), WIDEST))
+        self._spoken = ""
 
     def show(self, markdown: str, framed: bool = True) -> None:
         if self.is_plain:
@@ -118,7 +173,9 @@ class Terminal:
             self._live.stop()
             self._live = None
 
-    def _status(self) -> Spinner:
+    def _status(self) -> Spinner | Constrain:
+        if self._spoken:
+            return Constrain(Text(self._spoken), WIDEST)
         now = time.monotonic()
         detail = f"retrying in {self._retry_at - now:.0f} s" if now < self._retry_at else printable(self._detail)
         self._spinner.update(
@@ -176,7 +233,7 @@ class Terminal:
 
     async def answer(self, question: str) -> str | None:
         """Piped lines are meant for the gates, so a question is put only to a person at a terminal."""
-        if not (sys.stdin.isatty() and self.console.file.isatty()):
+        if not self.is_person:
             return None
         was_spinning = self._live is not None
         self.stop()

@@ -23,6 +23,10 @@ class Paused(Exception):
     """The author left at a gate."""
 
 
+class Held(Exception):
+    """The author pressed Ctrl-C to get back to the prompt."""
+
+
 class TooLong(Stopped):
     """The prompt does not fit the model. A shorter one may."""
 

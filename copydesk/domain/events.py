@@ -1,14 +1,20 @@
 """The events that a run reports, and the questions that it asks the author."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 
 class Event(NamedTuple):
-    """Something for the terminal, or another listener, to show."""
+    """Something for the terminal, or another listener, to show.
 
-    kind: Literal["started", "finished", "note", "warning", "progress", "wait", "show", "diff", "stream"]
+    "speaking" has the Host's answer so far, and "said" has all of it.
+    """
+
+    kind: Literal[
+        "started", "finished", "note", "warning", "progress", "wait", "show", "diff", "stream", "speaking", "said"
+    ]
     text: str
     seconds: float = 0  # how long a stage took, or a wait will take
 
@@ -30,6 +36,22 @@ class TakesQuestions(Protocol):
 
     async def answer(self, question: str) -> str | None:
         """The author's line, or None if no person is there to read the question."""
+
+
+@runtime_checkable
+class AtKeyboard(Protocol):
+    """An author who may be a person at a terminal, or a script that is piped into one."""
+
+    @property
+    def is_person(self) -> bool: ...
+
+    def catching_ctrl_c(self) -> AbstractContextManager[None]:
+        """Inside it, Ctrl-C stops the work and raises `Held`."""
+
+
+def is_person(author: Author | None) -> bool:
+    """Whether somebody reads the questions that copydesk starts."""
+    return author.is_person if isinstance(author, AtKeyboard) else isinstance(author, TakesQuestions)
 
 
 async def ask_author(author: Author | None, question: str) -> str | None:

@@ -15,6 +15,7 @@ from copydesk.markdown import Block, parse_blocks, plain_text, walk
 
 # Something read, the result of a program, the author's own word, or what a picture is said to show.
 SourceKind = Literal["document", "run", "author", "picture"]
+TOLD = "conversation"  # the `location` of the source that holds what the author told the Host
 
 OWN_ID = re.compile(r"\{: ?#([\w:.-]+) ?\}$|\{#([\w:.-]+)\}$")  # ## Title {#id}
 

@@ -3,9 +3,12 @@
 import difflib
 import re
 
+from copydesk.citations.rendering import FLAG
+from copydesk.domain.post import ACCEPT_MARK
 from copydesk.domain.text import sentence_ranges
 
 NOTE_OR_MARK = re.compile(r"^\[\^\d+\]: .*|\[\^\d+\]", re.M)
+AFTER_A_SENTENCE = re.compile(f"((?: ?(?:{FLAG}|{ACCEPT_MARK}))+)")
 
 
 def diff_of(before: str, now: str) -> str:
@@ -17,5 +20,9 @@ def diff_of(before: str, now: str) -> str:
 def _sentences(markdown: str) -> list[str]:
     sentences = []
     for line in NOTE_OR_MARK.sub("", markdown).split("\n"):
-        sentences += [line[start:end] for start, end in sentence_ranges(line)]
+        for piece in AFTER_A_SENTENCE.split(line):
+            if sentences and AFTER_A_SENTENCE.fullmatch(piece):
+                sentences[-1] += piece
+            else:
+                sentences += [piece[start:end] for start, end in sentence_ranges(piece)]
     return sentences

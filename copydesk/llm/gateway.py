@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from loguru import logger
@@ -10,6 +10,7 @@ from loguru import logger
 from copydesk.configs.endpoints import Endpoint
 from copydesk.domain.errors import Refused, Stopped, TooLong
 from copydesk.domain.events import Emit, Event, ignore
+from copydesk.domain.off_record import OffRecord
 from copydesk.domain.text import counted, tokens_in
 from copydesk.llm.budget import Usage
 from copydesk.llm.call import Call, Json, OnText
@@ -27,6 +28,7 @@ GO_ON = "Your answer was cut off. Go on from its last character, and repeat noth
 class Gateway:
     def __init__(self, models: ModelPool, journal: Journal, emit: Emit = ignore) -> None:
         self.models, self.settings, self.journal, self.emit = models, models.settings, journal, emit
+        self.off_record: Callable[[], OffRecord] = OffRecord  # gives what no role but the Host may read
         self.windows = Windows(models, journal)
         self._fallbacks = FallbackModels(models, journal, emit)
         self._asking: dict[str, asyncio.Lock] = {}  # so that equal calls made at once are paid for once
@@ -85,6 +87,7 @@ class Gateway:
 
     async def _replay_or_send(self, call: Call, on_text: OnText | None) -> Answer:
         endpoint = self.settings.endpoint(call.role)
+        call = self._on_the_record(call)
         key = call.key_at(endpoint)
         async with self._asking.setdefault(key, asyncio.Lock()):
             answer = self.journal.answers.get(key)
@@ -94,6 +97,12 @@ class Gateway:
         if on_text:
             on_text(answer.text)
         return answer
+
+    def _on_the_record(self, call: Call) -> Call:
+        """The Host remembers what was said, but shares the team's opening."""
+        hidden = self.off_record().hidden
+        messages = [message | {"content": hidden(message["content"])} for message in call.messages]
+        return replace(call, opening=hidden(call.opening), messages=call.messages if call.role == "host" else messages)
 
     async def _send_with_retries(self, endpoint: Endpoint, call: Call, key: str, on_text: OnText | None) -> Answer:
         failures = 0

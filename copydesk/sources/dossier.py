@@ -9,7 +9,7 @@ from itertools import groupby
 from weakref import WeakKeyDictionary
 
 from copydesk.configs.prompting import render_task
-from copydesk.domain.evidence import Receipt, Source
+from copydesk.domain.evidence import TOLD, Receipt, Source
 from copydesk.domain.post import Section
 from copydesk.domain.text import digest, tokens_in
 from copydesk.sources.library import Library
@@ -87,13 +87,22 @@ class Dossier:
 
     @cached_property
     def text(self) -> str:
-        if not self.passages:
-            return ""
+        documents = [(source, body) for source, body in self._documents if source.location != TOLD]
+        return render_task("parts/dossier", documents=documents) if documents else ""
+
+    @property
+    def told(self) -> str:
+        """What the author has told the Host. It grows with every answer, so it stays out of the cached `text`."""
+        told = [(source, body) for source, body in self._documents if source.location == TOLD]
+        return "".join(render_task("parts/told", source=source, body=body) + "\n\n" for source, body in told)
+
+    @cached_property
+    def _documents(self) -> list[tuple[Source, str]]:
         documents = []
         for id, passages in groupby(self.passages, lambda passage: passage.source):
             source = self.library.sources[id]
             documents.append((source, self._body(source, list(passages))))
-        return render_task("parts/dossier", documents=documents)
+        return documents
 
     @cached_property
     def tokens(self) -> int:

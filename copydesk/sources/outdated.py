@@ -39,5 +39,6 @@ def _has_changed(source: Source, run_dir: Path) -> bool:
 
 def _notes_have_changed(state: State) -> bool:
     with suppress(BadInput):
-        return bool(state.notes_file) and one_line(read_notes(state.notes_file)[0]) != one_line(state.notes)
+        notes = read_notes(state.notes_file)[0] if state.notes_file else state.notes
+        return one_line(state.conversation.publishable(notes)) != one_line(state.notes)
     return False

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable
 
 from copydesk.citations.references import escape
-from copydesk.domain.evidence import Fact, Receipt, Source
-from copydesk.domain.outline import render_outline
+from copydesk.domain.evidence import TOLD, Fact, Receipt, Source
+from copydesk.domain.outline import Outline, render_outline
 from copydesk.domain.post import Span
 from copydesk.domain.text import fenced
 from copydesk.state.state import State
+
+FINDINGS_AT_A_GATE = 5
 
 Quoting = Callable[[Receipt, Source], str]
 
@@ -24,6 +26,45 @@ def stage_views(state: State) -> dict[str, str]:
         "critic": _review(state),
         "reviewer": _errata(state),
     }
+
+
+def short_view(state: State, stage: str) -> str:
+    """What a gate shows of a stage's result, so that it fits one screen. The post is always shown whole."""
+    if stage == "researcher":
+        return _research_in_short(state)
+    if stage == "outliner" and state.outline:
+        return _outline_in_short(state.outline)
+    return state.markdown
+
+
+def _research_in_short(state: State) -> str:
+    """It leaves out what the author has told the Host, which they know."""
+    research = state.research
+    if not research:
+        return ""
+    labels = _labels(state)
+    told = {source.id for source in state.documents if source.location == TOLD}
+    facts = [fact for fact in research.facts if fact.receipts and fact.receipts[0].source not in told]
+    against = [fact for fact in facts if fact.is_against_thesis]
+    others = sorted((fact for fact in facts if not fact.is_against_thesis), key=lambda fact: not fact.is_discovery)
+    findings = [_finding(fact, labels) for fact in others[:FINDINGS_AT_A_GATE]]
+    if len(others) > FINDINGS_AT_A_GATE:
+        findings.append(f"and {len(others) - FINDINGS_AT_A_GATE} more")
+    parts = [
+        _listed("## Against your thesis", [_finding(fact, labels) for fact in against]),
+        _listed("## Findings", findings) or "No source has given a finding.\n\n",
+        _listed("## Outdated or in conflict", research.conflicts),
+        _listed("## Risks", research.risks),
+    ]
+    return "".join(parts)
+
+
+def _outline_in_short(outline: Outline) -> str:
+    sections = [f"**{plan.heading}** ({plan.length}). {plan.point}" for plan in outline.sections]
+    numbered = "".join(f"{number}. {section}\n" for number, section in enumerate(sections, 1))
+    opening = f"**Opening** ({outline.opening_length}). {outline.opening}" if outline.opening else ""
+    blocks = [f"# {outline.title}", outline.answer, opening, numbered, _listed("## Careful", outline.cautions)]
+    return "\n\n".join(filter(None, blocks))
 
 
 def explained(claim: str, receipts: Iterable[Receipt], state: State, quoting: Quoting | None = None) -> str:
@@ -68,8 +109,7 @@ def _research(state: State) -> str:
     research = state.research
     if not research:
         return ""
-    numbered = enumerate(state.sources or [], 1)
-    labels = {source.id: "tried" if source.kind == "run" else f"s{n}" for n, source in numbered}
+    labels = _labels(state)
     groups: dict[str, list[str]] = {"## Against your thesis": [], "## Discoveries": [], "## Findings": []}
     against, discoveries, others = groups.values()
     for fact in research.facts:
@@ -85,6 +125,11 @@ def _research(state: State) -> str:
     if research.share_read is not None:
         parts.append(f"The Researchers read {research.share_read:.0%} of the sources' text.\n")
     return "".join(parts)
+
+
+def _labels(state: State) -> dict[str, str]:
+    numbered = enumerate(state.sources or [], 1)
+    return {source.id: "tried" if source.kind == "run" else f"s{n}" for n, source in numbered}
 
 
 def _finding(fact: Fact, labels: dict[str, str]) -> str:

@@ -16,12 +16,12 @@ from copydesk.domain.post import Post, Section
 from copydesk.domain.text import Lang, digest
 from copydesk.state import FORMAT_VERSION
 from copydesk.state.agenda import Agenda, Request
+from copydesk.state.conversation import Conversation, GateName
 
 LENGTHS = range(100, 10_001)
 TOLERANCE = 0.1  # how far a post may land from its length, and the Editor from the draft's
 
 Status = Literal["researching", "outlining", "writing", "reviewing", "paused", "stopped", "needs_human_review", "done"]
-GateName = Literal["research", "outline", "post"]
 
 
 class Brief(BaseModel):
@@ -89,6 +89,8 @@ class State(Brief):
     translated_runs: list[str] = []  # the names of the runs that it was translated from, whose pictures it shows
     reads_links: bool = True  # whether the pages that an adopted post links to are read as sources
     feedback: list[dict[str, Any]] = []  # AgentScope messages, dumped
+    conversation: Conversation = Conversation()
+    citations: Literal["footnotes", "links", "none"] | None = None  # as they asked the Host
     approvals: dict[GateName, Literal["author", "auto"]] = {}
 
     # What the team has made
@@ -208,7 +210,9 @@ class State(Brief):
         """The post with its citations. It changes only when the content does, however a later release renders."""
         if self._is_rendered():
             return self.rendered
-        return render_post(self.draft, self.sources or [], self.lang) if self.draft else ""
+        if not self.draft:
+            return ""
+        return render_post(self.draft, self.sources or [], self.lang, cites=self.citations != "none")
 
     @property
     def open_errata(self) -> list[Erratum]:
@@ -229,6 +233,9 @@ class State(Brief):
             what = f"failed: {span.example.label}" if span.example else f"{span.verdict}: {span.plain}"
             points.append(f"{what} ({span.reason})")
         points += [f"error: {erratum.summary}" for erratum in self.open_errata if erratum.is_proved]
+        secret = self.conversation.off_record.found_in(self.draft.join()) if self.conversation.off_record.words else ""
+        if secret:
+            points.append(f"“{secret}” is off the record, and your own text has it")
         if not self.review or self.review.passed:
             return points
         points += [f"section {r.section}: {r.change}" for r in self.review.requests if r.by != "code"]
@@ -276,7 +283,7 @@ class State(Brief):
     def _content_digest(self) -> str:
         """A digest of all that the Markdown is made from. A source's path is left out, since folders move."""
         sources = [source.model_dump_json(exclude={"location"}) for source in self.sources or []]
-        return digest(self.draft.model_dump_json() if self.draft else "", sources, self.lang)
+        return digest(self.draft.model_dump_json() if self.draft else "", sources, self.lang, self.citations)
 
 
 def _needs_reading(section: Section) -> bool:

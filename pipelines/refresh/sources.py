@@ -6,9 +6,10 @@ from copydesk.domain.concurrency import together
 from copydesk.domain.encoding import warn_of_encoding
 from copydesk.domain.errors import BadInput
 from copydesk.domain.events import Event, ask_author, is_yes
-from copydesk.domain.evidence import Receipt, Skipped, Source
+from copydesk.domain.evidence import TOLD, Receipt, Skipped, Source
 from copydesk.domain.text import digest, one_line
 from copydesk.markdown import plain_text
+from copydesk.pipelines.actions import withhold_from_notes
 from copydesk.pipelines.changes import DROPPED_BY_AUTHOR
 from copydesk.pipelines.refresh.receipts import SourceChange
 from copydesk.pipelines.run import Run
@@ -138,15 +139,17 @@ async def _read_again(run: Run, source: Source, just_read: dict[str, Source]) ->
     """The source as it is now, or None if it cannot be read."""
     if source.location in just_read:
         return just_read[source.location]
+    if source.location == TOLD:
+        return source
     if source.kind == "author":
-        return _notes_again(run, source)
+        return await _notes_again(run, source)
     fresh, skipped = await run.reader.again(source)
     if not fresh:
         _warn_unread(run, source.location, skipped[0].reason)
     return fresh
 
 
-def _notes_again(run: Run, notes: Source) -> Source | None:
+async def _notes_again(run: Run, notes: Source) -> Source | None:
     path = run.state.notes_file
     if not path:
         run.emit(Event("note", "This run does not know where its notes were read, so they stay as they are."))
@@ -157,7 +160,9 @@ def _notes_again(run: Run, notes: Source) -> Source | None:
         _warn_unread(run, path, str(error))
         return None
     warn_of_encoding(path, encoding, run.emit)
-    return notes if text == notes.text else notes_as_source(text, notes.title)
+    if run.state.conversation.publishable(text) == notes.text:
+        return notes
+    return notes_as_source(await withhold_from_notes(run, text), notes.title)
 
 
 def _warn_unread(run: Run, location: str, reason: str) -> None:

@@ -25,6 +25,8 @@ class Critique(Stage):
         if measured:
             review.requests = measured if review.passed else measured + review.requests
             review.passed = False
+        earlier = state.rounds[-1].review.risks if state.rounds else []
+        review.risks = list(dict.fromkeys([*earlier, *review.risks]))  # no rewrite mends a risk
         state.review = review
         if review.description and not state.is_adopted:  # an author describes their own post
             state.description, state.tags = review.description, review.tags

@@ -6,6 +6,7 @@ from copydesk.domain.errors import BadInput, Stopped
 from copydesk.domain.events import Event
 from copydesk.domain.evidence import Skipped, Source
 from copydesk.domain.text import tokens_in
+from copydesk.pipelines.actions import withhold_from_notes
 from copydesk.pipelines.changes import run_again
 from copydesk.pipelines.consent import offer_to_run_code
 from copydesk.pipelines.pictures import find_with_pictures
@@ -56,6 +57,7 @@ class FindSources(Stage):
             reasons = "".join(f"\n  {item.location}: {item.reason}" for item in skipped)
             raise BadInput(f"No source could be read, so nothing was written. Fix or replace them:{reasons}")
         if state.notes:
+            state.notes = await withhold_from_notes(self.run, state.notes)
             found.insert(0, notes_as_source(state.notes, NOTES_TITLE[state.lang]))
         if not found and not will_search:
             self.run.emit(Event("warning", "No sources: the post comes from the model's own knowledge, unchecked."))

@@ -25,6 +25,8 @@ class MakeOutline(Stage):
         else:
             state.length = _length_asked_for(state, outline) or state.length
             outline = outline.fitted(state.length)
+        if not state.outline:
+            outline.title = state.conversation.chosen_title or outline.title
         set_outline(state, outline)
         return [f"{len(outline.sections)} sections"]
 

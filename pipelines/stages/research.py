@@ -133,9 +133,10 @@ class Research(Stage):
     def own_facts(self) -> list[Fact]:
         """The author's notes need no summing up: each sentence of their prose is a fact."""
         library = self.run.library
-        not_prose = [block for block in parse_blocks(self.state.notes) if block.level or block.kind == "code"]
         facts = []
         for passage in Dossier(library, []).passages:
+            blocks = parse_blocks(library.sources[passage.source].text)
+            not_prose = [block for block in blocks if block.level or block.kind == "code"]
             for sentence in library.sentences(passage):
                 if not any(block.start <= sentence.start < block.end for block in not_prose):
                     facts.append(Fact(text=sentence.prose, receipts=[sentence]))

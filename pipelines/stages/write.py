@@ -68,7 +68,7 @@ class Write(Stage):
     async def work(self) -> list[str]:
         state, outline = self.state, self.state.outline
         assert outline
-        state.draft = state.draft or _blank_post(outline)
+        state.draft = state.draft or _blank_post(outline, state.conversation.chosen_title)
         requests = self.begin_round(state.draft)
         job = self.assignment(outline, state.draft, requests)
         writer = await self.hire(self.writer)
@@ -158,8 +158,9 @@ def _extent_of(job: Assignment) -> str:
     return f"{len(set(job.numbers) - {0})} of {len(job.outline.sections)} sections"
 
 
-def _blank_post(outline: Outline) -> Post:
-    return Post(title=outline.title, sections=[Section(), *(Section(heading=p.heading) for p in outline.sections)])
+def _blank_post(outline: Outline, chosen_title: str) -> Post:
+    sections = [Section(), *(Section(heading=plan.heading) for plan in outline.sections)]
+    return Post(title=outline.title, title_pinned=outline.title == chosen_title, sections=sections)
 
 
 def _authors_blocks(section: Section) -> list[Span]:

@@ -4,7 +4,7 @@ import json
 import re
 
 from copydesk.configs.prompting import PROMPTS, load_prompt
-from tests.answers import benchmarks, fact_checker, own_posts, small, team, tools, writer
+from tests.answers import benchmarks, fact_checker, host, own_posts, small, team, tools, writer
 from tests.answers.text import filler
 
 __all__ = ["answer", "filler", "role_of"]
@@ -37,6 +37,8 @@ def answer(body):
         return team.dialog(body)
     if role in benchmarks.BRIEFS:
         return getattr(benchmarks, role)(body, task)
+    if role == "host":
+        return host.answer(body)
     if call := tools.next_call(role, body):
         return call
     homes = [fact_checker, writer, own_posts, team] if TASK.search(task) else [fact_checker, small, team]

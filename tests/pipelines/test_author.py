@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from copydesk.store.journal import Journal
+from tests.answers.host import acting
 
+TO_THE_WRITER = {"do": "change", "role": "writer", "words": "be blunt"}
 OWN = "I think my own sentence beats theirs."
 
 
@@ -79,7 +81,7 @@ def test_revising_one_section_is_cheap_and_leaves_the_rest(cli, data):
 )
 def test_feedback_reaches_the_places_that_the_model_names(cli, write, model, route, sections):
     before = write()
-    model.hook = lambda request: request.role == "router" and request.reply(json.dumps(route | {"roles": ["writer"]}))
+    model.hook = lambda request: request.role == "host" and request.reply(acting(TO_THE_WRITER | route))
     after, roles = calls_during(model, lambda: cli("revise", "latest", "Keep the title, but be blunt.", "--auto"))
     assert changed(before, after) == sections and "outliner" not in roles
 
@@ -93,7 +95,7 @@ def test_after_a_request_about_one_paragraph_no_role_can_change_another(cli, wri
         ]
         edits = [{"n": n, "text": f"I think it is edit {'i' * n} here."} for n in range(2, 40)]
         replies = {
-            "router": '{"roles": ["writer"], "places": ["2.2"]}',
+            "host": acting(TO_THE_WRITER | {"words": "drags", "places": ["2.2"]}),
             "writer": "".join(patches).replace("2.2 reads", "this reads"),
             "editor": json.dumps({"title": "Another title", "edits": edits}),
         }
@@ -110,7 +112,7 @@ def test_feedback_on_structure_goes_to_the_outliner_and_keeps_what_it_keeps(cli,
     plan = {"sections": [{"keep": 1}, {"keep": 3, "heading": "Renamed"}, {"heading": "Tuning", "length": 60}]}
     model.hook = lambda request: request.role == "outliner" and request.reply(json.dumps(plan))
     after, roles = calls_during(model, lambda: cli("revise", "latest", "Add a section on tuning.", "--auto"))
-    assert roles[:3] == ["router", "outliner", "writer"] and after.state.status == "done"
+    assert roles[:3] == ["host", "outliner", "writer"] and after.state.status == "done"
     assert [section.heading for section in after.state.draft.sections[2:]] == ["Renamed", "Tuning"]
     assert texts(after.state)[:3] == [texts(before.state)[n] for n in (0, 1, 3)]
 
