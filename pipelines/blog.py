@@ -26,7 +26,7 @@ async def blog_pipeline(run: Run, custom: Sequence[type[Stage]] = ()) -> None:
     stage = cast(run, custom)
     critic_loop = Loop(stage["writer"], stage["fact_checker"], stage["examples"], stage["editor"], stage["critic"])
     gates = {name: Gate(run, name) for name in STAGE_AT}
-    steps = [
+    steps: list[Stage | Loop] = [
         Converse(run),  # a line from `revise`, or one that a crash left unanswered
         Loop(stage["translator"], stage["source_finder"], stage["updater"], stage["stylist"]),
         Loop(stage["researcher"], gates["research"]),

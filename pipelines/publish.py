@@ -37,7 +37,8 @@ def article_of(state: State, **options: Any) -> Article:
         suggested_tags=state.tags,
         cautions=[asset.warning for asset in state.linked_assets if asset.warning],
         find_file=partial(find_file, state),
-        **options,
+        off_record=state.conversation.off_record,
+        **options | {"citations": options.get("citations") or state.citations},
     )
 
 

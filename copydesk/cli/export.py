@@ -75,7 +75,7 @@ def publish(
     from copydesk.pipelines.publish import article_of
 
     if state.is_adopted and to == "markdown":  # it goes back to the author's site, so it gains only what they ask for
-        metadata["citations"] = metadata.get("citations") or "none"
+        metadata["citations"] = metadata.get("citations") or state.citations or "none"
     article = article_of(state, **metadata)
     exported = exports.export(article, to, None if output == STANDARD_OUTPUT else output)
     data = exports.encoded(article, to, exported)

@@ -18,7 +18,7 @@ def diff_of(before: str, now: str) -> str:
 
 
 def _sentences(markdown: str) -> list[str]:
-    sentences = []
+    sentences: list[str] = []
     for line in NOTE_OR_MARK.sub("", markdown).split("\n"):
         for piece in AFTER_A_SENTENCE.split(line):
             if sentences and AFTER_A_SENTENCE.fullmatch(piece):

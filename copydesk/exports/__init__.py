@@ -10,6 +10,7 @@ from copydesk.exports.assets import Assets
 from copydesk.exports.blog import Blog
 from copydesk.exports.markdown import encoded_like
 from copydesk.exports.metadata import completed
+from copydesk.exports.withholding import on_the_record, refuse_to_leak
 
 TARGETS = {
     "hugo": hugo.render,
@@ -27,6 +28,7 @@ def export(article: Article, to: str, output: Path | None = None) -> Exported:
         raise BadInput(f"Unknown format {to!r}. Choose one of: {', '.join(FORMATS)}, site.")
     if article.citations not in (None, *CITATION_FORMS):
         raise BadInput(f"Unknown citations {article.citations!r}. Choose one of: {', '.join(CITATION_FORMS)}.")
+    article = on_the_record(article)
     warnings = article.failures + article.cautions
     meta = {} if to == "markdown" else completed(article, warnings)
     if to != "site":
@@ -38,7 +40,9 @@ def export(article: Article, to: str, output: Path | None = None) -> Exported:
         raise BadInput("--to site writes several files. Give -o the root of your blog.")
     assets = Assets(article, output, warnings)
     text = render(article, meta, warnings, assets)
-    return Exported(text, list(dict.fromkeys(warnings)), output, assets.files if output else {})
+    exported = Exported(text, list(dict.fromkeys(warnings)), output, assets.files if output else {})
+    refuse_to_leak(article, exported)
+    return exported
 
 
 def encoded(article: Article, to: str, exported: Exported) -> bytes:

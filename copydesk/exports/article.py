@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from copydesk.citations.references import public
 from copydesk.domain.errata import Erratum
 from copydesk.domain.evidence import Source
+from copydesk.domain.off_record import OffRecord
 from copydesk.domain.post import Post
 from copydesk.domain.text import Lang, one_line
 
@@ -44,6 +45,7 @@ class Article(BaseModel):
     citations: str | None = None  # one of CITATION_FORMS; by default links, but not on an adopted post's own words
     suggested_description: str = ""  # the team's, for a post whose author gives none
     suggested_tags: list[str] = []
+    off_record: OffRecord = OffRecord()
     file: Path | None = None  # where the post, or the post that it translates, was adopted from
     original: bytes | None = None  # what was in that file, unless this is a translation
     original_encoding: str = "utf-8"

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.answers import answer
+from tests.answers.host import acting
 from tests.answers.text import appended
 
 PASS = {"score": 8, "pass": True}
@@ -180,7 +181,8 @@ def test_a_paragraph_can_be_changed_although_its_twin_is_settled(write, cli, mod
 
     rewrite(model, "writer", twins)
     write()
-    replies = {"router": '{"roles": ["writer"], "places": ["1.1", "2.2"]}', "writer": '<patch block="1.1"></patch>'}
+    order = {"do": "change", "words": "Not twice.", "role": "writer", "places": ["1.1", "2.2"]}
+    replies = {"host": acting(order), "writer": '<patch block="1.1"></patch>'}
     model.hook = lambda request: request.role in replies and request.reply(replies[request.role])
     run = cli("revise", "latest", "Not twice.", "--auto")
     assert twin not in texts_of(run, 1) and twin in texts_of(run, 2)
