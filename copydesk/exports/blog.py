@@ -129,7 +129,9 @@ class Blog:
     @property
     def _base(self) -> str:
         """The path under which the site is published, such as /blog."""
-        setting = rf"""(?im)^[^#/\n]*?(?<![\w.-])["']?{self.generator.base}["']?\s*[:=][ \t]*["']?([^\s"',#]*)"""
+        setting = (
+            rf"""(?im)^(?![ \t]*(?:#|//)).*?(?<![\w.-])["']?{self.generator.base}["']?\s*[:=][ \t]*["']?([^\s"',#]*)"""
+        )
         found = re.search(setting, self.settings) if self.generator.base else None
         path = urlsplit(found[1]).path.strip("/") if found and "/" in found[1] else ""
         return f"/{path}" if path else ""

@@ -13,7 +13,8 @@ WORD_JOINER = "\u2060"
 # Hugo runs shortcodes in code blocks too. Its only escape, {{</* this */>}}, needs both ends.
 HUGO_SHORTCODE = re.compile(r"\{\{(?:(?P<call><.*?>|%.*?%)\}\}|(?=[<%]))", re.S)
 ZOLA_SHORTCODE = re.compile(r"\{\{(\s*\w+\(.*?\)\s*)\}\}|\{%(\s*(?:\w+\(.*?\)|end)\s*)%\}", re.S)
-CODE_OR_OPENER = re.compile(r"(?P<code>(`+|~~~+).+?\2)|\{(?=[{%#])", re.S)
+OPENER = re.compile(r"\{(?=[{%#])")
+CODE_OR_OPENER = re.compile(r"(?P<fenced>(`{3,}|~{3,}).+?\2)|(`+)(?P<code>.+?)\3|\{(?=[{%#])", re.S)
 
 
 def _without_hugo_shortcodes(text: str, settings: str, warnings: list[str]) -> str:
@@ -33,8 +34,14 @@ def _without_liquid(text: str, settings: str, warnings: list[str]) -> str:
 
 
 def _without_nunjucks(text: str, settings: str, warnings: list[str]) -> str:
-    """Hexo shields code itself."""
-    return CODE_OR_OPENER.sub(lambda found: found["code"] or "&#123;", text)
+    """Hexo shields fenced code itself. Inline, an opener with no end would swallow the rest of the post."""
+
+    def as_text(found: re.Match[str]) -> str:
+        if found["code"] and OPENER.search(found["code"]):
+            return "<code>" + re.sub(r"[!-/:-@\[-`{-~]", lambda sign: f"&#{ord(sign[0])};", found["code"]) + "</code>"
+        return found[0] if found["fenced"] or found["code"] else "&#123;"
+
+    return CODE_OR_OPENER.sub(as_text, text)
 
 
 def _without_tera(text: str, settings: str, warnings: list[str]) -> str:
@@ -43,7 +50,7 @@ def _without_tera(text: str, settings: str, warnings: list[str]) -> str:
         return text
     if "highlight_code" in settings:  # a setting that 0.22 removed
         return ZOLA_SHORTCODE.sub(lambda call: f"{call[0][:2]}/*{call[0][2:-2]}*/{call[0][-2:]}", text)
-    escaped = re.sub(r"\{(?=[{%#])", "{" + WORD_JOINER, text)
+    escaped = OPENER.sub("{" + WORD_JOINER, text)
     if escaped != text:
         warnings.append(
             "Template syntax is kept as text, with an invisible U+2060 after its opening brace. "

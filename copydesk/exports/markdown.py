@@ -37,7 +37,13 @@ def render(article: Article, meta: Meta, warnings: list[str], assets: Assets) ->
     return published(body, [], warnings)
 
 
-def published(body: Body, changes: list[Splice], warnings: list[str], escape: Callable[[str], str] = str) -> str:
+def published(
+    body: Body,
+    changes: list[Splice],
+    warnings: list[str],
+    escape: Callable[[str], str] = str,
+    between_notes: str = "\n",
+) -> str:
     """The body and its references. A platform adds its own `changes`, and an `escape` for its template syntax."""
     guards = inert_changes(body.text) + emphasis_changes(body)
     changes = changes + [change for change in guards if not body.is_authors(change.start)]
@@ -50,7 +56,7 @@ def published(body: Body, changes: list[Splice], warnings: list[str], escape: Ca
 
     text = body.changed(changes + credits.links + _marks_and_captions(body, credits, safe), escape)
     works = "\n".join(f"- {safe(entry)}" for entry in credits.works)
-    notes = "\n".join(f"[^{note.label}]: {safe(note.text)}" for note in credits.footnotes.notes)
+    notes = between_notes.join(f"[^{note.label}]: {safe(note.text)}" for note in credits.footnotes.notes)
     if notes and body.article.citations == "links":
         warnings.append("A source with no public address keeps its footnotes. Give it one under [source_urls].")
     if not (works or notes):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from datetime import UTC, date, datetime, time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -56,9 +57,14 @@ def render(article: Article, meta: Meta, warnings: list[str], assets: Assets, bl
     changes += assets.into(folder, body)
     if not blog.draws_mermaid:
         changes += assets.diagrams_into(folder, body, authors_too=not is_home)
-    text = published(body, changes, warnings, lambda text: generator.escape(text, blog.settings, warnings))
+    escape = partial(_escaped, blog, warnings)
+    text = published(body, changes, warnings, escape, between_notes="\n\n")  # or an older Zola runs them together
     has_own_notes = is_home and "[^" in article.post.join()  # so the site has a plugin for them
     return head + (text if generator.has_footnotes or has_own_notes else _with_notes_as_html(text))
+
+
+def _escaped(blog: Blog, warnings: list[str], text: str) -> str:
+    return blog.generator.escape(text, blog.settings, warnings)
 
 
 def _is_home(article: Article, blog: Blog) -> bool:

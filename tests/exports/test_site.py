@@ -118,6 +118,24 @@ def test_hexo_has_no_footnotes_so_it_gets_anchors():
     assert "[^" not in text and '<a href="#note-1">' in text and '<span id="note-1">[1]</span> Kettle manual' in text
 
 
+def test_hexo_is_given_no_opener_outside_a_fence():
+    made = article("# Tea\n\nSay `{% a` or {{ b }}.\n\n```\n{{ c }}\n```\n")
+    text = into({"_config.yml": "source_dir: source"}, made).text
+    assert "Say <code>&#123;&#37; a</code> or &#123;{ b }}.\n\n```\n{{ c }}\n```" in text
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"astro.config.mjs": "// base: '/old'\nexport default { site: 'https://example.org', base: '/notes/' };"},
+        {"config/_default/hugo.yaml": "baseURL: https://example.org/notes"},
+        {"config.toml": 'base_url = "https://example.org/notes" # at last'},
+    ],
+)
+def test_an_address_starts_with_the_path_that_the_site_is_published_under(settings):
+    assert "](/notes/images/tea/diagram-1.svg)" in into(settings, article(f"# Tea\n\n{DIAGRAM}")).text
+
+
 def test_a_folder_that_is_no_blog_is_bad_input(adopt, cli):
     adopt({"story.md": STORY})
     result = cli("export", "latest", "--to", "site", "-o", "runs")
