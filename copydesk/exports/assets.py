@@ -22,6 +22,9 @@ ATTRIBUTE = re.compile(r"""\b(?:src|href|poster)=(["'])(?P<address>.*?)\1""")
 REMOTE = re.compile(r"[A-Za-z][\w+.-]*:|//|#")
 # How a Jekyll post spells an address from the site's root.
 FROM_ROOT = re.compile(r"""(?:\{\{\s*site\.(?:base)?url\s*\}\})+/?(.+)|\{\{\s*["']/?([^"']+)["']\s*\|[^{}]*\}\}""")
+SUFFIX = "|".join(map(re.escape, PICTURES))
+# A picture that is a whole value in front matter.
+COVER = re.compile(rf"""(?:(?<=[:=-] )|(?<=["'\[]))[^\s"',\[\]]+(?:{SUFFIX})(?=["',\]]|$)""", re.M)
 IMAGE_SOURCE = re.compile(r'(<img\b[^<>]*? src=")([^"]*)')  # in cleaned HTML
 
 
@@ -58,8 +61,8 @@ class Assets:
 
     def beside_the_post(self, body: Body) -> None:
         """Puts each file where the post's address for it leads, so that no address changes."""
-        for link in self._links_to_carry(body):
-            file = None if link.path.startswith("/") else self.find(link.path, link.is_authors)
+        for link in [*self._links_to_carry(body), *self._covers_to_carry()]:
+            file = None if link.path.startswith("/") else self._find(link.path, link.is_authors)
             if not file:
                 continue
             if self.output and ".." not in PurePosixPath(link.path).parts:
@@ -71,17 +74,20 @@ class Assets:
         """Puts the files in a site's folder, and returns the changes that link them there."""
         changes = []
         for link in self._links_to_carry(body):
-            address = self.carry(link.path, link.is_authors, folder)
+            address = self._carry(link.path, link.is_authors, folder)
             if address:
                 changes.append(Splice(link.start, link.end, address))
         return changes
 
-    def carry(self, path: str, is_authors: bool, folder: AssetFolder) -> str | None:
-        """The file's new address. None if the site serves it already, or it cannot be had."""
-        if path.startswith("/") and folder.static and (folder.static / path.lstrip("/")).is_file():
-            return None
-        file = self.find(path, is_authors)
-        return self._add(folder, file.path.name, file.data) if file else None
+    def covers_into(self, folder: AssetFolder, front_matter: str) -> str:
+        """Carries the pictures that the author's front matter names, and gives them their new addresses."""
+        folder = folder._replace(base_for_pictures="")  # a theme adds the site's root to these
+
+        def carried(found: re.Match[str]) -> str:
+            is_theirs = any(cover.path == found[0] for cover in self._covers_to_carry())
+            return (self._carry(found[0], True, folder) if is_theirs else None) or found[0]
+
+        return COVER.sub(carried, front_matter)
 
     def diagrams_into(self, folder: AssetFolder, body: Body, authors_too: bool) -> list[Splice]:
         """Draws each Mermaid block as a file, and returns the changes that show it in the block's place."""
@@ -100,9 +106,9 @@ class Assets:
 
     def to_upload(self, body: Body, platform: str, with_pictures: bool) -> None:
         """For a platform that takes only text. A drawing gets a PNG beside the post, since these take no SVG."""
-        for link in links_in(body):
+        for link in [*links_in(body), *_covers_in(self.article)]:
             is_wanted = with_pictures or not is_picture(link.path)
-            file = self.find(link.path, link.is_authors) if is_wanted else None
+            file = self._find(link.path, link.is_authors) if is_wanted else None
             if not file:
                 continue
             path = file.path
@@ -119,7 +125,7 @@ class Assets:
 
         def with_data(image: re.Match[str]) -> str:
             link = links.get(_path_in(html.unescape(image[2])))
-            file = self.find(link.path, link.is_authors) if link else None
+            file = self._find(link.path, link.is_authors) if link else None
             if not file:
                 return image[0]
             png = _as_png(file) if as_png and file.path.suffix == ".svg" else None
@@ -131,11 +137,11 @@ class Assets:
     def programs_beside_the_page(self, body: Body) -> None:
         """A page holds its pictures, but it can only link the team's program."""
         for link in links_in(body):
-            file = None if is_picture(link.path) or link.is_authors else self.find(link.path, is_authors=False)
+            file = None if is_picture(link.path) or link.is_authors else self._find(link.path, is_authors=False)
             if file and self.output and ".." not in PurePosixPath(link.path).parts:
                 self.files[self.output.parent / link.path] = file.data
 
-    def find(self, path: str, is_authors: bool) -> LinkedFile | None:
+    def _find(self, path: str, is_authors: bool) -> LinkedFile | None:
         """Warns of a file that cannot be had. A link that names no file is taken for a page of the site."""
         try:
             file = self.article.find_file(path, is_authors)
@@ -147,12 +153,23 @@ class Assets:
         return file
 
     def _links_to_carry(self, body: Body) -> list[Link]:
-        """In the folder that an adopted post came from, the addresses that it had then still work."""
+        return [link for link in links_in(body) if not self._still_works(body.text[link.start : link.end])]
+
+    def _covers_to_carry(self) -> list[Link]:
+        return [cover for cover in _covers_in(self.article) if not self._still_works(cover.path)]
+
+    def _still_works(self, address: str) -> bool:
+        """In the folder that an adopted post came from, the addresses that its file has lead where they did."""
         original = self.article.file
-        if not (original and self.output and self.output.resolve().parent == original.parent):
-            return list(links_in(body))
-        typed = original.read_bytes().decode(errors="replace") if original.is_file() else ""
-        return [link for link in links_in(body) if body.text[link.start : link.end] not in typed]
+        is_home = original and self.output and self.output.resolve().parent == original.parent
+        return bool(original and is_home and original.is_file() and address.encode() in original.read_bytes())
+
+    def _carry(self, path: str, is_authors: bool, folder: AssetFolder) -> str | None:
+        """The file's new address. None if the site serves it already, or it cannot be had."""
+        if path.startswith("/") and folder.static and (folder.static / path.lstrip("/")).is_file():
+            return None
+        file = self._find(path, is_authors)
+        return self._add(folder, file.path.name, file.data) if file else None
 
     def _add(self, folder: AssetFolder, name: str, data: bytes) -> str:
         """Two files of one name both go, the second with a number."""
@@ -188,6 +205,11 @@ def links_in(body: Body) -> Iterator[Link]:
         if not REMOTE.match(path) and PurePosixPath(path).suffix.lower() not in PAGES:
             is_authors = body.is_authors(start) or (body.post.adopted and is_picture(path))
             yield Link(start, end, path, is_authors)
+
+
+def _covers_in(article: Article) -> list[Link]:
+    covers = COVER.finditer(article.post.front_matter)
+    return [Link(*cover.span(), cover[0], is_authors=True) for cover in covers if not REMOTE.match(cover[0])]
 
 
 def _addresses_in(inline: Inline) -> list[tuple[int, int]]:

@@ -9,7 +9,7 @@ from copydesk.exports.body import Body
 from copydesk.exports.diagrams import is_diagram
 from copydesk.exports.generators import HUGO
 from copydesk.exports.markdown import published
-from copydesk.exports.metadata import front_matter, words_in
+from copydesk.exports.metadata import front_matter, warn_if_undated, words_in
 from copydesk.markdown import walk
 
 
@@ -20,10 +20,12 @@ def render(article: Article, meta: Meta, warnings: list[str], assets: Assets) ->
     output = assets.output or Path("post.md")
     folder = _folder_in_site(output, article) or _own_folder(output)
     changes = body.below_the_title() + assets.into(folder, body) + assets.diagrams_into(folder, body, authors_too=False)
+    head = assets.covers_into(folder, front_matter(_fields(article, meta), article.post.front_matter))
+    warn_if_undated(article, warnings)
     if assets.output and assets.files and not folder.static and not is_bundle(output):
         warnings.append(f"Hugo finds the post's files once you move {output} to {folder.path / 'index.md'}.")
     text = published(body, changes, warnings, lambda text: HUGO.escape(text, "", warnings))
-    return front_matter(_fields(article, meta), article.post.front_matter) + text
+    return head + text
 
 
 def _folder_in_site(output: Path, article: Article) -> AssetFolder | None:

@@ -71,6 +71,11 @@ def date_in(fields: Meta, file: Path | None) -> datetime | None:
     return next(filter(None, map(as_date, [*map(fields.get, DATES), *in_paths])), None)
 
 
+def warn_if_undated(article: Article, warnings: list[str]) -> None:
+    if article.file and not date_in(fields_of(article.post.front_matter) or {}, article.file):
+        warnings.append(f"{article.file.name} has no date in its front matter or its path, so it gets the run's.")
+
+
 def as_date(value: object) -> datetime | None:
     """A date in any usual spelling. One with no offset is taken for local time, so that it keeps its day."""
     if isinstance(value, str) and re.search(r"\d{4}", value):

@@ -12,12 +12,12 @@ import yaml
 
 from copydesk.domain.text import HAN, slugify
 from copydesk.exports.article import Article, Meta
-from copydesk.exports.assets import REMOTE, AssetFolder, Assets, is_picture
+from copydesk.exports.assets import Assets
 from copydesk.exports.blog import Blog, slug_of
 from copydesk.exports.body import Body
 from copydesk.exports.generators import DOCUSAURUS, HUGO, JEKYLL, ZOLA
 from copydesk.exports.markdown import published
-from copydesk.exports.metadata import DATES, DESCRIPTIONS, TOML, YAML, as_date, fields_of, front_matter
+from copydesk.exports.metadata import DATES, DESCRIPTIONS, TOML, YAML, as_date, fields_of, front_matter, warn_if_undated
 from copydesk.markdown import Splice, inlines_in, parse_blocks, splice, walk
 
 ADDRESSES = ("slug", "url", "permalink", "path", "aliases", "redirect_from")
@@ -52,8 +52,9 @@ def render(article: Article, meta: Meta, warnings: list[str], assets: Assets, bl
         head, changes = "", []
     else:
         body = Body(article, meta)
+        warn_if_undated(article, warnings)
         fields = _Fields(article, meta, blog, assets.output).completed(warnings)
-        head, changes = _front_matter(_with_pictures(fields, assets, folder), blog), body.below_the_title()
+        head, changes = assets.covers_into(folder, _front_matter(fields, blog)), body.below_the_title()
     changes += assets.into(folder, body)
     if not blog.draws_mermaid:
         changes += assets.diagrams_into(folder, body, authors_too=not is_home)
@@ -195,15 +196,6 @@ def _is_named(tag: str, title: str) -> bool:
     words = re.escape(tag.replace("-", " ") if len(tag) > 3 else tag.upper()[:1] + tag[1:])
     flags = re.I if len(tag) > 3 else re.NOFLAG
     return bool(re.search(rf"(?<![A-Za-z\d]){words}(?![A-Za-z\d+#])", title.replace("-", " "), flags))
-
-
-def _with_pictures(fields: Meta, assets: Assets, folder: AssetFolder) -> Meta:
-    """Carries the pictures that the author's own front matter names, such as a cover."""
-    carried = dict(fields)
-    for name, value in _flat(fields_of(assets.article.post.front_matter) or {}).items():
-        if name in fields and isinstance(value, str) and is_picture(value) and not REMOTE.match(value):
-            carried[name] = assets.carry(value, True, folder._replace(base_for_pictures="")) or value
-    return carried
 
 
 def _front_matter(fields: Meta, blog: Blog) -> str:

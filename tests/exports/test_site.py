@@ -257,6 +257,15 @@ def test_tags_on_one_line_are_split_as_their_generator_splits_them(folder, tags)
     assert front_of(export(made, "hugo").text)["tags"] == tags
 
 
+@pytest.mark.parametrize("to, output", [("hugo", "site/content/story.md"), ("site", "site")])
+def test_a_cover_in_the_front_matter_goes_along(adopt, cli, to, output):
+    adopt({"story.md": "---\ntitle: Story\ncover: a.png\n---\n\nI think it stalls.\n", "a.png": PNG})
+    lay_out(HUGO | {"content/older.md": older("date: 2020-01-01", "cover: /b.png")})
+    result = cli("export", "latest", "--to", to, "-o", output)
+    assert front_of(Path("site/content/story.md").read_text())["cover"] == "/images/story/a.png"
+    assert Path("site/static/images/story/a.png").read_bytes() == PNG and "has no date" in result.err
+
+
 def test_devto_gets_wrapped_lines_joined_and_hard_breaks_kept():
     typed = "One\ntwo.  \nThree\\\nfour.\n\n- A flat\n  line.\n- Next\n\n> 队列，\n> 停了。\n\n```\na\nb\n```\n"
     joined = "One two.  \nThree\\\nfour.\n\n- A flat line.\n- Next\n\n> 队列，停了。\n\n```\na\nb\n```\n"
