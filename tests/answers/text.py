@@ -77,6 +77,7 @@ def passages_of(task):
 def dossier_of(task):
     """Each passage's id and prose."""
     text = re.sub(r"(?ms)^======== .*?\n\n|^```.*?^```|^#.*?$|^\[…\].*?$", "", "\n".join(tagged("dossier", task)))
+    text = re.sub(r"(?m)^(\[p\d+\] )?.+\n[=~-]{4,}$", r"\1", text)  # underlined headings
     parts = re.split(r"\[([pr]\d+)\]\s", text)
     return [
         (key, " ".join(passage.split()) or "It shows code.")
