@@ -1,5 +1,6 @@
 """Reading a task, and making up sentences."""
 
+import calendar
 import random
 import re
 
@@ -12,7 +13,9 @@ WORDS = {
     "questions deserve reward invite need favour shape test guide thought time care practice attention restraint",
     "zh": "耐心 细致 坦率 好奇 稳妥 朴素 读者 作者 团队 习惯 选择 疑问 值得 需要 带来 引导 思考 时间 练习 关注",
 }
-NUMBER_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "twice", "half"]
+NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+IN_FIGURES = {word: f" {number} " for number, word in enumerate(NUMBERS) if number != 1}
+IN_FIGURES |= {month: f" {number} 月" for number, month in enumerate(calendar.month_name) if number}
 FILLER = {"en": ("I think", WORDS["en"].split(), " ", "."), "zh": ("我认为", WORDS["zh"].split(), "", "。")}
 
 
@@ -55,13 +58,13 @@ def word_for_word(text):
     """No translation either, but it has the shape of Chinese: no spaces between words, and full-width punctuation."""
 
     def in_chinese(found):
-        if not found["word"]:
+        word = found["word"]
+        if not word:
             return found[0]
-        return "".join(random.Random(found["word"]).sample(WORDS["zh"].split(), 1))
+        return IN_FIGURES.get(word) or IN_FIGURES.get(word.lower()) or random.Random(word).choice(WORDS["zh"].split())
 
-    figure = rf"[\w.-]*\d[\w%.-]*(?: [a-z]+)*|\b(?:{'|'.join(NUMBER_WORDS)})\b"
-    kept = rf"`[^`]*`|\b[A-Z][\w.-]*\w|{figure}"
-    text = re.sub(rf"{kept}|(?P<word>(?<![A-Za-z])[A-Za-z][a-z']*)", in_chinese, text)
+    code_figure_or_name = r"`[^`]*`|[\w.-]*\d[\w%.-]*(?: [a-z]+)?|[A-Za-z]+_\w+|\b\w+[A-Z]\w*"
+    text = re.sub(rf"{code_figure_or_name}|(?P<word>[A-Za-z][a-z']*)", in_chinese, text)
     han = r"[\u4e00-\u9fff]"
     text = re.sub(rf"(?<={han})[.,:]", lambda mark: {".": "。", ",": "，", ":": "："}[mark[0]], text)
     return re.sub(
