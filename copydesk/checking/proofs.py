@@ -4,10 +4,13 @@ import re
 
 from pydantic import BaseModel
 
-from copydesk.domain.errata import Erratum, Evidence, Proof, line_at
+from copydesk.code.examples import CodeExample
+from copydesk.code.syntax import syntax_fault
+from copydesk.domain.errata import PARSER, Erratum, Evidence, Proof, line_at, with_fixes
 from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.post import without_accept_mark
 from copydesk.domain.text import one_line, printable
+from copydesk.markdown import parse_blocks, walk
 from copydesk.sources.dossier import Dossier
 
 SURROUNDINGS = 20  # characters on either side of a quote, by which it is found again
@@ -45,7 +48,10 @@ class ProofChecker:
             try:
                 place = self._place_of(report)
                 erratum = errata.setdefault((place.start(), place[0]), self._doubt(report, place))
-                if report.proof != "none":
+                fault_mended = self._syntax_fault_mended_by(erratum, place.start())
+                if fault_mended:
+                    erratum.evidence, erratum.proof = [Evidence(place=PARSER, text=fault_mended)], "ran"
+                elif report.proof != "none":
                     erratum.evidence = self._evidence(report, place)
                     erratum.proof = report.proof
             except ValueError as fault:
@@ -77,6 +83,12 @@ class ProofChecker:
             prefix=self.markdown[max(start - SURROUNDINGS, 0) : start],
             suffix=self.markdown[end : end + SURROUNDINGS],
         )
+
+    def _syntax_fault_mended_by(self, erratum: Erratum, start: int) -> str:
+        """A parser proves a slip in an example without running anything: it rejects the quote, and takes the fix."""
+        fault = _syntax_fault_at(self.markdown, start)
+        is_mended = fault and not _syntax_fault_at(with_fixes(self.markdown, [erratum]), start)
+        return fault if is_mended else ""
 
     def _evidence(self, report: ErrorReport, place: re.Match[str]) -> list[Evidence]:
         if report.proof == "ran":
@@ -129,6 +141,13 @@ def _places_of(words: str, text: str) -> list[re.Match[str]]:
     """Where `text` has the words: exactly, or else wrapped or indented in another way."""
     pattern = re.escape(words) if words in text else r"\s+".join(map(re.escape, words.split()))
     return list(re.finditer(pattern, text)) if words.strip() else []
+
+
+def _syntax_fault_at(markdown: str, offset: int) -> str:
+    for block in walk(parse_blocks(markdown)):
+        if block.kind == "code" and block.start <= offset < block.end:
+            return syntax_fault(CodeExample.of(block.info.partition(" ")[0], block.content))
+    return ""
 
 
 def _has_passed(run: Source) -> bool:

@@ -5,10 +5,10 @@ import re
 from copydesk.code.diagrams import can_check_diagrams, read_diagram
 from copydesk.code.examples import GAP, CodeExample, PlacedExample, find_examples
 from copydesk.code.languages import NAMES
-from copydesk.code.names import Subject
+from copydesk.code.names import DocumentedNames
 from copydesk.code.outcomes import DEPENDS_ON_MACHINE
 from copydesk.code.runner import PostRunner, Runner
-from copydesk.code.syntax import read_syntax
+from copydesk.code.syntax import is_fragment, syntax_fault
 from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.post import Example, Post, Status
 
@@ -69,16 +69,16 @@ async def set_statuses(
             span.example = None
     all_placed = find_examples(post, added=runner.sandbox.runtimes if runner else ())
     examples = [placed.example for placed in all_placed if len(placed.example.code) <= MOST_CHARACTERS]
-    checker = ExampleChecker(sources, Subject(sources, post.title, examples), runner)
+    checker = ExampleChecker(sources, DocumentedNames(sources, examples), runner)
     for placed in all_placed:
         await checker.check(placed, by_author or placed.is_authors)
 
 
 class ExampleChecker:
-    def __init__(self, sources: list[Source], subject: Subject, runner: Runner | None) -> None:
+    def __init__(self, sources: list[Source], names: DocumentedNames, runner: Runner | None) -> None:
         self.sources = sorted(sources, key=lambda source: source.kind == "run")  # a document is the better receipt
         self.runs = {source.id: source for source in sources if source.kind == "run"}
-        self.subject = subject
+        self.names = names
         self.post_runner = PostRunner(runner) if runner else None
 
     async def check(self, placed: PlacedExample, by_author: bool) -> None:
@@ -112,9 +112,9 @@ class ExampleChecker:
 
         status, reason = await self._try(example, result)
         # A runtime that lacks what the sources document is only older than they are.
-        if status != "unchecked" and not self.subject.has_what_was_missing(reason):
+        if status != "unchecked" and not self.names.has_what_was_missing(reason):
             return status, reason
-        unknown = self.subject.unknown_in(example)
+        unknown = self.names.unknown_calls(example)
         if unknown:
             names = ", ".join(f"`{name}`" for name in unknown)
             return "failed", f"No source has {names}."
@@ -139,16 +139,19 @@ class ExampleChecker:
         """What reading alone shows to be wrong."""
         if example.language == "output":
             return UNREAL_OUTPUT if self.sources else ""
-        reading = read_diagram(example.code) if example.language == "mermaid" else read_syntax(example)
-        return f"It does not parse: {reading.fault}." if reading.fault else ""
+        fault = read_diagram(example.code).fault if example.language == "mermaid" else ""
+        return f"It does not parse: {fault}." if fault else ""
 
     async def _try(self, example: CodeExample, result: Example) -> tuple[Status, str]:
         """Runs it if that is allowed and possible, and notes on `result` what it printed."""
         if example.language == "mermaid" and not can_check_diagrams():
             return "unchecked", "Diagrams are checked only with the extra `diagrams` installed."
         is_built_in = example.language in NAMES
-        if read_syntax(example).is_fragment:
-            return "unchecked", "It is a fragment, pseudo-code or a mistake shown on purpose."
+        fault = syntax_fault(example)
+        if fault:
+            return "unchecked", f"It cannot be run as it stands, since it does not parse: {fault}."
+        if is_fragment(example):
+            return "unchecked", "It is a fragment, which cannot be run as it stands."
         if not self.post_runner:
             return "unchecked", "It is run only with --run-code." if is_built_in else ""
         runtime = await self.post_runner.runner.sandbox.version(example.language)

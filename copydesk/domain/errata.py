@@ -11,6 +11,7 @@ from copydesk.domain.text import one_line
 from copydesk.markdown import Splice, splice
 
 Proof = Literal["ran", "post", "source", "none"]
+PARSER = "A parser takes the fix, and says of the example as written"  # the `place` of that evidence
 LONGEST_OUTPUT = 300  # characters of a failing run that are shown
 
 
@@ -61,7 +62,7 @@ class Erratum(BaseModel):
     def details(self) -> list[str]:
         """Its proof and its fix, a line each. Of a run it gives only how the failing one ended."""
         lines = [f"{evidence.place}: “{one_line(evidence.text)}”" for evidence in self.evidence]
-        if self.proof == "ran" and self.evidence:
+        if self.proof == "ran" and self.evidence and self.evidence[0].place != PARSER:
             output = self.evidence[0].text.rpartition("\n## Output\n")[2]
             printed = one_line(re.sub(r"(?m)^```+(text)?$", "", output))
             shown = printed if len(printed) <= LONGEST_OUTPUT else f"…{printed[-LONGEST_OUTPUT:]}"

@@ -183,3 +183,22 @@ def test_a_key_in_an_example_does_not_reach_the_reviewer(cli, model):
     Path("post.md").write_text(POST.replace("summ(sizes)", f"login('ghp_{'aB3dE9' * 6}')"))
     cli("check", "post.md")
     assert "login(" in model.requests[0].prompt and "aB3dE9" not in model.requests[0].prompt
+
+
+@pytest.mark.parametrize(
+    ("tag", "code", "quote", "fix", "proof"),
+    [
+        ("js", "cosnt x = 1", "cosnt", "const", "ran"),
+        ("js", "const o = {a: 1 b: [2}", "1 b: [2}", "1, b: [2]}", "ran"),
+        ("js", "const o = {a: 1 b: [2}", "1 b", "1, b", "none"),
+        ("python", "if x\n  y()", "if x", "if x:", "ran"),
+        ("python", "if x:\n  y()", "y()", "z()", "none"),
+        ("bash", "for n in a b; do\n  echo $n", "echo $n", "echo $n\ndone", "ran"),
+        ("go", "func main() {\n\tif true {\n\t\tf()\n}", "\t\tf()", "\t\tf()\n\t}", "ran"),
+    ],
+)
+def test_a_parser_proves_a_slip_without_leave_to_run_code(cli, model, tag, code, quote, fix, proof):
+    Path("post.md").write_text(f"# Title\n\n```{tag}\n{code}\n```\n")
+    reporting(model, {"quote": quote, "problem": "It does not parse.", "fix": fix})
+    run = cli("check", "post.md", "--json")
+    assert (run.code, run.json["errata"][0]["proof"]) == (int(proof == "ran"), proof)
