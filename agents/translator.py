@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, create_model
 from copydesk.agents.role import Role
 from copydesk.configs.prompting import render_task
 from copydesk.domain.concurrency import together
-from copydesk.domain.figures import missing_figures
+from copydesk.domain.figures import Figure, missing_figures
 from copydesk.domain.text import HAN, Lang, chinese_punctuation, language_of, length_of, one_line, tokens_in
 from copydesk.drafts.patches import in_parts
 from copydesk.drafts.placeholders import PLACEHOLDER
@@ -16,6 +16,7 @@ from copydesk.drafts.translation import markup_fault, mended
 
 MOST_TOKENS_A_CALL = 4000
 LEAST_PROSE = 7  # words; a shorter text may be all terms, which stay as they are
+ROUGH_AMOUNT = re.compile(r"\b(?:ten|dozen|hundred|thousand|million|billion)s\b", re.I)
 PLAIN_WORD = re.compile(rf"`[^`]*`|({HAN.pattern}|(?<![A-Za-z\d./@_-])[a-z]++(?![A-Z\d/@_]))")  # no code, and no name
 
 
@@ -68,8 +69,7 @@ class Translator(Role):
         is_prose = length_of(_plain_words(text)) >= LEAST_PROSE and not text.startswith("|")
         if not result or (is_prose and language_of(_plain_words(result)) != lang):
             return "the language is wrong"
-        words, translated = PLACEHOLDER.sub(" ", text), PLACEHOLDER.sub(" ", result)  # their numbers are no figures
-        changed = missing_figures(words, translated) or missing_figures(translated, words)
+        changed = _changed_figures(text, result)
         if changed:
             return f"the figure {changed[0]} is on one side only"
         for wanted in self._glossary([text], lang).values():
@@ -91,6 +91,16 @@ class Translator(Role):
 @cache
 def _instructions(prompt: str, lang: Lang) -> str:
     return render_task(prompt, texts=[], lang=lang, glossary={}).lower()
+
+
+def _changed_figures(text: str, result: str) -> list[Figure]:
+    """A placeholder's number is no figure, and "thousands" has no exact match. A month counts wherever it is named."""
+    one, other = (ROUGH_AMOUNT.sub(" ", PLACEHOLDER.sub(" ", side)) for side in (text, result))
+    changed = []
+    for claims, evidence in ((one, other), (other, one)):
+        missing = missing_figures(claims, evidence)
+        changed += [figure for figure in missing if not (figure.unit == "month" and str(figure)[:3] in evidence)]
+    return changed
 
 
 def _plain_words(text: str) -> str:

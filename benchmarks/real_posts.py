@@ -16,6 +16,7 @@ from urllib.parse import unquote
 
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
+from mdit_py_plugins.footnote import footnote_plugin
 
 from benchmarks.common import print_rows
 from copydesk import Desk
@@ -28,6 +29,7 @@ from tests.stand_in import serve
 KINDS = ("links", "anchors", "emphasis", "breaks", "dates", "pictures")
 FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\r?\n.*?\n\1", re.S)
 DATE = r"(\d{4})[-/](\d\d)[-/](\d\d)"
+RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(footnote_plugin)
 TEMPLATE = re.compile(r"\{[{%].*?[%}]\}")
 
 
@@ -45,10 +47,11 @@ def markup_in(markdown, name=""):
     """What a plain renderer makes of a post, by kind. It shares no code with the translation's own comparison."""
     front_matter = FRONT_MATTER.match(markdown)
     body = TEMPLATE.sub(lambda tag: re.sub(r"\W", "", tag[0]), FRONT_MATTER.sub("", markdown))  # as a site would
-    page = BeautifulSoup(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(body), "lxml")
+    page = BeautifulSoup(RENDERER.render(body), "lxml")
     addresses = [unquote(link["href"]) for link in page.select("a[href]")]
     headings = [heading.text for heading in page.select("h1, h2, h3, h4, h5, h6")]
-    anchors = {letters(re.sub(r".*\{#(.*)\}$", r"\1", heading)) for heading in headings}
+    names = Counter(letters(re.sub(r".*\{#(.*)\}$", r"\1", heading)) for heading in headings)
+    anchors = {f"{name}{repeat or ''}" for name, count in names.items() for repeat in range(count)}
     anchors |= {letters(tag.get("id") or tag["name"]) for tag in page.select("[id], a[name]")}
     fields = front_matter[0] if front_matter else ""
     date = (

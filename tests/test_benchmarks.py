@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks import quality
+from benchmarks import quality, real_posts
 from benchmarks.common import balanced_accuracy
 from benchmarks.jobs import JOBS, Job, fetch_sources
 from benchmarks.shell_agent import CALLS
@@ -158,3 +158,14 @@ def test_a_repository_is_cloned_at_its_commit_and_refused_at_another():
     assert git("-C", "clones/lark", "rev-parse", "HEAD") == first
     with pytest.raises(SystemExit, match="needs another commit"):
         fetch_sources(args, Job("lark", TOPIC, 300, "origin/lark", commit=second))
+
+
+def test_real_posts_counts_markup_and_sees_when_it_is_lost(capsys):
+    post = "---\ntitle: Logs\n---\n\nSee **this.** It is [here](#the-end).\n\n## The end\n\n![A log](log.png)\n"
+    Path("blogs/one").mkdir(parents=True)
+    Path("blogs/one/2019-04-07-logs.md").write_text(post)
+    Path("blogs/one/log.png").write_bytes(b"a picture")
+    asyncio.run(real_posts.main(real_posts.parser().parse_args(["blogs"])))
+    assert "| All | 1 of 1 | 0 of 2 | 0 of 0 | 0 of 1 | 0 of 1 | 0 of 0 | 0 of 1 | 0 of 1 |" in capsys.readouterr().out
+    broken = real_posts.markup_in("**速度。**工作 [见](#the-end)\n\n## 结尾\n")
+    assert not broken["emphasis"] and not broken["anchors"]

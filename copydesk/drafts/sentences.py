@@ -101,6 +101,7 @@ def _sentences_in(text: str) -> Iterator[tuple[int, int]]:
     splittable = _for_splitting(text, inlines)
     openers = {inline.end: inline.start for inline in inlines if _opens_sentence(inline, text)}
     closers = {inline.start: inline.end for inline in inlines if _closes_sentence(inline, text)}
+    closers |= {address.start: address.end for address in _addresses_of_numbers(inlines)}
     for start, end, is_label in _stretches(text, inlines):
         done = start
         for begin, stop in sentence_ranges(splittable[start:end]):
@@ -144,7 +145,14 @@ def _for_splitting(text: str, inlines: list[Inline]) -> str:
             changes.append(Splice(inline.start, inline.end, " " * len(inline.text)))
         elif inline.kind != "escape":
             changes.append(Splice(inline.start, inline.end, inline.text.translate(NO_STOPS).replace("\n", " ")))
-    return splice(text, changes)
+    return splice(splice(text, changes), _addresses_of_numbers(inlines))
+
+
+def _addresses_of_numbers(inlines: list[Inline]) -> list[Splice]:
+    """Blanks for the address in each link such as [12](…), since a sentence may end at the mark [12]."""
+    links = [inline for inline in inlines if inline.kind == "link" and inline.label.isdigit()]
+    ranges = [(link.start + len(f"[{link.label}]"), link.end) for link in links]
+    return [Splice(start, end, " " * (end - start)) for start, end in ranges]
 
 
 def _opens_sentence(inline: Inline, text: str) -> bool:

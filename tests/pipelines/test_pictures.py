@@ -127,3 +127,14 @@ def test_a_webp_loses_its_metadata():
 
     Path("shot.webp").write_bytes(webp(0b11100, (b"EXIF", WHERE), (b"XMP ", WHERE)))
     assert open_picture("shot.webp").data == webp(0b10000)
+
+
+def test_an_author_who_is_there_is_asked_for_the_caption(cli, model, shot, monkeypatch):
+    async def answer(_, question):
+        return "The queue at noon" if "cannot see shot.png" in question else ""
+
+    monkeypatch.setattr("copydesk.cli.terminal.Terminal.answer", answer)
+    model.on_picture = lambda request: request.send(400, {"error": {"message": "no images"}})
+    Path("post.md").write_text("# Queues\n\nI think queues stall.\n")
+    [source] = cli("adopt", "post.md", "-s", shot, "--gates").state.sources
+    assert source.text.startswith("![The queue at noon](assets/") and source.title.startswith("The author's caption")

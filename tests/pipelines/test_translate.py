@@ -73,6 +73,12 @@ def test_one_bad_sentence_is_flagged_and_stops_nothing(translate):
     assert "not translated" in run.state.draft.failing[0].reason
 
 
+def test_a_rough_amount_or_a_month_is_no_changed_figure(translate):
+    answers = {"April": ["4 月有数千个文件。"], "It": ["它在 6 月发布。", "它在 5 月发布。"]}
+    run = translate("April had thousands of files.\n\nIt came out in May.\n", answers)
+    assert run.text == "4 月有数千个文件。\n\n它在 5 月发布。\n"
+
+
 LINKS_TO_HEADINGS = """\
 Skip to [retries](#retry-settings), [limits][l] or <a href="#Whats-next">the end</a>, not `[a](#retry-settings)`.
 
@@ -124,6 +130,11 @@ def test_emphasis_works_without_the_spaces_of_english(translate, post, tag):
 def test_breaks_inside_a_sentence_are_kept(translate):
     run = translate("> Write the log,  \n> then write\n> the page,\\\n> then tell the client.\n")
     assert (run.html.count("<br />"), "&gt;" in run.html, "log" in run.html) == (2, False, False)
+
+
+def test_a_sentence_does_not_end_inside_a_link(translate):
+    run = translate("Is it a known issue (e.g. [107170](https://example.com/107170) )? It may be. [2](/two) Or not.\n")
+    assert '<a href="https://example.com/107170">107170</a>' in run.html and '<a href="/two">2</a>' in run.html
 
 
 def test_a_bare_address_ends_where_it_did(translate):
