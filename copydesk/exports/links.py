@@ -55,12 +55,12 @@ class Credits:
     def works(self) -> list[str]:
         """An entry for each work that is linked to. One that the author reworded stands in their words."""
         reworded: dict[str, list[str]] = {mark.place.source_id: [] for mark in self._linked}
-        sources = {mark.place.source_id: mark.place.source for mark in self._linked}
         for mark in self._linked:
             own_words = self._rewordings.of_place(mark.place)
             reworded[mark.place.source_id] += [own_words] if own_words else []
         own_entries = dict.fromkeys(entry for own in reworded.values() for entry in own)
-        return [*own_entries, *self._wording.listed(sources[id] for id, own in reworded.items() if not own)]
+        ours = [mark.place for mark in self._linked if not reworded[mark.place.source_id]]
+        return [*own_entries, *self._wording.listed(ours)]
 
     def links_below(self, span: Span, escape: Callable[[str], str] = str) -> str:
         """The linked references, as Markdown, for the caption of the table or code that ends with `span`."""

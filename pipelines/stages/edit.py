@@ -30,7 +30,7 @@ class Edit(Stage):
         editor = await self.hire(Editor)
         self.cuts_what_still_fails = editor.cuts_what_still_fails
         proposals: Proposals = []
-        if post.failing or not state.rounds:  # it polishes once, and after that only mends
+        if post.failing or len(state.rounds) < 2:  # it polishes two drafts, and after that only mends
             title, proposals = await editor.edit(post, state.open_sections, state.facts, state.agenda.settled)
             self.retitle(post, title)
         swaps = self.make_swaps(post, proposals)

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from copydesk.domain.evidence import Source
+from copydesk.domain.evidence import Heading, Source
 from copydesk.drafts.answers import read_draft
 from copydesk.exports import FORMATS, export
 from tests.exports.articles import NOTES, RECEIPTS, article, soup
@@ -119,8 +119,11 @@ def test_a_repository_is_listed_once():
     for span, file in zip(made.post.sentences, files, strict=True):
         file.is_code, file.lines = True, [(0, 1)]
         span.receipts = [file.receipt(0, 5)]
-    names = ", ".join(f"[`{name}.py`]({home}/blob/{commit}/{name}.py)" for name in "ab")
-    assert export(made, "markdown").text.endswith(f"\n\n- [kettle]({home}), at commit `bca6644`: {names}.\n")
+    files[0].headings = [Heading(0, "fill")]
+    assert export(made, "markdown").text.endswith(
+        f"## References\n\n- [kettle]({home}), at commit `bca6644`.\n"
+        f"- [`a.py`]({files[0].url}): [`fill`]({files[0].url}#L1).\n- [`b.py`]({files[1].url}).\n"
+    )
 
 
 def test_a_table_needs_no_caption_when_its_lead_in_links_the_same_place():
