@@ -49,26 +49,30 @@ class OfferFixes(Stage):
 
     async def __call__(self, x: Msg | None) -> Msg | None:
         """The hand-off passes through, as it does at a gate."""
-        if self.is_due:
-            taken = [erratum for erratum in self._unanswered() if await self._is_taken(erratum)]
-            self.run.import_edits()  # they may have edited the post meanwhile
-            self._apply(taken)
-            self.run.save()
+        if not self.is_due:
+            return x
+        replies = await self._replies()  # nothing is noted before the last, so an interruption loses no fix
+        self.run.import_edits()  # they may have edited the post meanwhile
+        for erratum, line in replies:
+            for stored in filter(erratum.is_same_as, self.state.errata):
+                stored.answer = "dismissed" if line.strip().lower() in DISMISSALS else "asked"
+        self._apply([erratum for erratum, line in replies if is_yes(line)])
+        self.run.save()
         return x
 
     def _unanswered(self) -> list[Erratum]:
         return [erratum for erratum in self.state.open_errata if not erratum.answer]
 
-    async def _is_taken(self, erratum: Erratum) -> bool:
-        report = [f"{erratum.label.title()} in “{erratum.shown_quote}”: {erratum.problem}", *erratum.details]
-        line = await ask_author(self.run.author, "\n  ".join(report) + f"\n{CHOICES}") if self.can_ask else None
-        if line is None:
-            self.can_ask = False
-            return False
-        for stored in self.state.errata:
-            if stored.is_same_as(erratum):
-                stored.answer = "dismissed" if line.strip().lower() in DISMISSALS else "asked"
-        return is_yes(line)
+    async def _replies(self) -> list[tuple[Erratum, str]]:
+        replies = []
+        for erratum in self._unanswered():
+            report = [f"{erratum.label.title()} in “{erratum.shown_quote}”: {erratum.problem}", *erratum.details]
+            line = await ask_author(self.run.author, "\n  ".join(report) + f"\n{CHOICES}")
+            if line is None:
+                self.can_ask = False
+                break
+            replies.append((erratum, line))
+        return replies
 
     def _apply(self, taken: list[Erratum]) -> None:
         """The fixes enter as the author's own edit would, and as one change that can be undone."""
