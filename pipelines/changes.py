@@ -2,6 +2,7 @@
 
 from agentscope.message import UserMsg
 
+from copydesk.domain.errata import Erratum
 from copydesk.domain.errors import BadInput
 from copydesk.domain.evidence import Fact, Findings, Receipt, Skipped
 from copydesk.domain.post import Post, Span
@@ -164,18 +165,29 @@ def numbered_failures(state: State) -> dict[int, Span]:
     return numbered
 
 
+def numbered_errors(state: State) -> dict[int, Erratum]:
+    """The same for the proved errors, which are listed after them."""
+    errors = {erratum.summary: erratum for erratum in state.proved_errors}
+    return {number: errors[words] for number, words in enumerate(state.conversation.numbered, 1) if words in errors}
+
+
 def vouch(state: State, numbers: list[int]) -> str:
     """Vouches for the open points `numbers`, and returns a line that says so."""
     failing, numbers = numbered_failures(state), list(dict.fromkeys(numbers))
-    unknown = [number for number in numbers if number not in failing]
+    errors = numbered_errors(state)
+    unknown = [number for number in numbers if number not in failing and number not in errors]
     if unknown or not (numbers and state.draft):
         named = f"is numbered '{unknown[0]}'" if unknown else "is left"
         raise BadInput(f"No failing sentence {named}. /points lists them.")
     for number in numbers:
-        state.draft.vouch(failing[number])
-        state.history.append(f"Author vouched for: {failing[number].plain}")
+        if number in errors:
+            state.note_answer(errors[number], "dismissed")
+            state.history.append(f"Author vouched for: {errors[number].shown_quote}")
+        else:
+            state.draft.vouch(failing[number])
+            state.history.append(f"Author vouched for: {failing[number].plain}")
     drop_code_requests(state)
-    left = [str(number) for number in failing if number not in numbers]
+    left = [str(number) for number in [*failing, *errors] if number not in numbers]
     still_open = f" Still open: {', '.join(left)}." if left else ""
     return f"You vouch for {', '.join(map(str, numbers))}.{still_open}"
 

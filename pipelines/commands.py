@@ -64,6 +64,7 @@ class Commands(Stage):
         if self.gate != "post" or not state.draft:
             return
         state.conversation.numbered = [wording(span) for span in state.draft.failing]
+        state.conversation.numbered += [erratum.summary for erratum in state.proved_errors]
         points = "".join(f"\n{number}. {point}" for number, point in enumerate(state.open_points, 1))
         risks = "".join(f"\n- {risk}" for risk in (state.review.risks if state.review else []))
         lists = [f"## {name}\n{items}\n" for name, items in (("Open points", points), ("Risks", risks)) if items]
@@ -169,7 +170,8 @@ class Commands(Stage):
             self.state.agenda.search(query)
 
     def do_accept(self, argument: str) -> None:
-        failing = changes.numbered_failures(self.state) if self.gate == "post" else {}
+        points = [*changes.numbered_failures(self.state), *changes.numbered_errors(self.state)]
+        failing = points if self.gate == "post" else []
         numbers = list(failing) if argument.lower() == "all" else _numbers_in(argument, failing)
         with self.run.undoable():
             self.run.emit(Event("note", changes.vouch(self.state, numbers)))

@@ -21,6 +21,7 @@ from copydesk.domain.post import Post, Section, Span
 from copydesk.domain.text import language_of
 from copydesk.pipelines.run import Run
 from copydesk.sources.dossier import Dossier
+from copydesk.sources.library import Library
 from copydesk.state.state import State
 
 MOST_CLAIMS = 40  # of one diagram
@@ -78,12 +79,12 @@ def has_reviewer(settings: Settings) -> bool:
     return not settings.endpoint(Reviewer.role).small
 
 
-async def find_errata(run: Run, markdown: str, post: Post) -> list[Erratum]:
+async def find_errata(run: Run, markdown: str, post: Post, with_sources: bool = True) -> list[Erratum]:
     """The Reviewer's reading of `markdown`, which is the text of `post`."""
     if not has_reviewer(run.settings):
         return []
     reviewer = await _hire_reviewer(run)
-    dossier = Dossier(run.library)
+    dossier = Dossier(run.library if with_sources else Library([]))
     if dossier.tokens > reviewer.reading_limit:
         dossier = dossier.favouring(hit for span in post.spans for hit in run.library.search(span.plain, 1))
     return await reviewer.review(markdown, dossier)

@@ -75,6 +75,10 @@ class Erratum(BaseModel):
     def as_doubt(self) -> "Erratum":
         return self.model_copy(update={"proof": "none", "evidence": []})
 
+    def without_reasons(self) -> "Erratum":
+        """Only the post's own words, for where the reasons would publish something private."""
+        return self.model_copy(update={"problem": "", "fix": self.quote, "evidence": []})
+
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(exclude={"prefix", "suffix", "answer"})
 

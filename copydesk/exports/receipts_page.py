@@ -108,7 +108,7 @@ class _Page:
         for erratum in self.article.errata:
             rests_on_notes = any(item.source in self.notes for item in erratum.evidence)
             if rests_on_notes or private & _runs_of_words(" ".join([erratum.problem, *erratum.details])):
-                erratum = erratum.model_copy(update={"problem": "", "fix": erratum.quote, "evidence": []})
+                erratum = erratum.without_reasons()
             errata.append(erratum)
         return errata
 

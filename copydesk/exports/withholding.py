@@ -31,11 +31,15 @@ def on_the_record(article: Article) -> Article:
         if span.example:
             span.example.reason = unless_revealing(span.example.reason)
             span.example.output = off_record.masked(span.example.output)
+    errata = [
+        erratum if unless_revealing(" ".join([erratum.summary, *erratum.details])) else erratum.without_reasons()
+        for erratum in article.errata
+    ]
     suggested = {
         "suggested_description": unless_revealing(article.suggested_description),
         "suggested_tags": list(filter(unless_revealing, article.suggested_tags)),
     }
-    return article.model_copy(update={"post": post, "sources": list(sources.values()), **suggested})
+    return article.model_copy(update={"post": post, "sources": list(sources.values()), "errata": errata, **suggested})
 
 
 def refuse_to_leak(article: Article, exported: Exported) -> None:

@@ -224,6 +224,10 @@ class State(Brief):
         return [erratum for erratum in standing(errata, self.draft) if erratum.answer != "dismissed"]
 
     @property
+    def proved_errors(self) -> list[Erratum]:
+        return [erratum for erratum in self.open_errata if erratum.is_proved]
+
+    @property
     def open_points(self) -> list[str]:
         """What a person still has to look at, each once. Failing sentences come first, as `/accept` counts them."""
         if not self.draft:
@@ -232,7 +236,7 @@ class State(Brief):
         for span in self.draft.failing:
             what = f"failed: {span.example.label}" if span.example else f"{span.verdict}: {span.plain}"
             points.append(f"{what} ({span.reason})")
-        points += [f"error: {erratum.summary}" for erratum in self.open_errata if erratum.is_proved]
+        points += [f"error: {erratum.summary}" for erratum in self.proved_errors]
         secret = self.conversation.off_record.found_in(self.draft.join()) if self.conversation.off_record.words else ""
         if secret:
             points.append(f"“{secret}” is off the record, and your own text has it")
@@ -246,6 +250,10 @@ class State(Brief):
     def become(self, other: "State") -> None:
         """Takes on the values of `other` in place, since the stages of a run all hold this one object."""
         vars(self).update(vars(other))
+
+    def note_answer(self, erratum: Erratum, answer: Literal["asked", "dismissed"]) -> None:
+        for stored in filter(erratum.is_same_as, self.errata):
+            stored.answer = answer
 
     def add_asset(self, asset: Asset) -> None:
         self.assets = [*(other for other in self.assets if other.path != asset.path), asset]

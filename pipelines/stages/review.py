@@ -27,10 +27,12 @@ class FindErrata(Stage):
         if not has_reviewer(self.run.settings):
             return ["a small model gives no such reading"]
         answers = {erratum.quote: erratum.answer for erratum in state.errata}
-        state.errata = await find_errata(self.run, post.join(), post)
+        # The Critic has held the team's post against the sources, so a refresh need not pay for reading them again.
+        with_sources = state.is_adopted or bool(state.errata)
+        state.errata = await find_errata(self.run, post.join(), post, with_sources)
         for erratum in state.errata:
             erratum.answer = answers.get(erratum.quote, "")
-        proved = sum(erratum.is_proved for erratum in state.open_errata)
+        proved = len(state.proved_errors)
         return [counted(proved, "proved error"), counted(len(state.open_errata) - proved, "doubt")]
 
 
@@ -54,8 +56,7 @@ class OfferFixes(Stage):
         replies = await self._replies()  # nothing is noted before the last, so an interruption loses no fix
         self.run.import_edits()  # they may have edited the post meanwhile
         for erratum, line in replies:
-            for stored in filter(erratum.is_same_as, self.state.errata):
-                stored.answer = "dismissed" if line.strip().lower() in DISMISSALS else "asked"
+            self.state.note_answer(erratum, "dismissed" if line.strip().lower() in DISMISSALS else "asked")
         self._apply([erratum for erratum, line in replies if is_yes(line)])
         self.run.save()
         return x

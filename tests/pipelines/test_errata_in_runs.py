@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from copydesk import Desk
+from copydesk import Desk, exports
+from copydesk.pipelines.publish import article_of
 from tests.answers import answer
 from tests.cli.test_errata import POST, SUMS, TYPO, reporting
 
@@ -56,6 +57,12 @@ def test_piped_lines_never_take_a_fix(cli, model):
     assert run.code == 0 and "36 jobs" in run.final and "Take the fix" not in run.out
 
 
+def test_accept_dismisses_an_error(cli, model):
+    reporting(model, SUMS)
+    run = cli("adopt", "post.md", typed=["/accept 1", "/auto"])
+    assert (run.code, run.state.open_errata, run.state.draft.join()) == (0, [], POST)
+
+
 def test_the_author_takes_or_skips_each_fix_and_can_undo_it(cli, model):
     reporting(model, SUMS, TYPO | {"proof": "none"})
     author = Person("", "y")
@@ -88,14 +95,15 @@ def test_a_refresh_that_patches_the_post_has_it_read_again(cli, model):
     assert len(model.asked("reviewer")) == 2
 
 
-def test_the_page_keeps_the_authors_notes_out_of_an_erratum(model):
-    from copydesk import exports
-    from copydesk.pipelines.publish import article_of
-
+@pytest.mark.parametrize("private", ["notes", "off the record"])
+def test_the_page_keeps_what_is_private_out_of_an_erratum(model, private):
     Path("manual.md").write_text("Our pager says that two batches are 24 jobs.")
     reporting(model, SUMS | {"proof": "source", "contradicted_by": "Our pager says that two batches are 24"})
     state = asyncio.run(Desk().adopt("post.md", ["manual.md"]))
-    state.sources[0].kind = "author"
+    if private == "notes":
+        state.sources[0].kind = "author"
+    else:
+        state.conversation.off_record.add("pager")
     page = exports.export(article_of(state), "html", None).text
     errata = page[page.index('class="failures errata"') :].partition("</section>")[0]
     assert "36 jobs" in errata and "pager" not in errata and "Twice" not in errata

@@ -100,7 +100,8 @@ def test_a_changed_figure_is_mended_from_its_passage_alone(written, cli, model):
     assert (after.code, after.final) == (0, before.final.replace("45 days", "60 days"))
     assert f"-{KEEPS}\n+{KEEPS.replace('45', '60')}" in after.out
     assert [request.role for request in model.requests] == ["fact_checker", "updater", "fact_checker", "reviewer"]
-    assert not any("<dossier>" in request.prompt or "Zstandard" in request.prompt for request in model.requests)
+    assert not any("<dossier>" in request.prompt for request in model.requests)
+    assert [request.role for request in model.requests if "Zstandard" in request.prompt] == ["reviewer"]
     assert_true_evidence(after)
     assert not any("45" in fact.text for fact in after.state.facts)
     revised = cli("revise", "latest", "shorter", "--section", 1, "--auto")
