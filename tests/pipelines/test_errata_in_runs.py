@@ -103,7 +103,7 @@ def test_the_page_keeps_what_is_private_out_of_an_erratum(model, private):
     if private == "notes":
         state.sources[0].kind = "author"
     else:
-        state.conversation.off_record.add("pager")
+        state.conversation.off_record.add(["pager"])
     page = exports.export(article_of(state), "html", None).text
     errata = page[page.index('class="failures errata"') :].partition("</section>")[0]
     assert "36 jobs" in errata and "pager" not in errata and "Twice" not in errata

@@ -158,11 +158,8 @@ def test_check_follows_a_source_that_was_edited(cli, model):
         Path("source.md").write_text(f"{opening}The log holds 40 records at most.")
         result = cli("check", "post.md", "-s", "source.md", "--json").json
         (receipt,) = result["sentences"][0]["receipts"]
-        assert (receipt["source"], receipt["start"], len(model.requests)) == (
-            result["sources"][0]["id"],
-            len(opening),
-            1,
-        )
+        assert (receipt["source"], receipt["start"]) == (result["sources"][0]["id"], len(opening))
+        assert len(model.asked("fact_checker")) == 1
 
 
 def test_a_report_that_answers_nothing_stops_and_says_so(cli):
