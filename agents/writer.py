@@ -29,7 +29,7 @@ LENGTH_TRIES = 2
 TOOL_CALLS_A_DRAFT, TOOL_CALLS_A_REVISION = 6, 3
 TURNS_WHEN_RUNNING = 25  # how many more calls the whole team makes when it can run code
 # Shares of the length. They aim low, since word processors also count headings and Chinese punctuation.
-AIM = {"en": 0.96, "zh": 0.95}
+AIM = {"en": 0.95, "zh": 0.95}
 LEEWAY = {"en": (0.92, 1.02), "zh": (0.92, 0.99)}
 READINGS = 8  # of the dossier after its first: three Researchers, the Outliner, and Writer and Critic twice
 

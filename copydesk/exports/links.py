@@ -71,10 +71,10 @@ class Credits:
         has_linked = False
         for span in mark.spans:
             for link in span.links:
-                agreed = tuple(receipt for receipt in _quotes_for(span, mark) if any(map(receipt.overlaps, link.cited)))
-                phrase = self._first_free(span, _occurrences(link.words, span.text)) if agreed else None
+                is_backed = any(quote.overlaps(cited) for quote in _quotes_for(span, mark) for cited in link.cited)
+                phrase = self._first_free(span, _occurrences(link.words, span.text)) if is_backed else None
                 if phrase:
-                    self._link(span, phrase, mark, mark.place.link_to(agreed))
+                    self._link(span, phrase, mark, mark.place.link_to(_linked_quotes(span, link.cited, mark)))
                     has_linked = True
         return has_linked
 
@@ -125,6 +125,14 @@ class Credits:
 def _quotes_for(span: Span, mark: Mark) -> tuple[Receipt, ...]:
     """Those of the mark's quotes that back this one sentence."""
     return tuple(receipt for receipt in mark.place.receipts if any(map(receipt.overlaps, span.receipts)))
+
+
+def _linked_quotes(span: Span, cited: list[Receipt], mark: Mark) -> tuple[Receipt, ...]:
+    """What a link of the Writer's leads to. In code, the judge's quotes may be single lines, so it is the passage."""
+    if mark.place.source.is_code:
+        own = [passage for passage in cited if passage.source == mark.place.source_id]
+        return tuple(passage for passage in own if any(map(passage.overlaps, span.receipts)))
+    return tuple(quote for quote in _quotes_for(span, mark) if any(map(quote.overlaps, cited)))
 
 
 def _occurrences(words: str, sentence: str) -> Iterator[Phrase]:

@@ -188,3 +188,17 @@ def test_ten_times_the_post_takes_ten_times_the_work(to, citations):
 
     work_for(1)  # what is loaded on first use
     assert work_for(200) <= 11 * work_for(20)
+
+
+def test_a_link_into_code_takes_in_the_whole_passage_that_the_writer_meant():
+    url = "https://github.com/ada/kettle/blob/main/a.js"
+    file = Source.of("function make() {\n" + "  // …\n" * 12 + "  const queue = [];\n}", "a", "/my/a.js", url)
+    file.is_code, file.lines = True, [(0, 1)]
+    made = article("# T\n\nText.\n", sources=[file])
+    (span,) = made.post.sections[0].spans = read_draft("It holds [a queue](p1).", "")
+    span.cited = span.links[0].cited = [file.receipt(0, len(file.text))]
+    span.verdict, span.receipts = (
+        "supported",
+        [file.receipt(0, 17), file.receipt(len(file.text) - 19, len(file.text) - 2)],
+    )
+    assert f"It holds [a queue]({url}#L1-L15)." in export(made, "markdown").text
