@@ -6,7 +6,12 @@ import re
 from tests.answers.text import filler
 from tests.answers.tools import call, results
 
-BRIEFS = {"agent": "I need a technical blog post.", "post_judge": "You are the editor of a respected"}
+BRIEFS = {
+    "agent": "I need a technical blog post.",
+    "post_judge": "You are the editor of a respected",
+    "story_author": "You are an engineer who is having a blog post written",
+    "story_judge": "You audit a first-person post",
+}
 
 
 def agent(body, task):
@@ -25,3 +30,17 @@ def post_judge(body, task):
         return call("run", command="find A B -type f -print -exec cat {} ';'; ls sources")
     marks = {"A": {"score": 9}, "B": {"score": 4, "misleading": ["It came second."]}}
     return json.dumps(marks | {"publish": "A", "margin": "clearly", "reasons": "It came first."})
+
+
+def story_author(body, task):
+    """Tells the first fact on its sheet."""
+    return "Actually " + re.search(r"(?m)^1\. (.*)", task)[1]
+
+
+def story_judge(body, task):
+    """Finds the facts that stand in the post word for word."""
+    sheet, _, post = task.partition("<post>")
+    facts = [
+        int(number) for number, fact in re.findall(r"(?m)^(\d+)\. (.*)", sheet) if fact in post.partition("</post>")[0]
+    ]
+    return json.dumps({"facts": facts, "invented": [], "true_but_flagged": [], "leaked": [], "figure_is_wrong": False})
