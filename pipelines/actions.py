@@ -33,7 +33,7 @@ from copydesk.domain.post import Post, Section
 from copydesk.domain.text import counted, one_line, sentence_ranges
 from copydesk.drafts.parsing import parse_spans
 from copydesk.drafts.patches import digest_of
-from copydesk.edits.replacing import replace_text
+from copydesk.edits.replacing import is_same_but_for_figures, replace_text
 from copydesk.pipelines import changes
 from copydesk.pipelines.authors_word import cut_off_record
 from copydesk.pipelines.run import Run
@@ -50,7 +50,7 @@ COPY_FILES = {"summary": "summary.md", "social": "social.md", "newsletter": "new
 # Labels and numbers mean the post that the Host saw, and a correction mends only what the others have left.
 ORDER = (Vouch, Change, Replace, Set, Withdraw, Record, Withhold, Prefer, Read, Copy, Undo)
 LIVE_MARKUP = re.compile(r"<[^\s>]*|\]\([^)]*|\]:.*|\w+://\S+|\{[{%]")
-TOO_COMMON = re.compile(r"\d{1,2}|[ -~]?")  # to be a giveaway
+TOO_COMMON = re.compile(r"\d{1,2}|[ -~]?")  # to stand for one thing
 
 
 class Actions:
@@ -92,7 +92,7 @@ class Actions:
 
     def _change(self, action: Change) -> str:
         state = self.state
-        order = one_line(f"{action.words} ({action.brief})" if action.brief else action.words)
+        order = f"{action.words} ({action.brief})" if action.brief else action.words
         if action.role == "researcher" and state.is_adopted:
             raise BadInput("The author's own post has no research to do again.")
         if action.role == "researcher":
@@ -128,7 +128,10 @@ class Actions:
     def _replace(self, action: Replace) -> str:
         post = self._post
         self._refuse_unasked_markup(action.new, action.old)
-        renamed = replace_text(post, action.old, action.new, action.everywhere)
+        typed = figures_in(" ".join(self.state.conversation.new_lines))
+        new_figures = figures_in(action.new) - figures_in(action.old)
+        is_their_figure = is_same_but_for_figures(action.old, action.new) and new_figures <= typed
+        renamed = replace_text(post, action.old, action.new, action.everywhere, keep_vouching=is_their_figure)
         for request in self.state.agenda.requests:
             request.blocks = [renamed.get(digest, digest) for digest in request.blocks]
         changes.follow_draft(self.state)
@@ -146,7 +149,7 @@ class Actions:
         conversation = self.state.conversation
         statement = self._statement(action.words)
         if action.replaces:
-            self._correct(action.replaces, statement.words)
+            statement.corrects = self._correct(action.replaces, statement.words)
         if statement not in conversation.statements:
             conversation.statements.append(statement)
         return (
@@ -166,16 +169,22 @@ class Actions:
                 return Statement(words=turn.text[ranges[0][0] : ranges[-1][1]], question=question)
         raise _not_said(words)
 
-    def _correct(self, wrong: str, right: str) -> None:
-        """Strikes `wrong` out of the notes and the earlier statements."""
+    def _correct(self, wrong: str, right: str) -> str:
+        """Strikes `wrong` out of the notes and the earlier statements. Returns the sentence that had it, if one did."""
         state, pattern = self.state, pattern_of([wrong])
-        earlier = [statement for statement in state.conversation.statements if pattern.search(statement.words)]
-        for statement in earlier:
+        statements = state.conversation.statements
+        texts = [state.notes, *(statement.words for statement in statements)]
+        sentences = [text[start:end] for text in texts for start, end in sentence_ranges(text)]
+        mistaken = [sentence for sentence in sentences if pattern.search(sentence)]
+        if len(mistaken) > 1 and TOO_COMMON.fullmatch(wrong.strip()):
+            raise BadInput(f"“{wrong}” stands in several of their sentences. Give it with the word beside it.")
+        for statement in statements:
             statement.words = pattern.sub(CORRECTED, statement.words)
         if pattern.search(state.notes):
             state.conversation.corrected.append(wrong)
         if state.draft:
             self._mend_figures(state.draft, wrong, right)
+        return pattern.sub("…", mistaken[-1]) if mistaken else ""
 
     def _mend_figures(self, post: Post, wrong: str, right: str) -> None:
         """Sends the Writer each sentence that has the wrong figure on the author's word, pinned or not."""

@@ -5,6 +5,7 @@ from copydesk.domain.off_record import WITHHELD, OffRecord
 from copydesk.domain.post import Post, Span, cut_span, text_of
 from copydesk.domain.text import one_line
 from copydesk.sources.notes import notes_as_source
+from copydesk.state.conversation import Statement
 from copydesk.state.state import State
 
 TITLE = {"en": "What the author told us", "zh": "作者自述"}
@@ -32,17 +33,23 @@ def _told(state: State) -> tuple[Source, list[Fact]]:
     hidden = state.conversation.off_record.hidden
     text, places = "", []
     for statement in state.conversation.statements:
-        question, words = hidden(statement.question), one_line(hidden(statement.words))
-        text += f"## Asked: {question}\n\n" if question else "## Unasked\n\n"
-        places.append((question, len(text), len(text) + len(words)))
+        occasion, words = hidden(_occasion_of(statement)), one_line(hidden(statement.words))
+        text += f"## {occasion}\n\n"
+        places.append((occasion, len(text), len(text) + len(words)))
         text += f"{words}\n\n"
     source = Source.of(text, TITLE[state.lang], TOLD, kind="author")
     facts = []
-    for question, start, end in places:
+    for occasion, start, end in places:
         receipt = source.receipt(start, end)
-        asked = f"Asked “{question}”, the author" if question else "The author"
-        facts.append(Fact(text=f"{asked} said: {receipt.quote}", receipts=[receipt]))
+        facts.append(Fact(text=f"The author said: {receipt.quote} ({occasion})", receipts=[receipt]))
     return source, facts
+
+
+def _occasion_of(statement: Statement) -> str:
+    """What a short statement, such as "It was 47 minutes", needs in order to be understood."""
+    if statement.corrects:
+        return f"Correcting: {one_line(statement.corrects)}"
+    return f"Asked: {statement.question}" if statement.question else "Unasked"
 
 
 def _add_facts(state: State, facts: list[Fact]) -> None:

@@ -4,7 +4,7 @@ from agentscope.message import UserMsg
 
 from copydesk.domain.errata import Erratum
 from copydesk.domain.errors import BadInput
-from copydesk.domain.evidence import Fact, Findings, Receipt, Skipped
+from copydesk.domain.evidence import TOLD, Fact, Findings, Receipt, Skipped
 from copydesk.domain.post import Post, Span
 from copydesk.domain.text import one_line
 from copydesk.drafts.alignment import wording
@@ -288,6 +288,8 @@ def drop_source(state: State, id: str, reason: str) -> None:
 
     source = next(source for source in state.sources or [] if source.id == id)
     state.sources = [other for other in state.sources or [] if other is not source]
+    if source.location == TOLD:
+        state.conversation.statements = []
     state.skipped.append(Skipped(location=source.location, reason=one_line(reason)))
     drop_facts(state, {fact.id for fact in state.facts if fact.receipts and not others(fact.receipts)})
     for fact in state.facts:

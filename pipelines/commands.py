@@ -19,8 +19,7 @@ from copydesk.pipelines.undo import restore_at_gate
 from copydesk.sources.reader import located
 from copydesk.sources.web.search import check_backend
 from copydesk.state.conversation import GateName
-from copydesk.state.stage_files import explained, explained_sentence, short_view, stage_views
-from copydesk.state.state import State
+from copydesk.state.stage_files import explained, explained_sentence, stage_views
 
 HELP = """\
 | Type | To |
@@ -49,14 +48,16 @@ class Commands(Stage):
         super().__init__(run)
         self.gate = gate
         self.stage = changes.STAGE_AT[gate]
-        self.seen = ""  # the view, as the author last saw it
+        self.seen = ""  # the stage's whole result, when the author last saw it
         self.steps_seen = -1  # how many steps the run had taken then
+        self.risks_seen: list[str] = []
 
-    def view(self, state: State) -> str:
-        return short_view(state, self.stage) if self.run.has_host else stage_views(state)[self.stage]
+    @property
+    def result(self) -> str:
+        return stage_views(self.state)[self.stage]
 
     def mark_as_seen(self) -> None:
-        self.seen, self.steps_seen = self.view(self.state), len(self.state.history)
+        self.seen, self.steps_seen = self.result, len(self.state.history)
 
     def list_points(self) -> None:
         """Numbers the open points afresh. The numbers hold until they are listed again."""
@@ -66,7 +67,9 @@ class Commands(Stage):
         state.conversation.numbered = [wording(span) for span in state.draft.failing]
         state.conversation.numbered += [erratum.summary for erratum in state.proved_errors]
         points = "".join(f"\n{number}. {point}" for number, point in enumerate(state.open_points, 1))
-        risks = "".join(f"\n- {risk}" for risk in (state.review.risks if state.review else []))
+        new_risks = [risk for risk in (state.review.risks if state.review else []) if risk not in self.risks_seen]
+        self.risks_seen += new_risks
+        risks = "".join(f"\n- {risk}" for risk in new_risks)
         lists = [f"## {name}\n{items}\n" for name, items in (("Open points", points), ("Risks", risks)) if items]
         if lists:
             self.say("\n".join(lists))
@@ -88,12 +91,14 @@ class Commands(Stage):
         self.say(HELP)
 
     def do_show(self, _: str) -> None:
-        self.say(stage_views(self.state)[self.stage])
+        self.say(self.result)
+        self.risks_seen = []
         self.list_points()
 
     def do_points(self, _: str) -> None:
         if not (self.state.open_points or self.state.review and self.state.review.risks):
             self.run.emit(Event("note", "There are no open points."))
+        self.risks_seen = []
         self.list_points()
 
     def do_told(self, _: str) -> None:
@@ -137,7 +142,7 @@ class Commands(Stage):
 
     def do_diff(self, _: str) -> None:
         folder = self.run.folder
-        now = stage_views(self.state)[self.stage]
+        now = self.result
         snapshots = folder.snapshots()
         before = stage_views(folder.load(snapshots[-1]))[self.stage] if snapshots else ""
         first_round = folder.path / f"{self.stage}.1.md"
@@ -147,9 +152,11 @@ class Commands(Stage):
 
     def do_undo(self, _: str) -> None:
         restore_at_gate(self.run, "undo")
+        self.run.emit(Event("note", "The last change is taken back."))
 
     def do_redo(self, _: str) -> None:
         restore_at_gate(self.run, "redo")
+        self.run.emit(Event("note", "The change is made again."))
 
     def do_unpin(self, _: str) -> None:
         with self.run.undoable():

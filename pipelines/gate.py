@@ -13,6 +13,7 @@ from copydesk.pipelines.hosting import Converse
 from copydesk.pipelines.run import Run
 from copydesk.pipelines.supervisor import decide_next_agent, open_gate
 from copydesk.state.conversation import GateName
+from copydesk.state.stage_files import short_view
 
 YES = r"ok(ay)?|y(es|ep|eah)?|sure|go( on| ahead)?|好的?|可以了?|行|没问题|同意|是的?|确认"  # may answer a question
 PRAISE = r"lgtm|looks (good|great|fine)( to me)?|(very )?good|great|fine|perfect|approved?|thanks|👍|很好|通过|不错"
@@ -29,6 +30,7 @@ class Gate(Commands):
         super().__init__(run, gate)
         self.host = Converse(run)
         self._has_greeted = False
+        self._findings_seen = ""  # in short, and so without what the author adds to them in the interview
         self._turns_at_start = len(run.state.conversation.turns)
         if gate == "post" and (run.state.agenda.has_feedback_waiting or run.state.conversation.unanswered):
             self.seen = run.state.markdown  # a post that they have read already is not shown whole again
@@ -72,14 +74,16 @@ class Gate(Commands):
 
     def show(self) -> None:
         """Shows the result once, and after that only what has changed."""
-        view = self.view(self.state)
-        has_worked = self.steps_seen != len(self.state.history)
-        if view == self.seen and not has_worked:
+        state, has_host = self.state, self.run.has_host
+        result = self.result
+        is_told_only = self.gate == "research" and short_view(state, self.stage) == self._findings_seen and has_host
+        if self.steps_seen == len(state.history) and (result == self.seen or is_told_only):
             return
-        if self.seen and (self.gate == "post" or self.run.has_host):
-            self.run.emit(Event("diff", diff_of(self.seen, view)))
+        if self.seen and (self.gate == "post" or self.gate == "outline" and has_host):
+            self.run.emit(Event("diff", diff_of(self.seen, result)))
         else:
-            self.say(view)
+            self._findings_seen = short_view(state, self.stage)
+            self.say(self._findings_seen if has_host else result)
         self.mark_as_seen()
         self.list_points()
         more = "talk to the Host" if self.run.has_host else "type feedback"

@@ -89,6 +89,7 @@ class Converse(Stage):
 
     async def host(self, remark: str = "") -> Host:
         host = await self.run.hire(Host)
+        await host.hear("the conversation begins here.")
         await host.remember(self.state.conversation.turns)
         if remark:
             await host.hear(remark)
@@ -143,9 +144,8 @@ class Converse(Stage):
         return gaps
 
     async def say(self, turn: Turn, actions: Actions | None = None) -> None:
-        """Shows the turn and stores it. The author's line counts as answered only once all is done."""
+        """Stores the turn and shows it. The author's line counts as answered only once all is done."""
         conversation = self.state.conversation
-        self.run.emit(Event("said", turn.text))
         if turn.text or turn.done:
             conversation.turns.append(turn)
             await self.run.user.observe(messages_of(turn)[0])
@@ -157,6 +157,7 @@ class Converse(Stage):
         self.run.save()
         for line in turn.done:
             self.run.emit(Event("note", line))
+        self.run.emit(Event("said", turn.text))  # last, so that a question stands above the prompt
 
     async def offer_house_style(self, rules: list[str]) -> None:
         runs_dir = self.run.folder.path.parent

@@ -38,6 +38,7 @@ class Statement(BaseModel):
 
     words: str
     question: str = ""  # that it answers
+    corrects: str = ""  # the earlier sentence that it mends, without the wrong words
 
 
 class Conversation(BaseModel):

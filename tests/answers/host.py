@@ -16,9 +16,13 @@ def acting(*actions, say="Done."):
 def line_of(body):
     """The author's last line. Messages of one role are joined, so it may follow the task or a remark."""
     for message in reversed(body["messages"]):
-        said = (message["content"] or "").rpartition("</task>")[2] if message["role"] == "user" else ""
+        said = (
+            (message["content"] or "").rpartition("the conversation begins here.)")[2]
+            if message["role"] == "user"
+            else ""
+        )
         said = "\n\n".join(part for part in said.split("\n\n") if not part.startswith(FROM_COPYDESK))
-        said = re.sub(r"(?s)\A\s*You may make \d+ tool calls.*\n\n", "", said).strip()
+        said = said.strip()
         if said:
             return said
     return ""

@@ -120,7 +120,7 @@ def test_a_correction_reaches_a_sentence_that_they_had_accepted(cli, write, mode
     line = "Our outage lasted 47 minutes."
     script(model, {line: acting({"do": "record", "words": line, "replaces": "43 minutes"}, *edits)})
     run = cli("resume", typed=["/accept 1", line, ""])
-    assert "43" not in run.final and "copydesk: accept" not in run.final
+    assert "43" not in run.final and ("copydesk: accept" in run.final) == bool(edits)
     assert (f"{line} " in run.final) == bool(edits) and not run.state.draft.failing
 
 
@@ -130,6 +130,7 @@ def test_a_later_statement_replaces_an_earlier_one_and_the_notes(write, model):
     script(model, {line: acting({"do": "record", "words": line, "replaces": "43 minutes"})})
     run = write("--notes", "notes.md", typed=["Actually those 43 minutes hurt.", line, "/auto"])
     assert "43 minutes" not in model.asked("writer")[-1].prompt and line in model.asked("writer")[-1].prompt
+    assert "## Correcting: Actually those … hurt." in run.state.sources[-1].text
     assert "Changed since" not in run.out and "The pager never rang" in run.state.notes
 
 
