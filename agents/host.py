@@ -133,7 +133,7 @@ class Host(Role):
         """Its next turn. `on_words` hears an answer as it grows, unless actions come with it, which may be refused."""
 
         def read(answer: Answer) -> Reply:
-            reply = _reply_in(unescaped(answer.text))
+            reply = _reply_in(answer.text)
             if not (reply.text or reply.actions or may_pass):
                 raise ValueError("the author is waiting for an answer")
             return reply
@@ -170,8 +170,9 @@ def messages_of(turn: Turn) -> list[Msg]:
 
 
 def _reply_in(answer: str) -> Reply:
+    """A source's own `<actions>` reaches the Host escaped, so quoting it orders nothing."""
     found = ACTIONS.search(answer)
     if not found and "<actions" in answer:
         raise ValueError("<actions> is not closed")
-    actions = ACTION_LIST.validate_json(found[1]) if found else []
-    return Reply(SILENCE.sub("", ACTIONS.sub("", answer)).strip(), actions)
+    actions = ACTION_LIST.validate_json(unescaped(found[1])) if found else []
+    return Reply(unescaped(SILENCE.sub("", ACTIONS.sub("", answer))).strip(), actions)

@@ -43,10 +43,14 @@ from copydesk.sources.reader import located
 from copydesk.sources.web.search import check_backend
 from copydesk.state.agenda import Request
 from copydesk.state.conversation import CORRECTED, QUESTION_MARKS, GateName, Statement
-from copydesk.state.state import State
 from copydesk.store.folder import write_atomically
 
 COPY_FILES = {"summary": "summary.md", "social": "social.md", "newsletter": "newsletter.md"}
+CITATIONS_SET = {
+    "none": "The post and its exports now have no citations. The receipts are kept.",
+    "links": "Exports will cite with links. final.md keeps its footnotes.",
+    "footnotes": "The post and its exports now cite with footnotes.",
+}
 # Labels and numbers mean the post that the Host saw, and a correction mends only what the others have left.
 ORDER = (Vouch, Change, Replace, Set, Withdraw, Record, Withhold, Prefer, Read, Copy, Undo)
 LIVE_MARKUP = re.compile(r"<[^\s>]*|\]\([^)]*|\]:.*|\w+://\S+|\{[{%]")
@@ -187,8 +191,19 @@ class Actions:
         return pattern.sub("…", mistaken[-1]) if mistaken else ""
 
     def _mend_figures(self, post: Post, wrong: str, right: str) -> None:
-        """Sends the Writer each sentence that has the wrong figure on the author's word, pinned or not."""
+        """Sends the Writer each sentence that has the wrong figure on the author's word, pinned or not.
+
+        The description and any saved copy that have it are withdrawn.
+        """
         state, figures, pattern = self.state, figures_in(wrong, small_words=False), pattern_of([wrong])
+
+        def has_figure(text: str) -> bool:
+            return bool(figures & figures_in(text))
+
+        if has_figure(state.description):
+            state.description = ""
+        self.afterwards.append(partial(self._put_away_copy, has_figure, "the figure that you corrected"))
+
         own = {source.id for source in state.documents if source.kind == "author"}
         requests = []
         for number, section in enumerate(post.sections):
@@ -196,7 +211,7 @@ class Actions:
                 for span in block.sentences:
                     quotes = [receipt.quote for receipt in span.receipts if receipt.source in own]
                     is_their_word = span.is_vouched or any(map(pattern.search, quotes))
-                    if is_their_word and figures & figures_in(span.plain):
+                    if is_their_word and has_figure(span.plain):
                         span.pinned = False
                         change = f"Correct “{span.plain}”. The author now says: {right}"
                         requests.append(Request(section=number, change=change, by="author", blocks=[digest_of(block)]))
@@ -208,19 +223,20 @@ class Actions:
         said = [turn.text for turn in state.conversation.turns if turn.speaker == "author"]
         words = words_of_secret(Secret(words=action.words, giveaways=action.giveaways), [*said, state.notes])
         state.conversation.off_record.add(words)
-        self.afterwards.append(self._put_away_leaking_copy)
+        self.afterwards.append(partial(self._put_away_copy, state.conversation.off_record.is_revealed_by, "a secret"))
         cut = cut_off_record(state, even_pinned=True)
         cuts = f" Cut {counted(len(cut), 'sentence')} from the post." if cut else ""
         return f"Off the record: {'; '.join(words)}{cuts}"
 
-    def _put_away_leaking_copy(self) -> None:
+    def _put_away_copy(self, has_fault: Callable[[str], bool], fault: str) -> None:
+        """Copy that was saved earlier must not be taken for ready to publish."""
         folder = self.run.folder
         for name in COPY_FILES.values():
             path = folder.path / name
-            if path.exists() and self.state.conversation.off_record.is_revealed_by(_text_of(path.read_bytes())):
+            if path.exists() and has_fault(path.read_text(encoding="utf-8", errors="replace")):
                 kept = folder.keep(name)
                 path.unlink()
-                self.run.emit(Event("warning", f"{name} told something that is off the record. It is now {kept}."))
+                self.run.emit(Event("warning", f"{name} has {fault}, so it is now {kept}. Ask for it again."))
 
     async def _check_vouching(self, action: Vouch, host: Host) -> None:
         conversation = self.state.conversation
@@ -327,13 +343,6 @@ class Actions:
     _redo = _undo
 
 
-CITATIONS_SET = {
-    "none": "The post and its exports now have no citations. The receipts are kept.",
-    "links": "Exports will cite with links. final.md keeps its footnotes.",
-    "footnotes": "The post and its exports now cite with footnotes.",
-}
-
-
 def words_of_secret(secret: Secret, texts: list[str]) -> list[str]:
     """The passage as the author wrote it in one of `texts`, and the names and figures that would give it away."""
     passage = [_verbatim(secret.words, texts)] if secret.words.strip() else []
@@ -346,7 +355,7 @@ def words_of_secret(secret: Secret, texts: list[str]) -> list[str]:
 
 async def withhold_from_notes(run: Run, notes: str) -> str:
     """The notes as the team may read them. The Host reads them first, for what is off the record."""
-    state: State = run.state
+    state = run.state
 
     def check(secret: Secret) -> list[str]:
         try:
@@ -374,10 +383,6 @@ def _verbatim(words: str, texts: list[str]) -> str:
 
 def _not_said(words: str) -> BadInput:
     return BadInput(f"The author did not say “{one_line(words)[:80]}”. Copy one stretch of their words exactly.")
-
-
-def _text_of(data: bytes) -> str:
-    return data.decode(errors="replace")
 
 
 async def _untranslated(queries: list[str]) -> list[str]:

@@ -33,7 +33,7 @@ HALF_WIDTH = re.compile(
 
 TAGS = (
     "passages?|evidence|facts|notes|draft|outline|voice|sentences?|links|samples|keep|text|glossary|topic"
-    "|dossier|handoff|requests|task|patch|post|findings|runs?|stumbles|reports"
+    "|dossier|handoff|requests|task|patch|post|findings|runs?|stumbles|actions|reports"
 )
 TAG_OR_CONTROL_TOKEN = rf"(?=\s*/?\s*(?:{TAGS})\s*>|task for=|patch\s|\|)"
 OPENING = re.compile(f"<{TAG_OR_CONTROL_TOKEN}", re.I)
