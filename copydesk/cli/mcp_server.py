@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from copydesk.api import Desk
 from copydesk.checking.report import Problem, Report
-from copydesk.cli.check import details_of
+from copydesk.cli.problems import details_of
 from copydesk.domain.errata import Proof
 from copydesk.domain.errors import BadInput, CopydeskError
 from copydesk.domain.events import Event
