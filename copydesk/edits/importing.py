@@ -94,7 +94,7 @@ class _KnownSpans:
         own.pinned = True
         is_left_behind = has_reworded_vouched or closest(span, self.reworded_vouched)
         if own.is_vouched and is_left_behind and wording_unvouched(span) not in self.seen:
-            own.text = without_accept_mark(own.text)
+            own.text = without_accept_mark(own.text) or own.text  # a mark that stands alone vouches for nothing
         elif own.is_vouched:
             own.vouch()
         return own

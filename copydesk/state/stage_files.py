@@ -55,6 +55,7 @@ def _research_in_short(state: State) -> str:
         _listed("## Findings", findings) or "No source has given a finding.\n\n",
         _listed("## Outdated or in conflict", research.conflicts),
         _listed("## Risks", research.risks),
+        _share_read(research.share_read) if research.share_read != 1 else "",
     ]
     return "".join(parts)
 
@@ -121,10 +122,13 @@ def _research(state: State) -> str:
         _listed("## Risks", research.risks),
         _listed("## Gaps", research.open_questions),
         _sources(state, most=30),
+        _share_read(research.share_read),
     ]
-    if research.share_read is not None:
-        parts.append(f"The Researchers read {research.share_read:.0%} of the sources' text.\n")
     return "".join(parts)
+
+
+def _share_read(share: float | None) -> str:
+    return "" if share is None else f"The Researchers read {share:.0%} of the sources' text.\n"
 
 
 def _labels(state: State) -> dict[str, str]:

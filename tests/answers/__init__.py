@@ -7,7 +7,7 @@ from copydesk.configs.prompting import PROMPTS, load_prompt
 from tests.answers import benchmarks, fact_checker, host, own_posts, small, team, tools, writer
 from tests.answers.text import filler
 
-__all__ = ["answer", "filler", "role_of"]
+__all__ = ["TASK", "answer", "filler", "role_of"]
 
 SMALL_NAMES = {"researcher": "note_taker", "fact_checker": "judge", "editor": "mender"}
 TASK = re.compile(r'<task for="(\w+)">')

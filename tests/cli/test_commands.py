@@ -129,6 +129,7 @@ def test_a_session_in_a_terminal_with_ctrl_c_and_ctrl_d(model):
     for prompt, line in (
         ("Topic>", TOPIC),
         ("for none", str(SOURCES)),
+        ("run code(?s:.*)>", ""),
         ("Enter means no address.(?s:.*)>", "https://lark.test/wal"),
         ("research>", "ok"),
         ("outline>", "先讲代价x\x7f"),

@@ -18,7 +18,7 @@ EXAMPLE = "# Sums\n\n```python\n>>> 1 + 1\n2\n```\n"
 
 def test_no_folder_inside_a_run_takes_an_export(cli, write):
     run = write()
-    for name in ("kept/a.html", "redo/0001.json", "made/later/a.md", "experimenter.md"):
+    for name in ("kept/a.html", "redo/0001.json", "made/later/a.md", "reviewer.md"):
         assert cli("export", "latest", "--to", "html", "-o", run.dir / name, "--force").code == 2
         assert not (run.dir / name).exists()
     assert cli("export", "latest", "--to", "html", "-o", run.dir / "page.html").code == 0
@@ -86,7 +86,7 @@ def test_init_prints_json_and_makes_the_folder(cli):
 
 def test_the_tally_counts_examples_too(cli):
     Path("sums.md").write_text(EXAMPLE)
-    assert cli("check", "sums.md").out.endswith("1 example unchecked, 0 dead links\n")
+    assert cli("check", "sums.md").out.endswith("1 example unchecked, 0 proved errors, 0 doubts, 0 dead links\n")
 
 
 def test_a_pasted_url_allows_its_host_and_its_password_is_not_stored(cli):

@@ -15,7 +15,7 @@ from tests import SOURCES, TOPIC
 from tests.code.test_commands import WRONG_SUM, draft_with, needs_sandbox
 from tests.pipelines.test_refresh import STORE, assert_true_evidence
 from tests.pipelines.test_resume import PROCESSES, command
-from tests.site import serve_site
+from tests.site import Reply, html, serve_site
 
 
 def test_check_knows_a_permalink_for_a_source_that_it_has(cli):
@@ -23,11 +23,12 @@ def test_check_knows_a_permalink_for_a_source_that_it_has(cli):
     with serve_site() as site:
         links = [f'"{path.name}" = "{site.url}/me/lark/blob/abc/{path.name}"' for path in Path("docs").iterdir()]
         Path("copydesk.toml").write_text("\n".join(["allow_hosts = ['127.0.0.1']", "[source_urls]", *links]))
+        site.pages["/me/lark"] = Reply(html("lark", "The repository's front page, which the references link to."))
         run = cli("write", TOPIC, "-s", "docs", "--length", 300, "--auto")
         cli("export", "latest", "--to", "markdown", "--citations", "links", "-o", "post.md")
         assert "?plain=1#L" in run.final
         assert cli("check", run.dir / "final.md").code == cli("check", "post.md", "-s", "docs").code == 0
-        assert not site.requests
+        assert set(site.requests) - {"/robots.txt"} == {"/me/lark"}
 
 
 @needs_sandbox
@@ -39,7 +40,8 @@ def test_check_believes_what_ran_in_the_run_until_the_example_changes(write, cli
     final.write_text(run.final.replace("2 + 2", "2 + 3"))
     changed = cli("check", final, "--json")
     assert (same.code, same.json["blocks"][0]["status"]) == (0, "ran")
-    assert (changed.code, changed.json["blocks"][0]["status"]) == (1, "failed")
+    assert (changed.code, changed.json["blocks"][0]["status"]) == (0, "unchecked")
+    assert cli("check", final, "--run-code", "--json").json["blocks"][0]["status"] == "failed"
 
 
 @needs_sandbox

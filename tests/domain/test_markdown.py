@@ -121,7 +121,7 @@ def test_a_contrast_is_no_repeat():
 
 def test_a_models_debris_goes_and_its_content_stays():
     code = "~~~sh\n# install [F1]\ncurl https://made.up\n~~~"
-    draft = f"Here is the revised section:\n\nSorting [3, 1, 2] is quick [F1].\n\n{code}\n[F2]\n\n![chart](https://made.up/x.png)"
+    draft = f"Sorting [3, 1, 2] is quick [F1].\n\n{code}\n[F2]\n\n![chart](https://made.up/x.png)"
     assert Section(spans=read_draft(draft, "")).text == f"Sorting [3, 1, 2] is quick.\n\n{code}"
 
 

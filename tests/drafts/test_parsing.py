@@ -1,10 +1,11 @@
+import re
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from copydesk.domain.post import Post, Section, Span
+from copydesk.domain.post import ACCEPT_MARK, Post, Section, Span
 from copydesk.domain.text import printable, sentence_ranges, slugify
 from copydesk.drafts.parsing import parse_post, parse_spans
 from copydesk.edits.importing import with_edits
@@ -35,7 +36,15 @@ def test_parsing_and_joining_gives_the_same_bytes(mark, document, is_windows, he
 @given(documents, documents)
 def test_any_edit_to_a_post_with_no_citations_is_taken_up_as_typed(before, after):
     written, edited = (printable(f"# Title\n\n{text}").rstrip() + "\n" for text in (before, after))
-    assert with_edits(parse_post(written), written, edited, []).join() == edited
+    result = with_edits(parse_post(written), written, edited, []).join()
+    if ACCEPT_MARK in written:  # it is removed where it was left behind on new words
+        result, edited = (re.sub(rf"\s*{ACCEPT_MARK}", "", text) for text in (result, edited))
+    assert result == edited
+
+
+def test_an_accept_mark_that_is_left_alone_makes_no_empty_span():
+    written, edited = f"# Title\n\n\\\n{ACCEPT_MARK}\n", f"# Title\n\n{ACCEPT_MARK}\n"
+    assert [span.text for span in with_edits(parse_post(written), written, edited, []).spans] == [ACCEPT_MARK]
 
 
 def test_real_posts_come_back_whole_and_each_sentence_knows_its_line(data):

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 from copydesk.domain.text import tokens_in
-from tests.answers import answer
+from tests.answers import TASK, answer
 
 KEY = "sk-the-right-key"
 THOUGHT = 500  # tokens that each answer thinks for
@@ -37,7 +37,10 @@ class Refusal(Exception):
 
 
 class Provider(BaseHTTPRequestHandler):
-    """Given tools, it calls the first one twice in each of `server.rounds`, and then repeats their results."""
+    """Given tools, it calls the first one twice in each of `server.rounds`, and then repeats their results.
+
+    One of the team's roles gets its usual answer in place of the results.
+    """
 
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -98,7 +101,10 @@ class Provider(BaseHTTPRequestHandler):
         if not self.body.get("tools"):
             return answer({"messages": messages})
         is_forbidden = self.body.get("tool_choice") in ("none", {"type": "none"})
-        return " ".join(results) if is_forbidden or len(results) >= 2 * self.server.rounds else None
+        if not is_forbidden and len(results) < 2 * self.server.rounds:
+            return None
+        is_for_a_role = any(TASK.search(message["content"]) for message in messages)
+        return answer({"messages": messages}) if is_for_a_role else " ".join(results)
 
     def from_cache(self, parts, marked):
         """Tokens read from the cache, and written to it. A prefix is stored, after the tools, where it is `marked`."""
@@ -199,7 +205,8 @@ class OpenAI(Compatible):
         if options.get("prewarm"):
             return self.send(200, response)
 
-        output, text = [self.reasoning, self.message("I will look.", "commentary")], self.said([], results)
+        messages = [item | {"content": text_in(item["content"])} for item in items if "role" in item]
+        output, text = [self.reasoning, self.message("I will look.", "commentary")], self.said(messages, results)
         if text is None:
             call = {"type": "function_call", "name": self.body["tools"][0]["name"], "arguments": TOOL_ARGUMENTS}
             output += [call | {"call_id": f"call_{len(results)}_{number}"} for number in (0, 1)]

@@ -2,13 +2,16 @@
 
 import asyncio
 import json
+import shutil
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from copydesk import DialogAgent
 from copydesk.domain.errors import Stopped
+from tests import SOURCES, TOPIC
 from tests.answers import answer
 from tests.llm.asking import ask, error, first
 
@@ -129,7 +132,9 @@ def test_a_silently_cut_prompt_is_sent_again_shorter(cli, model, data):
     assert len(model.asked("researcher")) > 3 and len(model.requests[-1].prompt) <= 9200
 
 
-def test_prompts_are_plain_strings_with_no_clock_and_no_tools(write, model):
+def test_prompts_are_plain_strings_with_no_clock_and_no_tools(cli, model):
+    shutil.copytree(SOURCES, "sources")  # outside any repository, whose history would be a tool
+    write = partial(cli, "write", TOPIC, "-s", "sources", "--length", 300, "--auto")
     write("--fresh")
     once = sorted(request.prompt for request in model.requests)
     write("--fresh")

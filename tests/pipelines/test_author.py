@@ -43,7 +43,7 @@ def test_leaving_saves_feedback_and_approvals(cli, write, model, leaving):
 def test_commands_are_not_feedback(write):
     run = write(typed=["/hlep", "/help", "/why 1", "/why 99", "/drop 2", "/drop s3", "/undo", "exit"])
     assert run.state.feedback == [] and "no command /hlep" in run.out and "/unpin" in run.out
-    assert "> How a write-ahead log works / A" in run.out
+    assert "undone. / Each record carries a checksum" in run.out and "> — *How a write-ahead log works*" in run.out
     assert "F2" not in [fact.id for fact in run.state.facts] and len(run.state.sources) == 3
 
 
@@ -159,7 +159,7 @@ def test_a_stage_file_that_a_person_changed_is_kept_before_it_is_overwritten(cli
 
 def test_rerun_runs_only_what_its_change_touches(cli, write, model):
     write()
-    assert calls_during(model, lambda: cli("rerun", "latest", "critic", "--auto"))[1] == ["critic"]
+    assert calls_during(model, lambda: cli("rerun", "latest", "critic", "--auto"))[1] == ["cold_reader", "critic"]
     assert calls_during(model, lambda: cli("rerun", "latest", "researcher", "--auto"))[1] == ["researcher"] * 3
     run, roles = calls_during(
         model, lambda: cli("rerun", "latest", "outliner", "--feedback", "Another opening.", "--auto")

@@ -76,7 +76,7 @@ def test_an_invented_id_names_no_passage():
 
 
 def test_the_gates_show_conflicts_gaps_and_the_plan(write):
-    out = write(typed=["", "exit"]).out
+    out = write(typed=["/show", "", "/show", "exit"]).out
     for shown in ("## Outdated or in conflict", "## Gaps", "read 100%", "**Reader:**", "**Left out:**"):
         assert shown in out
 
@@ -144,7 +144,7 @@ def test_a_draft_streams_in_and_is_checked_while_it_is_written(model):
 
 def test_the_critic_is_told_of_a_measurement_in_the_notes_that_the_post_lacks(write, model):
     Path("notes.md").write_text("My disk takes 4 ms to flush a record.\n\nMy other disk takes 31 ms to flush one.\n")
-    model.hook = lambda r: r.role == "writer" and r.reply(answer(r.body).replace("takes 31 ms", "takes a while"))
+    model.hook = lambda r: r.role == "writer" and r.reply(answer(r.body).replace("31 ms", "a while"))
     write("--notes", "notes.md")
     told = model.asked("critic")[0].prompt.partition("lacks a figure from each of these notes:")[2]
     assert "31 ms" in told and "4 ms" not in told

@@ -19,12 +19,14 @@ from copydesk.store.folder import Folder
 from copydesk.store.journal import Journal
 from tests import SOURCES, TOPIC
 from tests.answers import answer
+from tests.code.test_commands import needs_sandbox
 from tests.stand_in import serve
 
 # Real processes, forked from one that has paid for the imports.
 PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload(["copydesk.api", "copydesk.cli.session", "genai_prices.data", __name__])
-CALLS = 15  # in an unbroken run
+CALLS = 16  # in an unbroken run
+CALLS_IN_LOOPS = 6  # the first of a run with --run-code, in which each Researcher runs a command and then answers
 
 
 def command(folder, arguments):
@@ -36,23 +38,35 @@ def command(folder, arguments):
 @pytest.mark.parametrize(
     "seed", [*range(0, 130, 27), *(pytest.param(n, marks=pytest.mark.slow) for n in range(130) if n % 27)]
 )
-def test_a_killed_run_resumes_to_the_same_post_and_pays_for_nothing_twice(cli, write, model, seed):
+def test_a_killed_run_resumes_to_the_same_post_and_pays_for_nothing_twice(cli, model, seed):
     """Seeds under 2 × CALLS kill before and after each call; the others at a random moment."""
-    unbroken = run_blog_team(TOPIC, SOURCES, length=300, runs_dir="unbroken").markdown
-    assert len(model.requests) <= CALLS
+    kill_and_resume(cli, model, seed, CALLS, run_code=False)
+
+
+@needs_sandbox
+@pytest.mark.parametrize("seed", [7, *(pytest.param(n, marks=pytest.mark.slow) for n in range(30) if n != 7)])
+def test_a_run_killed_inside_a_loop_of_tools_resumes_likewise(cli, model, seed):
+    assert "ten numbers is 55" in kill_and_resume(cli, model, seed, CALLS_IN_LOOPS, run_code=True)
+
+
+def kill_and_resume(cli, model, seed, calls, run_code):
+    """Kills a run at one of its first `calls`, and returns the post that it resumes to."""
+    unbroken = run_blog_team(TOPIC, SOURCES, length=300, runs_dir="unbroken", run_code=run_code).markdown
     needed, chance = len(model.requests), random.Random(seed)
+    assert calls == (len(model.asked("researcher")) if run_code else needed)
     boundary, delay = (
-        (seed // 2, seed % 2 * 0.004) if seed < 2 * CALLS else (chance.randrange(needed), chance.random() / 12)
+        (seed // 2, seed % 2 * 0.004) if seed < 2 * calls else (chance.randrange(calls), chance.random() / 12)
     )
     model.requests.clear()
     arguments = ["write", TOPIC, "-s", SOURCES, "--length", 300, "--auto", "--base-url", model.url]
+    arguments.append("--run-code" if run_code else "--no-run-code")
     process = PROCESSES.Process(target=command, args=[Path.cwd(), arguments])
 
     def kill(request):
-        if len(model.requests) > min(boundary, needed - 1):
+        if len(model.requests) > boundary:
             model.hook = lambda request: False
             if delay:
-                request.reply(answer(request.body))
+                request.give(answer(request.body))
                 time.sleep(delay)
             process.kill()
             return True
@@ -65,6 +79,7 @@ def test_a_killed_run_resumes_to_the_same_post_and_pays_for_nothing_twice(cli, w
     with serve() as second:  # so that no late request from the killed process is counted
         assert cli("resume", "--base-url", second.url, "--auto").final == unbroken
         assert len(second.requests) == needed - stored
+    return unbroken
 
 
 FAULTS = [

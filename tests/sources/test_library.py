@@ -60,8 +60,6 @@ def test_code_is_cut_at_its_definitions_and_not_at_its_comments():
     quotes = [passage.quote.strip() for passage in Library([source]).passages]
     assert quotes == ["def pull():\n    return 1", "# A note.\n\nLIMIT = 2", "def peek():\n    return 2"]
 
-    assert quotes == ["def pull():\n    return 1\n\n# A note.", "LIMIT = 2", "def peek():\n    return 2"]
-
 
 def test_the_same_text_under_another_author_or_date_has_its_own_library():
     source = Source.of("The log is flushed.", "Log", "log.md")

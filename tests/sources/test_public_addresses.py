@@ -159,7 +159,7 @@ def test_damaged_answers_are_named():
 
 def test_a_run_asks_once_and_an_unattended_one_never(model):
     def write(author, **flags):
-        state = asyncio.run(Desk(author, **flags).start(Desk.brief(TOPIC, [SOURCES], length=300)))
+        state = asyncio.run(Desk(author, run_code=False, **flags).start(Desk.brief(TOPIC, [SOURCES], length=300)))
         return "https://lark.test/wal/" in Path(state.run_dir, "final.md").read_text()
 
     assert not write(Person(), auto=True)
