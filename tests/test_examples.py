@@ -41,7 +41,7 @@ def test_a_role_calls_the_tool_that_it_was_given(model):
     state = runpy.run_path(ROOT / "examples/tools.py")["state"]
     result = model.asked("writer")[1].body["messages"][-1]
     assert (state.status, result["role"], result["content"]) == ("done", "tool", "write-ahead log")
-    assert not any("tools" in request.body for request in model.requests if request.role != "writer")
+    assert {request.role for request in model.requests if "house_term" in str(request.body.get("tools"))} == {"writer"}
 
 
 def test_tracing_middleware_sees_every_role(model):
