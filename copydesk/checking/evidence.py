@@ -157,10 +157,14 @@ class Selection:
     passages: dict[Receipt, bool] = field(default_factory=dict)  # with whether its neighbours are shown too
 
     def add_cited_runs(self, claims: list[Claim]) -> None:
-        for claim in claims:
-            for passage in claim.span.cited:
+        """One run often shows a whole example, so those that the sentences nearby cite come too, if there is room."""
+        own = [passage for claim in claims for passage in claim.span.cited]
+        sections = {id(claim.section): claim.section for claim in claims if claim.section}
+        nearby = [passage for section in sections.values() for span in section.spans for passage in span.cited]
+        for passages, limit in ((own, self.room), (nearby, self.room // 2)):
+            for passage in passages:
                 if is_run(passage, self.library):
-                    self.add_source(passage.source, self.room)
+                    self.add_source(passage.source, limit)
 
     def add_source(self, source: str, limit: int) -> None:
         self._add_all_or_none(self.library.passages_in(source), limit)

@@ -71,6 +71,8 @@ def places_of(span: Span, sources: Mapping[str, Source]) -> list[Place]:
     """The places that a reference for `span` names. evidence.json has all of its receipts."""
     if span.fails or (span.example and span.example.is_diagram):
         return []
+    if span.is_row and any(sources[r.source].kind == "run" for r in span.receipts if r.source in sources):
+        return []  # a caption would credit the team's own results to a document
     places: list[Place] = []
     for receipt in _worth_citing(span, sources):
         source = sources[receipt.source]

@@ -94,7 +94,8 @@ class Wording:
         parts: dict[str, str] = {}
         for place in sorted(places, key=lambda place: place.receipts[0].start):
             if place.headings:
-                name = _as_code(place.headings[-1]) if source.is_code else escape(place.headings[-1])
+                heading = place.headings[-1]
+                name = _as_code(heading.partition(".")[0]) if source.is_code else escape(heading)  # a method's class
                 parts.setdefault(name, linked_to(name, place.link))
         file = linked_to(_as_code(path), source.url)
         return self._sentence(file + self._style.colon + self._style.comma.join(parts.values()) if parts else file)

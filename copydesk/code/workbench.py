@@ -178,7 +178,8 @@ class Workbench:
         for language, command in self.sandbox.runtimes.items():
             if language not in NAMES and await self.sandbox.version(language):  # one that a setting adds
                 found.append(f"{shlex.join(command)} ({_short(await self.sandbox.version(language))})")
-        self.runtime = f"{_short(await self.sandbox.version(self.language))}; {system}".removeprefix("; ")
+        version = _short(await self.sandbox.version(self.language))
+        self.runtime = f"{version}; {system}, {cores} cores".removeprefix("; ")
 
         limits = self.sandbox.limits
         self.description = "\n".join(

@@ -36,7 +36,8 @@ def align_rewrite(old: Section, new: Section) -> Section:
         same = known.get(wording(span))
         if not same and not span.literal:
             same = with_markup.get(_bare_words(span.text))
-        if same:
+        has_new_evidence = same and same.fails and set(span.keys) - set(same.keys)  # so it is checked again
+        if same and not has_new_evidence:
             restorer.put(same, span)
     restorer.restore_pinned()
     restorer.restore_footnote_marks()

@@ -7,6 +7,7 @@ from copydesk.domain.figures import missing_figures
 from copydesk.domain.post import Post, Section, Span
 from copydesk.domain.text import language_of, length_of
 from copydesk.drafts.edit_limits import objection, replacement, without_stock_phrases
+from copydesk.drafts.patches import digest_of
 from copydesk.pipelines.stage import Stage
 from copydesk.pipelines.verdicts import check_sentences
 from copydesk.state.state import TOLERANCE
@@ -29,9 +30,10 @@ class Edit(Stage):
         state.edits = []
         editor = await self.hire(Editor)
         self.cuts_what_still_fails = editor.cuts_what_still_fails
+        self.settled = {*state.agenda.settled, *self.left_to_writer(post)}
         proposals: Proposals = []
         if post.failing or len(state.rounds) < 2:  # it polishes two drafts, and after that only mends
-            title, proposals = await editor.edit(post, state.open_sections, state.facts, state.agenda.settled)
+            title, proposals = await editor.edit(post, state.open_sections, state.facts, self.settled)
             self.retitle(post, title)
         swaps = self.make_swaps(post, proposals)
         await check_sentences(self.run, post)
@@ -40,6 +42,18 @@ class Edit(Stage):
         state.edits = state.edits or ["Nothing needed a change."]
         state.review = None
         return [f"{len(swaps)} edits", f"{len(post.failing)} failing", state.length_in_words]
+
+    def left_to_writer(self, post: Post) -> set[str]:
+        """The digests of the blocks with a sentence that may lack only the id of its run.
+
+        The Editor could only weaken such a sentence. The Writer can cite the run, or make one.
+        """
+        state = self.state
+        has_runs = len(state.documents) < len(state.sources or [])
+        if not has_runs or state.rounds or state.agenda.steered or not state.may_be_revised:
+            return set()
+        blocks = [block for section in post.sections for block in section.blocks]
+        return {digest_of(block) for block in blocks if any(span.verdict == "unsupported" for span in block.spans)}
 
     def retitle(self, post: Post, title: str) -> None:
         """Only of a first draft: after that the author has seen the title, and let it stand."""
@@ -60,7 +74,7 @@ class Edit(Stage):
         swaps = []
         for number in self.state.open_sections:
             section = post.sections[number]
-            for span in open_sentences(post, [number], self.state.agenda.settled):
+            for span in open_sentences(post, [number], self.settled):
                 text = without_stock_phrases(proposed.get(id(span), span.text), self.run.settings.stock_phrases)
                 if text != span.text and self.allows(post, span, text):
                     swaps.append(Swap(section, span, self.apply(section, span, text)))

@@ -202,3 +202,11 @@ def test_a_link_into_code_takes_in_the_whole_passage_that_the_writer_meant():
         [file.receipt(0, 17), file.receipt(len(file.text) - 19, len(file.text) - 2)],
     )
     assert f"It holds [a queue]({url}#L1-L15)." in export(made, "markdown").text
+
+
+def test_a_table_of_the_teams_own_results_is_credited_to_no_document():
+    run = Source.of("motor 5%", "Run", "work/writer", kind="run")
+    made = drafted("| Part | Share |\n|---|---|\n| Motor | 5% [p2] |")
+    made.sources.append(run)
+    made.post.sentences[0].receipts = [NOISE, run.receipt(0, 8)]
+    assert "Source:" not in export(made, "markdown").text

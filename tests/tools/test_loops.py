@@ -229,3 +229,23 @@ def test_with_no_sources_what_no_run_shows_is_unchecked_and_fails_nothing(cli, m
         "supported",
         "unchecked",
     ) and "own knowledge" in run.final
+
+
+@needs_sandbox
+def test_a_true_sentence_that_lacks_its_run_goes_to_the_writer_and_stays(write, model):
+    claim = "Flushing a kettle takes 4242 ms."
+
+    def writer(request):
+        if request.role != "writer":
+            return False
+        if "<requests>" not in request.prompt:
+            return request.reply(answer(request.body).replace("\n\n## ", f"\n\n{claim}\n\n## ", 1))
+        if not results(request.body):
+            return request.give(call("run", command="echo Flushing a kettle takes $((4200 + 42)) ms."))
+        label = re.search(rf"\{{block (\S+)\}}\n{claim}", request.prompt)[1]
+        return request.reply(f'<patch block="{label}">{claim} {results(request.body)[0].split()[0]}</patch>')
+
+    model.hook = writer
+    run = write("--run-code")
+    assert (run.code, run.state.revision_count) == (0, 1)
+    assert [span.verdict for span in run.state.draft.sentences if span.text == claim] == ["supported"]
