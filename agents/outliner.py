@@ -47,21 +47,28 @@ class Outliner(Role):
         """`dropped` are the facts that the author struck out."""
         dossier = Dossier(library).favouring(receipt for fact in facts for receipt in fact.receipts)
 
-        def read(proposal: Proposal) -> Outline:
-            outline = _outline(proposal, previous, facts)
-            self.check_headings(outline, facts, library)
-            return outline
+        async def plan(facts: list[Fact], own_plan: Outline | None = None) -> Outline:
+            def read(proposal: Proposal) -> Outline:
+                outline = _outline(proposal, previous, facts)
+                self.check_headings(outline, facts, library)
+                return outline
 
-        return await self.ask_json(
-            Proposal,
-            read,
-            1200 + self.brief.length // 3,
-            dossier=dossier,
-            trim="facts",
-            facts=facts,
-            dropped=dropped,
-            previous=render_outline(previous, facts) if previous else "",
-        )
+            return await self.ask_json(
+                Proposal,
+                read,
+                1200 + self.brief.length // 3,
+                dossier=dossier,
+                trim="facts",
+                facts=facts,
+                dropped=dropped,
+                previous=render_outline(previous, facts) if previous else "",
+                own_plan=render_outline(own_plan, []) if own_plan else "",
+            )
+
+        if previous or not any(fact.is_discovery for fact in facts):
+            return await plan(facts)
+        # A plan that starts from the findings follows whatever the Researchers happened to try.
+        return await plan(facts, own_plan=await plan([]))
 
     def check_headings(self, outline: Outline, facts: list[Fact], library: Library) -> None:
         """Headings get no verdict later, so their language and figures are looked at here."""

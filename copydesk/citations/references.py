@@ -71,34 +71,21 @@ class Wording:
         title = self._short_titles[place.source_id]
         return self._sentence(self._title(place.source, title, None if spot else place.link), spot)
 
-    def listed(self, places: Iterable[Place]) -> list[str]:
-        """The entries in a list of works. A repository's is followed by one for each file, with the parts cited."""
-        by_source: dict[str, list[Place]] = {}
-        for place in places:
-            by_source.setdefault(place.source_id, []).append(place)
-
+    def listed(self, sources: Iterable[Source]) -> list[str]:
+        """The entries in a list of works. The files of a repository share one, which names each."""
         entries: dict[str, list[str]] = {}
-        for own in by_source.values():
-            source = own[0].source
+        for source in sources:
             file = forge_file(source.url)
             if not file or self._works[source.id].author or not source.lines:
-                entries[self._sentence(self._work(source, public(source.url)))] = []
+                entries[self._work(source, public(source.url))] = []
                 continue
-            commit = self._style.commit.format(file.revision[:7]) if COMMIT.fullmatch(file.revision) else ""
-            repository = self._sentence(linked_to(escape(file.project), file.home), commit)
-            entries.setdefault(repository, []).append(self._file_entry(file.path, own))
-        return [line for entry, files in entries.items() for line in [entry, *files]]
+            commit = [self._style.commit.format(file.revision[:7])] if COMMIT.fullmatch(file.revision) else []
+            repository = self._style.comma.join([linked_to(escape(file.project), file.home), *commit])
+            entries.setdefault(repository, []).append(linked_to(_as_code(file.path), source.url))
+        return [self._with_files(work, files) for work, files in entries.items()]
 
-    def _file_entry(self, path: str, places: list[Place]) -> str:
-        source = places[0].source
-        parts: dict[str, str] = {}
-        for place in sorted(places, key=lambda place: place.receipts[0].start):
-            if place.headings:
-                heading = place.headings[-1]
-                name = _as_code(heading.partition(".")[0]) if source.is_code else escape(heading)  # a method's class
-                parts.setdefault(name, linked_to(name, place.link))
-        file = linked_to(_as_code(path), source.url)
-        return self._sentence(file + self._style.colon + self._style.comma.join(parts.values()) if parts else file)
+    def _with_files(self, work: str, files: list[str]) -> str:
+        return self._sentence(work + self._style.colon + self._style.comma.join(files) if files else work)
 
     def _sentence(self, *parts: str) -> str:
         text = self._style.comma.join(part for part in parts if part)

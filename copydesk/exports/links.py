@@ -59,8 +59,8 @@ class Credits:
             own_words = self._rewordings.of_place(mark.place)
             reworded[mark.place.source_id] += [own_words] if own_words else []
         own_entries = dict.fromkeys(entry for own in reworded.values() for entry in own)
-        ours = [mark.place for mark in self._linked if not reworded[mark.place.source_id]]
-        return [*own_entries, *self._wording.listed(ours)]
+        ours = {mark.place.source_id: mark.place.source for mark in self._linked if not reworded[mark.place.source_id]}
+        return [*own_entries, *self._wording.listed(ours.values())]
 
     def links_below(self, span: Span, escape: Callable[[str], str] = str) -> str:
         """The linked references, as Markdown, for the caption of the table or code that ends with `span`."""
@@ -97,7 +97,7 @@ class Credits:
         if choices:
             phrase, span = max(choices, key=lambda choice: choice[0].merit)
             self._link(span, phrase, mark, mark.place.link_to(_quotes_for(span, mark) or mark.place.receipts))
-        return bool(choices) or not sentences
+        return bool(choices) or all(self._taken[id(span)] for span in sentences)
 
     def _is_linked_from_lead_in(self, mark: Mark) -> bool:
         """Whether the sentence that leads into a table or code already links to the text that it quotes."""
@@ -128,11 +128,16 @@ def _quotes_for(span: Span, mark: Mark) -> tuple[Receipt, ...]:
 
 
 def _linked_quotes(span: Span, cited: list[Receipt], mark: Mark) -> tuple[Receipt, ...]:
-    """What a link of the Writer's leads to. In code, the judge's quotes may be single lines, so it is the passage."""
-    if mark.place.source.is_code:
-        own = [passage for passage in cited if passage.source == mark.place.source_id]
-        return tuple(passage for passage in own if any(map(passage.overlaps, span.receipts)))
-    return tuple(quote for quote in _quotes_for(span, mark) if any(map(quote.overlaps, cited)))
+    """What a link of the Writer's leads to. In code that is all that the judge quoted of the Writer's passage.
+
+    If the sentence leads into a listing, it is the whole passage, which the listing shows.
+    """
+    if not mark.place.source.is_code:
+        return tuple(quote for quote in _quotes_for(span, mark) if any(map(quote.overlaps, cited)))
+    passages = [passage for passage in cited if any(map(passage.overlaps, mark.place.receipts))]
+    if span.plain.endswith((":", "：")):
+        return tuple(passages)
+    return tuple(quote for quote in span.receipts if any(map(quote.overlaps, passages)))
 
 
 def _occurrences(words: str, sentence: str) -> Iterator[Phrase]:

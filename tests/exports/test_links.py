@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from copydesk.domain.evidence import Heading, Source
+from copydesk.domain.evidence import Source
 from copydesk.drafts.answers import read_draft
 from copydesk.exports import FORMATS, export
 from tests.exports.articles import NOTES, RECEIPTS, article, soup
@@ -119,11 +119,8 @@ def test_a_repository_is_listed_once():
     for span, file in zip(made.post.sentences, files, strict=True):
         file.is_code, file.lines = True, [(0, 1)]
         span.receipts = [file.receipt(0, 5)]
-    files[0].headings = [Heading(0, "fill")]
-    assert export(made, "markdown").text.endswith(
-        f"## References\n\n- [kettle]({home}), at commit `bca6644`.\n"
-        f"- [`a.py`]({files[0].url}): [`fill`]({files[0].url}#L1).\n- [`b.py`]({files[1].url}).\n"
-    )
+    names = ", ".join(f"[`{name}.py`]({home}/blob/{commit}/{name}.py)" for name in "ab")
+    assert export(made, "markdown").text.endswith(f"\n\n- [kettle]({home}), at commit `bca6644`: {names}.\n")
 
 
 def test_a_table_needs_no_caption_when_its_lead_in_links_the_same_place():
@@ -190,7 +187,7 @@ def test_ten_times_the_post_takes_ten_times_the_work(to, citations):
     assert work_for(200) <= 11 * work_for(20)
 
 
-def test_a_link_into_code_takes_in_the_whole_passage_that_the_writer_meant():
+def test_a_link_into_code_takes_in_all_that_backs_it_in_the_writers_passage():
     url = "https://github.com/ada/kettle/blob/main/a.js"
     file = Source.of("function make() {\n" + "  // …\n" * 12 + "  const queue = [];\n}", "a", "/my/a.js", url)
     file.is_code, file.lines = True, [(0, 1)]
@@ -201,7 +198,7 @@ def test_a_link_into_code_takes_in_the_whole_passage_that_the_writer_meant():
         "supported",
         [file.receipt(0, 17), file.receipt(len(file.text) - 19, len(file.text) - 2)],
     )
-    assert f"It holds [a queue]({url}#L1-L15)." in export(made, "markdown").text
+    assert f"It holds [a queue]({url}#L1-L14)." in export(made, "markdown").text
 
 
 def test_a_table_of_the_teams_own_results_is_credited_to_no_document():
