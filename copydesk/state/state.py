@@ -290,7 +290,7 @@ class State(Brief):
 
     def _content_digest(self) -> str:
         """A digest of all that the Markdown is made from. A source's path is left out, since folders move."""
-        sources = [source.model_dump_json(exclude={"location"}) for source in self.sources or []]
+        sources = [source.model_dump_json(exclude={"location"}) for source in self.documents]
         return digest(self.draft.model_dump_json() if self.draft else "", sources, self.lang, self.citations)
 
 
