@@ -137,7 +137,7 @@ def test_a_patch_touches_only_the_block_that_the_model_saw(write, cli, model, pa
 
 
 def test_a_failing_example_in_a_section_of_only_code_goes_back_to_the_writer(write, model):
-    with_section(model, 3, "```python\ndef broken(:\n```")
+    with_section(model, 3, "```python\n>>> 2 + 2\n5\n```")  # no source and no run has this output
     write()
     assert any("Section 3, from the fact-checker: Correct" in request.prompt for request in model.asked("writer"))
 
