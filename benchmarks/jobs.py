@@ -111,5 +111,37 @@ JOBS = {
             "files/two-column-paper.pdf",
             urls={"two-column-paper.pdf": "https://aclanthology.org/2023.eacl-main.121.pdf"},
         ),
+        # No prompt was tuned on the jobs below. Keep it so.
+        Job(
+            "cachetools",
+            "How cachetools decides what to keep, and where it surprises you",
+            1200,
+            "https://github.com/tkem/cachetools",
+            commit="28d4506f2a49d781ffbcecb095fa7aba5bb80aff",
+        ),
+        Job(
+            "qs",
+            "What qs really does with your query string",
+            1200,
+            "https://github.com/ljharb/qs",
+            commit="3a890d4ecd3deb72a45d90be36f4f8c5970467c7",
+        ),
+        Job(
+            "schedule",
+            "用 schedule 跑定时任务：它怎么算下一次，哪里会出乎意料",
+            2000,
+            "https://github.com/dbader/schedule",
+            commit="82a43db1b938d8fdf60103bd41f329e06c8d3651",
+        ),
+        Job(  # Save these four pages in the folder `asyncio` under --data.
+            "asyncio",
+            "Cancelling asyncio tasks without losing work",
+            1200,
+            "asyncio",
+            urls={
+                f"asyncio-{page}.html": f"https://docs.python.org/3.11/library/asyncio-{page}.html"
+                for page in ("dev", "exceptions", "runner", "task")
+            },
+        ),
     )
 }
