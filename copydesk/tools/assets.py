@@ -18,7 +18,7 @@ from copydesk.sources.formats import READERS
 from copydesk.sources.formats.code import read_code, read_python
 from copydesk.sources.formats.csv_table import read_table
 from copydesk.tools.charts import chart_asset
-from copydesk.tools.running import RunningTools
+from copydesk.tools.running import LONGEST_FILE, RunningTools
 from copydesk.tools.tables import find_table, points_in
 from copydesk.tools.toolbox import Tools, result
 
@@ -131,6 +131,8 @@ class AssetTools(Tools):
             raise ValueError("Your folder has no such file. Its name may have letters, digits, dots, - and _.")
         if READERS.get(path.suffix) not in (read_python, read_code):
             raise ValueError("Only a program can be attached, with its language's suffix.")
+        if path.stat().st_size > LONGEST_FILE:
+            raise ValueError(f"A program for readers may have {LONGEST_FILE:,} bytes.")
         text = path.read_text(encoding="utf-8")
         if re.search(r"(?<![\w/.-])(\./)?sources/", text):
             raise ValueError("It reads sources/, which a reader does not have.")

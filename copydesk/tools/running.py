@@ -13,9 +13,10 @@ from copydesk.domain.evidence import Source
 from copydesk.domain.text import fenced, one_line, unescaped
 from copydesk.sources.dossier import Dossier, key_of_found
 from copydesk.tools.context import ToolContext
-from copydesk.tools.toolbox import LONGEST_RESULT, Tools, clipped, result
+from copydesk.tools.toolbox import Tools, clipped, result
 
 LONGEST_PURPOSE = 100  # characters
+LONGEST_FILE = 30_000  # bytes. A longer file is left out of the record of a run
 CAPS = {
     "time": "It was stopped at the time limit.",
     "memory": "It was stopped at the memory limit.",
@@ -117,6 +118,6 @@ def _files_named(command: str, folder: Path) -> dict[str, str]:
     for word in dict.fromkeys(re.findall(r"[\w./-]{1,100}", command)):
         path = folder / word
         is_own = path.resolve().is_relative_to(folder.resolve()) and path.is_file()
-        if is_own and path.stat().st_size <= LONGEST_RESULT and b"\0" not in path.read_bytes():
+        if is_own and path.stat().st_size <= LONGEST_FILE and b"\0" not in path.read_bytes():
             files[word] = path.read_text(encoding="utf-8", errors="replace")
     return files

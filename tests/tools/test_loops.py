@@ -112,7 +112,7 @@ def test_the_readers_share_their_tools_and_their_opening(write, model):
 
 @needs_sandbox
 def test_a_run_holds_the_files_that_its_command_names(write, model):
-    commands(model, "echo 'echo $((6 * 7))' > answer.sh", "sh answer.sh; exit 3")
+    commands(model, "(yes '# a long program' | head -500; echo 'echo $((6 * 7))') > answer.sh", "sh answer.sh; exit 3")
     (text,) = [text for text in runs_in(write("--run-code")).values() if "exit 3" in text]
     assert "echo $((6 * 7))" in text and "```text\n42\n```" in text and "Exit code 3." in text
 
