@@ -17,6 +17,8 @@ ASKS_DATE_OR_MACHINE = re.compile(r"--version|\s-VV?\b|\b(?:date|nproc|uname|who
 DEPENDS_ON_MACHINE = "Its output depends on the date or the machine."
 RUNS_COMMANDS = re.compile(r"subprocess|os\.(?:system|popen)|child_process|os/exec")
 
+OWN_CHECK = "something that it checks for itself"
+EXITS_WITH_A_MESSAGE = re.compile(r"(?:sys\.exit|SystemExit)\(f?[\"']")
 # Signs that an example needs something from outside it, and what that is.
 NEEDS = {
     "a name that the post does not define": r"NameError|ReferenceError|undefined: \w+$|unbound variable",
@@ -37,7 +39,7 @@ NEEDS = {
         r"|No space left|No targets specified|No rule to make|not installable|^sudo:|Docker daemon"
     ),
     "input or a setting from the reader": r"EOFError|<frozen os>|os\.py\", line \d+, in __getitem__|sys\.argv|^usage:",
-    "something that it checks for itself": r"in <module>\n +raise .*\n(?: .*\n)*\w+.*\Z",
+    OWN_CHECK: r"in <module>\n +raise .*\n(?: .*\n)*\w+.*\Z",
 }
 ERROR_NAME = re.compile(r"^(?:\w+\.)*(\w*(?:Error|Exception)|panic)\b.*", re.M)
 SERVES = re.compile(r"serve_forever|run_forever|ListenAndServe|\.listen\(|http\.server|uvicorn|app\.run\(")
@@ -71,6 +73,8 @@ def outcome_of(example: CodeExample, runs: Runs, involved: str, limits: Limits) 
             sign = re.search(rf"(?:{signs}).*", execution.output, re.M)
             if sign:
                 return Outcome(execution, "unchecked", f"It needs {need}: {_error_line(sign.string[: sign.end()])}")
+    if not execution.succeeded and EXITS_WITH_A_MESSAGE.search(example.program) and "Traceback" not in execution.stderr:
+        return Outcome(execution, "unchecked", f"It needs {OWN_CHECK}: {_error_line(execution.output)}")
     if not execution.succeeded and not is_only_a_no(example, execution):
         names_another_error = example.shown or re.search(r"[a-z](?:Error|Exception)\b", example.remarks)
         if example.is_meant_to_fail and not names_another_error:

@@ -23,6 +23,8 @@ PRINT_MARK = {
 }
 DECLARED = re.compile(r"^(?:const|let|class) (\w+|\{.*?\})", re.M)
 IMPORTS = re.compile(r"^(?:import|export)\b", re.M)
+EXPORTS = re.compile(r"^export\b", re.M)
+IMPORT_STATEMENT = re.compile(r"""^import\s[^'"]*(['"]).*?\1;?""", re.M)
 # Types each step as Python's own prompt would: values are echoed, and an error does not end the session.
 PYTHON_SESSION = """\
 for _step in {steps!r}:
@@ -119,7 +121,8 @@ class Script:
             return "\n".join([own, *scripts]) + "\n"
         opener, closer = _scope_marks(language, [*scripts, own])
         before = "".join(f"{script}\n{opener}" for script in scripts)
-        return f"{before}{PRINT_MARK[language]}\n{own}{closer * len(scripts)}\n"
+        text = f"{before}{PRINT_MARK[language]}\n{own}{closer * len(scripts)}\n"
+        return _with_imports_first(text) if language == "javascript" else text
 
     @property
     def involved(self) -> str:
@@ -214,17 +217,25 @@ def _is_likelier(after_others: Outcome, alone: Outcome) -> bool:
     """Whether the run after the earlier examples counts: it does better, or the run alone only lacked something."""
     if after_others.status == "ran":
         return True
+    if "has already been declared" in after_others.execution.stderr:  # the fault of joining them, not the example's
+        return False
     if alone.has_other_output:
         return after_others.has_other_output and after_others.execution.stdout != alone.execution.stdout
     return after_others.has_other_output or alone.status == "unchecked"
 
 
 def _scope_marks(language: str, scripts: list[str]) -> tuple[str, str]:
-    """In a block of its own, JavaScript may declare a `const` again. But it cannot import there."""
+    """In a block of its own, JavaScript may declare a `const` again. But it cannot export there."""
     names = DECLARED.findall("\n".join(scripts))
-    if language == "javascript" and len(set(names)) < len(names) and not any(map(IMPORTS.search, scripts[1:])):
+    if language == "javascript" and len(set(names)) < len(names) and not any(map(EXPORTS.search, scripts[1:])):
         return ";{\n", "\n}"
     return "", ""
+
+
+def _with_imports_first(script: str) -> str:
+    """JavaScript imports a name only once, and never in a block."""
+    imports = dict.fromkeys(found[0].removesuffix(";").replace('"', "'") for found in IMPORT_STATEMENT.finditer(script))
+    return "".join(f"{statement};\n" for statement in imports) + IMPORT_STATEMENT.sub("", script)
 
 
 def _after_mark(execution: Execution) -> Execution:

@@ -277,6 +277,22 @@ def test_javascript_may_declare_a_name_again_and_jsx_is_not_run(runner):
     assert statuses(first + second + jsx, runner) == ["ran", "ran", "unchecked"]
 
 
+@pytest.mark.skipif(not shutil.which("node"), reason="node is not installed")
+@pytest.mark.parametrize(
+    "imported, status", [('{basename} from "node:path"', "ran"), ("{basename, join} from 'node:path'", "unchecked")]
+)
+def test_an_import_that_two_examples_share_fails_neither(runner, imported, status):
+    first = fence("js", "import {basename} from 'node:path';\nconst file = '/a/b.txt';\nconst name = basename(file);")
+    second = fence("js", f"import {imported}\nconst name = basename(file, '.txt');\nconsole.log(name)")
+    assert statuses(first + second, runner) == ["ran", status]
+
+
+@pytest.mark.parametrize("setup, status", [("key = None", "unchecked"), ("key = 1 / 0", "failed")])
+def test_an_example_that_stops_itself_with_a_message_has_not_failed(runner, setup, status):
+    code = f"{setup}\nif not key:\n    raise SystemExit('Set API_KEY first')"
+    assert statuses(fence("python", code), runner) == [status]
+
+
 def test_a_variable_that_a_script_sets_for_itself_needs_no_source():
     assert statuses(fence("bash", 'TERN_VERSION=1.2\necho "tern-${TERN_VERSION}.tar.gz"')) == ["unchecked"]
 
