@@ -16,7 +16,6 @@ from copydesk.markdown.blocks import BlockKind
 
 Verdict = Literal["supported", "unsupported", "contradicted", "not_a_claim", "unchecked", "vouched"]
 Status = Literal["quoted", "ran", "failed", "unchecked"]  # of a code example
-EXPERIMENT = "experiment"  # the `location` of the source that an experiment makes
 
 ACCEPT_MARK = "<!-- copydesk: accept -->"
 BLANK_LINE = "\n\n"
