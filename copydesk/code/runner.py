@@ -24,6 +24,7 @@ PRINT_MARK = {
 DECLARED = re.compile(r"^(?:const|let|class) (\w+|\{.*?\})", re.M)
 IMPORTS = re.compile(r"^(?:import|export)\b", re.M)
 EXPORTS = re.compile(r"^export\b", re.M)
+IMPORT_LINE = re.compile(r"^(?:import .*|from \S+ import .*|const .* = require\(.*)(?<![({,\\])$", re.M)
 IMPORT_STATEMENT = re.compile(r"""^import\s[^'"]*(['"]).*?\1;?""", re.M)
 # Types each step as Python's own prompt would: values are echoed, and an error does not end the session.
 PYTHON_SESSION = """\
@@ -160,6 +161,9 @@ class PostRunner:
             outcome = await self._outcome_of_reruns(script, outcome)
         if outcome.execution.succeeded and example.language != "go":
             self.earlier.append(example)
+        elif outcome.status == "ran" and example.language in ("python", "javascript"):
+            # Its point is its error, but the later examples still count on its imports.
+            self.earlier.append(CodeExample(example.language, "\n".join(IMPORT_LINE.findall(example.program))))
         self.files |= script.written
         self.writers |= dict.fromkeys(script.written, example.language)
         return outcome

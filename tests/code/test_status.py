@@ -293,6 +293,11 @@ def test_an_example_that_stops_itself_with_a_message_has_not_failed(runner, setu
     assert statuses(fence("python", code), runner) == [status]
 
 
+def test_an_example_whose_point_is_its_error_lends_its_imports_to_the_next(runner):
+    first = fence("python", "import json\njson.loads('<a>')  # raises JSONDecodeError")
+    assert statuses(first + fence("python", "print(json.loads('2') + 1)  # 3"), runner) == ["ran", "ran"]
+
+
 def test_a_variable_that_a_script_sets_for_itself_needs_no_source():
     assert statuses(fence("bash", 'TERN_VERSION=1.2\necho "tern-${TERN_VERSION}.tar.gz"')) == ["unchecked"]
 
