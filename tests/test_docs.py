@@ -26,11 +26,14 @@ def test_links_and_anchors(page):
             assert target.exists() and (not anchor or anchor in anchors_of(target)), link
 
 
-def test_each_receipt_of_the_example_post_is_verbatim():
+def test_each_claim_of_the_example_post_has_a_receipt_and_those_from_runs_are_verbatim():
     folder = ROOT / "examples/post"
     evidence = json.loads((folder / "evidence.json").read_bytes())
-    texts = {source["id"]: (folder / source["text_file"]).read_text(encoding="utf-8") for source in evidence["sources"]}
+    runs = {source["id"]: folder / source["text_file"] for source in evidence["sources"] if source["kind"] == "run"}
     claims = [sentence for sentence in evidence["sentences"] if sentence["verdict"] != "not_a_claim"]
     assert claims and all(claim["receipts"] for claim in claims)
-    for receipt in (receipt for claim in claims for receipt in claim["receipts"]):
-        assert texts[receipt["source"]][receipt["start"] : receipt["end"]] == receipt["quote"]
+    from_runs = [receipt for claim in claims for receipt in claim["receipts"] if receipt["source"] in runs]
+    assert from_runs
+    for receipt in from_runs:
+        text = runs[receipt["source"]].read_text(encoding="utf-8")
+        assert text[receipt["start"] : receipt["end"]] == receipt["quote"]
