@@ -101,6 +101,7 @@ def _worth_citing(span: Span, sources: Mapping[str, Source]) -> list[Receipt]:
 
     An inference or a sum is not in its premises, so a reference would send the reader to a place that does not say it.
     It gets one only for what the Writer took from there: a figure, the behaviour of code, or the words that it linked.
+    Nor is a result of the team's own run credited to a document that only the judge thought of.
     """
     receipts = [receipt for receipt in span.receipts if receipt.source in sources]
     agreed = [receipt for receipt in receipts if any(map(receipt.overlaps, span.cited))]
@@ -114,6 +115,9 @@ def _worth_citing(span: Span, sources: Mapping[str, Source]) -> list[Receipt]:
             for receipt in agreed
             if figures & _figures_in(receipt) or sources[receipt.source].is_code or any(map(receipt.overlaps, linked))
         ]
+    runs = [receipt for receipt in receipts if sources[receipt.source].kind == "run"]
+    if runs:
+        return agreed or runs
     if not agreed:
         return receipts
     missing = figures.difference(*map(_figures_in, agreed))

@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from copydesk.citations.footnotes import Citations
+from copydesk.citations.places import places_of
 from copydesk.citations.rendering import render_post
 from copydesk.domain.evidence import Source, Work
-from copydesk.domain.post import Example
+from copydesk.domain.post import Example, Span
 from copydesk.drafts.parsing import parse_post
 from copydesk.edits.importing import with_edits
 from copydesk.sources.files import read_path
@@ -204,6 +205,17 @@ def test_a_run_gets_no_note_unless_it_is_named_as_a_work():
     assert quoting(run, "printed 3") == []
     run.work = Work(title=run.title)
     assert quoting(run, "printed 3") == ["The experiment."]
+
+
+@pytest.mark.parametrize("writer_cited_it", [False, True])
+def test_a_result_of_a_run_is_credited_to_a_document_only_if_the_writer_cited_it(writer_cited_it):
+    run = Source.of("It printed 3 on version 7.", "Run", "r1", kind="run")
+    code = Source.of("VERSION = 7", "version.py", "version.py")
+    quotes = [run.receipt(0, len(run.text)), code.receipt(0, len(code.text))]
+    span = Span(text="It printed 3 on version 7.", verdict="supported", receipts=quotes)
+    span.cited = quotes if writer_cited_it else []
+    places = places_of(span, {run.id: run, code.id: code})
+    assert [place.source_id for place in places] == [code.id] * writer_cited_it
 
 
 def test_labels_leave_the_authors_own_alone():
