@@ -24,7 +24,7 @@ from copydesk.domain.errors import Paused
 from copydesk.domain.events import Event
 from copydesk.llm.call import Call
 from copydesk.llm.gateway import Gateway
-from copydesk.pipelines.publish import article_of
+from copydesk.pipelines.export_article import article_of
 from copydesk.store.folder import Folder
 
 STORIES = Path(__file__).with_name("stories")

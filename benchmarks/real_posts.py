@@ -22,7 +22,7 @@ from benchmarks.common import print_rows
 from copydesk import Desk
 from copydesk.domain.errors import BadInput
 from copydesk.exports import export
-from copydesk.pipelines.publish import article_of
+from copydesk.pipelines.export_article import article_of
 from tests.answers.text import tagged, word_for_word
 from tests.stand_in import serve
 

@@ -35,7 +35,7 @@ from copydesk.drafts.parsing import parse_spans
 from copydesk.drafts.patches import digest_of
 from copydesk.edits.replacing import is_same_but_for_figures, replace_text
 from copydesk.pipelines import changes
-from copydesk.pipelines.authors_word import cut_off_record
+from copydesk.pipelines.cut_off_record import cut_off_record
 from copydesk.pipelines.run import Run
 from copydesk.pipelines.undo import restore_at_gate
 from copydesk.sources.library import Library

@@ -24,8 +24,9 @@ from copydesk.domain.off_record import WITHHELD
 from copydesk.llm.gateway import Gateway
 from copydesk.llm.local.weights import cache_dir
 from copydesk.llm.pool import ModelPool
-from copydesk.pipelines.authors_word import cut_off_record, update_sources
+from copydesk.pipelines.author_as_source import update_sources
 from copydesk.pipelines.changes import STAGE_OF
+from copydesk.pipelines.cut_off_record import cut_off_record
 from copydesk.pipelines.outline_sync import import_edited_file
 from copydesk.pipelines.supervisor import decide_next_agent, examples_digest, open_gate, status_of
 from copydesk.sources.library import Library, library_of

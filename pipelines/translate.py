@@ -9,7 +9,7 @@ from copydesk.domain.post import Post, Section, Span, ranges_of
 from copydesk.domain.text import Lang
 from copydesk.drafts.anchors import keep_links_to_headings
 from copydesk.drafts.translation import Original, definitions_in
-from copydesk.edits.stripping import set_afterword
+from copydesk.edits.strip_citations import set_afterword
 from copydesk.markdown import Splice, inlines_in, parse_blocks, splice, walk
 from copydesk.pipelines.outline_sync import set_draft
 from copydesk.pipelines.stage import Stage

@@ -61,7 +61,10 @@ class Decision(NamedTuple):
     reason: str = ""  # why a sentence fails
 
     def apply_to(self, span: Span) -> None:
-        """This is where a sentence gets its receipts. Nothing is left of an earlier verdict."""
+        """This is where a sentence gets its receipts. Nothing is left of an earlier verdict.
+
+        `render_post` (citations/rendering.py) makes footnotes of those that are worth citing.
+        """
         span.verdict = self.verdict
         span.receipts, span.nearest, span.basis, span.reason = [], [], "", ""
         if self.verdict == "supported":

@@ -72,7 +72,7 @@ def publish(
     """Writes the post and its files. The caller has made sure that a file named as `output` may be replaced."""
     from copydesk import exports
     from copydesk.cli.terminal import Terminal
-    from copydesk.pipelines.publish import article_of
+    from copydesk.pipelines.export_article import article_of
 
     if state.is_adopted and to == "markdown":  # it goes back to the author's site, so it gains only what they ask for
         metadata["citations"] = metadata.get("citations") or state.citations or "none"
@@ -116,7 +116,7 @@ def _write(files: dict[Path, bytes], state: "State", terminal: "Terminal") -> No
 
 def _keep_what_is_replaced(output: Path, data: bytes, state: "State", terminal: "Terminal") -> None:
     """The author may have gone on working on a file that was adopted or exported. A page is only ever generated."""
-    from copydesk.pipelines.publish import original_bytes
+    from copydesk.pipelines.export_article import original_bytes
     from copydesk.store.folder import Folder
 
     if not output.is_file() or output.suffix == ".html":

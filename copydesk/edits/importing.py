@@ -14,7 +14,7 @@ from copydesk.drafts.alignment import ALIKE, closest, wording, wording_unvouched
 from copydesk.drafts.edit_limits import repeats
 from copydesk.drafts.parsing import parse_post, parse_spans
 from copydesk.edits.merging import conflict, merge_lines, merge_text
-from copydesk.edits.stripping import KeyOf, StrippedPost, entry_keys, set_afterword, strip_both
+from copydesk.edits.strip_citations import KeyOf, StrippedPost, entry_keys, set_afterword, strip_both
 
 SAME_SECTION: list[Callable[[Section, Section], bool]] = [  # the surest first
     lambda one, other: (one.heading, one.text) == (other.heading, other.text),

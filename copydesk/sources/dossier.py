@@ -132,7 +132,7 @@ class Dossier:
     def resolve_keys(self, sections: list[Section]) -> None:
         """Turns each span's `keys` into `cited` at once, since ids shift when sources come and go.
 
-        The FactChecker starts from those passages, and only its verdict gives the span `receipts`.
+        They are only a hint. `SectionChecker` (checking/checker.py) starts from them, and gives the span `receipts`.
         """
         for section in sections:
             for span in section.spans:

@@ -11,7 +11,7 @@ from copydesk.domain.events import Event
 from copydesk.domain.evidence import Receipt, Source
 from copydesk.domain.post import Post
 from copydesk.drafts.placeholders import unwrapped
-from copydesk.edits.stripping import set_afterword
+from copydesk.edits.strip_citations import set_afterword
 from copydesk.exports.passages import as_seen
 from copydesk.pipelines.changes import drop_code_requests
 from copydesk.pipelines.gate import APPROVAL, LEAVING

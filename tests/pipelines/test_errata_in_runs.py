@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from copydesk import Desk, exports
-from copydesk.pipelines.publish import article_of
+from copydesk.pipelines.export_article import article_of
 from tests.answers import answer
 from tests.cli.test_errata import POST, SUMS, TYPO, reporting
 
