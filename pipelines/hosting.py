@@ -6,6 +6,7 @@ from typing import Any
 from agentscope.message import Msg
 
 from copydesk.agents.host import Host, Reply, messages_of
+from copydesk.citations.footnotes import Citations
 from copydesk.domain.errors import BadInput
 from copydesk.domain.events import Event, ask_author, is_person, is_yes
 from copydesk.domain.post import Post
@@ -119,6 +120,7 @@ class Converse(Stage):
             "review": views["critic"],
             "sections": sections,
             "longest": max(40, window // (blocks + 1)) if is_long else 2 * window,
+            "footnotes": Citations(post, state.sources or [], state.lang).notes_in(state.markdown),
             "tally": tally_of(post),
             "points": changes.numbered_failures(state),
             "pinned": [] if state.is_adopted else [span.text for span in post.sentences if span.pinned],

@@ -72,6 +72,11 @@ class Citations:
         marks = [mark for note in notes for mark in note.marks]
         return Note(label, key, marks, entry[1]) if entry and marks else None
 
+    def notes_in(self, markdown: str) -> list[Note]:
+        """Our notes, as a text of the post numbers them."""
+        notes = [self.note_in(markdown, label) for label in dict.fromkeys(LABEL.findall(markdown))]
+        return [note for note in notes if note]
+
     def notes_after(self, span: Span) -> list[Note]:
         """The notes whose marks follow the sentence `span`."""
         return _in_order(self._after.get(id(span), {}))

@@ -72,5 +72,6 @@ class Conversation(BaseModel):
 
     def outlast_undo(self, restored: "Conversation") -> None:
         """An undo takes back no line that was said, and puts nothing back on the record."""
-        restored.turns, restored.off_record, restored.has_opened = self.turns, self.off_record, self.has_opened
+        restored.turns, restored.has_opened = self.turns, self.has_opened
+        restored.off_record.add(self.off_record.words)
         restored.numbered, restored.unanswered = self.numbered, None

@@ -74,6 +74,14 @@ def test_a_question_is_one_call_on_the_teams_opening_and_changes_nothing(cli, wr
     assert host.body.get("tools") == writer.body.get("tools")
 
 
+def test_the_host_sees_what_each_footnote_backs(cli, write, model):
+    final = write().final
+    cli("revise", "latest", "What does footnote 2 back?", "--auto")
+    entry = re.search(r"(?m)^\[\^2\]: (.*)", final)[1]
+    backed = re.search(rf"Footnote 2: {re.escape(entry)}\n  It backs: (.{{20}})", model.asked("host")[-1].prompt)[1]
+    assert re.search(rf"{re.escape(backed)}[^\n]*?\[\^2\]", final)
+
+
 def test_a_line_outlives_a_failed_call_and_the_host_remembers_across_resume(cli, write, model):
     write(typed=["Did you read the git log?", "exit"])
     model.hook = lambda request: request.send(401, {})
