@@ -136,8 +136,7 @@ class Actions:
         new_figures = figures_in(action.new) - figures_in(action.old)
         is_their_figure = is_same_but_for_figures(action.old, action.new) and new_figures <= typed
         renamed = replace_text(post, action.old, action.new, action.everywhere, keep_vouching=is_their_figure)
-        for request in self.state.agenda.requests:
-            request.blocks = [renamed.get(digest, digest) for digest in request.blocks]
+        self.state.agenda.follow_blocks(renamed)
         changes.follow_draft(self.state)
         old, new = one_line(action.old)[:60], one_line(action.new)[:60]
         return f"Replaced “{old}” with “{new}”." if new else f"Deleted “{old}”."

@@ -3,6 +3,7 @@
 from copydesk.domain.assets import Asset
 from copydesk.domain.off_record import WITHHELD, OffRecord
 from copydesk.domain.post import Post, Span, cut_span, text_of
+from copydesk.drafts.patches import digest_of
 from copydesk.state.state import State
 
 
@@ -24,6 +25,7 @@ def cut_off_record(state: State, even_pinned: bool = False) -> list[str]:
     files = [asset.path for asset in state.linked_assets if off_record.found_in(_words_in(asset))]
     if even_pinned or not post.title_pinned:
         post.title = off_record.hidden(post.title)
+    digests_before = _digests_by_span(post) if state.agenda.requests else {}
     cut = []
     for section in post.all_sections:
         if even_pinned or not (section.heading_pinned or post.adopted):
@@ -34,7 +36,15 @@ def cut_off_record(state: State, even_pinned: bool = False) -> list[str]:
             if is_there and (even_pinned or not span.pinned) and is_revealing:
                 cut.append(span.plain or span.text)
                 _cut(post, section.spans, span)
+    if cut and digests_before:
+        state.agenda.follow_blocks({digests_before[span]: digest for span, digest in _digests_by_span(post).items()})
     return cut
+
+
+def _digests_by_span(post: Post) -> dict[int, str]:
+    """The digest of each span's block, by the span's identity."""
+    blocks = [block for section in post.sections for block in section.blocks]
+    return {id(span): digest_of(block) for block in blocks for span in block.spans}
 
 
 def _reveals(span: Span, off_record: OffRecord) -> bool:

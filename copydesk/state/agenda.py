@@ -42,6 +42,11 @@ class Agenda(BaseModel):
         self.unread = []
         self.queries = []
 
+    def follow_blocks(self, renamed: dict[str, str]) -> None:
+        """Keeps each request on its blocks after their words have changed. `renamed` has new digests by old ones."""
+        for request in self.requests:
+            request.blocks = [renamed.get(digest, digest) for digest in request.blocks]
+
     def route(self, feedback: str) -> None:
         """Queues feedback that has yet to be given to a role."""
         self.unrouted.append(feedback)

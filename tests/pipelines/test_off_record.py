@@ -73,3 +73,14 @@ def test_an_undo_takes_back_the_forgetting_of_a_secret(cli, write, withhold):
     (run.dir / "final.md").write_text(run.final.replace("means\n\n", "means\n\nI like logs. ", 1))
     run = cli("resume", typed=["/forget 1", "/undo", "exit"])
     assert "Withdrawn: Acme" in run.out and run.state.conversation.off_record.words == ["Acme"]
+
+
+def test_an_order_still_reaches_a_paragraph_that_has_just_lost_a_secret(cli, model):
+    Path("post.md").write_text("# Logs\n\n## Ours\n\nI think Acme is slow. I think logs matter.\n\nI think so.\n")
+    cli("adopt", "post.md", "--no-links", "--auto")
+    line = "Don't name Acme, and warm that paragraph up."
+    change = {"do": "change", "role": "writer", "words": "warm that paragraph up", "places": ["1.1"]}
+    script(model, {line: acting({"do": "withhold", "words": "Acme"}, change)})
+    keep, patch = model.hook, '<patch block="1.1">I think logs are lovely.</patch>'
+    model.hook = lambda request: request.reply(patch) if request.role == "writer" else keep(request)
+    assert cli("revise", "latest", line, "--auto").final.endswith("I think logs are lovely.\n\nI think so.\n")
