@@ -31,6 +31,8 @@ class Judge(Protocol):
 
 @dataclass
 class SectionChecker:
+    """Gives a section's sentences their verdicts. The FactChecker's stage runs it, through pipelines/verdicts.py."""
+
     judge: Judge
     library: Library
     cache: VerdictCache

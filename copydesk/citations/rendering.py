@@ -21,7 +21,7 @@ NO_SOURCES = {
 
 
 def render_post(post: Post, sources: list[Source], lang: Lang, cites: bool = True) -> str:
-    """The text of final.md."""
+    """The text of final.md, which `Folder.save` writes. Exports cite from the same marks, in exports/links.py."""
     citations = Citations(post, sources, lang, None if cites else [])
 
     def after(span: Span) -> str:

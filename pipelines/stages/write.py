@@ -58,6 +58,7 @@ class DraftWatcher:
             if section.text not in self.checked:
                 self.checked.add(section.text)
                 alone = Post(title=self.title, sections=[section.model_copy(deep=True)])
+                # Only a head start, on a copy. The draft gets its verdicts in the FactChecker's stage.
                 self.run.start_ahead(check_sentences(self.run, alone))
 
 
