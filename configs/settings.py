@@ -93,7 +93,7 @@ class Settings(ModelSettings):
     browse_steps: int = Field(ge=1)
     browse_pages: int = Field(ge=1)
     reading_limit: int = Field(400_000, ge=1000)
-    run_code: bool = False
+    run_code: bool | None = None  # with None, the author is asked
     packages: list[str] = []  # for the sandbox, besides those that the sources declare
     runtimes: dict[str, str | list[str]] = {}
     started_on: str | None = None  # a stored run's model, which serves unless another is named

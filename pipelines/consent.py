@@ -16,7 +16,7 @@ QUESTION = (
 
 async def offer_to_run_code(run: Run) -> None:
     """On a yes, the run goes on as if it had been started with --run-code."""
-    is_settled = run.sandbox or "run_code" in run.state.options
+    is_settled = run.sandbox or "run_code" in run.state.options or run.settings.run_code is False
     if is_settled or run.settings.endpoint("researcher").small or not await _may_run_code(run):
         return
     try:

@@ -56,7 +56,7 @@ def team_options(
         list[str] | None, Option("--allow-host", help="A private host that links may reach.")
     ] = None,
     run_code: Annotated[
-        bool | None, Option("--run-code/--no-run-code", help="Run the post's examples in a sandbox.")
+        bool | None, Option("--run-code/--no-run-code", help="Let the team try things and run examples, in a sandbox.")
     ] = None,
     packages: Annotated[
         list[str] | None, Option("--with", metavar="PACKAGE", help="A package for the sandbox, with --run-code.")

@@ -70,7 +70,7 @@ class ReadLinks(FindSources):
 
 
 class CheckAgainstLinks(Check):
-    """Checks the post. A sentence whose own links could not be read is unchecked, and does not fail."""
+    """Checks the post. A sentence whose own links are dead is unchecked, and does not fail."""
 
     async def work(self) -> list[str]:
         await super().work()

@@ -84,6 +84,15 @@ def test_the_author_is_asked_for_leave_to_run_code_until_they_have_it_remembered
 
 
 @needs_sandbox
+def test_a_no_in_the_settings_overrides_a_remembered_yes(model):
+    run_blog_team(TOPIC, SOURCES, length=200, author=Person("always"))
+    settings = Path("copydesk.toml")
+    settings.write_text("run_code = false\n" + (settings.read_text() if settings.exists() else ""))
+    author = Person("y")
+    assert SUM not in run_blog_team(TOPIC, SOURCES, length=200, author=author).markdown and not author.asked
+
+
+@needs_sandbox
 def test_leave_to_run_code_never_covers_a_draft_under_check(cli, model):
     run_blog_team(TOPIC, SOURCES, length=200, author=Person("always"))
     Path("post.md").write_text("# Sums\n\n```python\nprint(2 + 2)\n```\n")
