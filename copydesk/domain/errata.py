@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from copydesk.domain.post import Post
 from copydesk.domain.text import one_line
-from copydesk.markdown import Splice, splice
+from copydesk.markdown.splice import Splice, in_order, splice
 
 Proof = Literal["ran", "post", "source", "none"]
 PARSER = "A parser takes the fix, and says of the example as written"  # the `place` of that evidence
@@ -123,9 +123,13 @@ def standing(errata: Iterable[Erratum], post: Post) -> list[Erratum]:
 def with_fixes(markdown: str, errata: Iterable[Erratum]) -> str:
     """The text with each fix in place, and its own line ends. A fix that overlaps an earlier one is left out."""
     line_end = "\r\n" if "\r\n" in markdown else "\n"
-    changes: list[Splice] = []
+    fixes: list[Splice] = []
     for erratum in errata:
         pattern = r"\r?\n".join(map(re.escape, erratum.quote.split("\n")))
         places = [found for found in re.finditer(pattern, markdown) if line_at(markdown, found.start()) == erratum.line]
-        changes += [Splice(*place.span(), erratum.fix.replace("\n", line_end)) for place in places[:1]]
-    return splice(markdown, changes)
+        fixes += [Splice(*place.span(), erratum.fix.replace("\n", line_end)) for place in places[:1]]
+    apart: list[Splice] = []
+    for fix in in_order(fixes):
+        if not apart or apart[-1].end <= fix.start:
+            apart.append(fix)
+    return splice(markdown, apart)

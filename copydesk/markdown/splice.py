@@ -16,7 +16,7 @@ def in_order(changes: Iterable[Splice]) -> list[Splice]:
 
 
 def splice(text: str, changes: Iterable[Splice]) -> str:
-    """`text` with each range replaced. Of two ranges that overlap, the one that starts first wins."""
+    """`text` with each range replaced. Ranges that overlap are all removed, and only the first one's text is put in."""
     pieces = []
     done = 0
     for change in in_order(changes):

@@ -174,6 +174,13 @@ def test_git_applies_the_patch_and_no_other_byte_changes(cli, model, name, encod
     assert file.read_bytes() == text.replace("36", "24").encode(encoding)
 
 
+def test_of_two_fixes_that_overlap_the_patch_has_the_first_and_loses_no_words(cli, model):
+    reporting(model, SUMS | {"quote": "hold 36", "fix": "hold 24"}, SUMS)
+    cli("check", "post.md", "--patch", "fixes.patch")
+    subprocess.run(["git", "apply", "fixes.patch"], check=True)
+    assert Path("post.md").read_text() == POST.replace("36", "24")
+
+
 def test_the_patch_never_replaces_a_post(cli, model):
     run = cli("check", "post.md", "--patch", "post.md", "--force")
     assert (run.code, model.requests, Path("post.md").read_text()) == (2, [], POST)
