@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import os
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from copy import copy
@@ -232,7 +233,7 @@ class Desk:
         settings = load_settings(**self.flags)
         models = ModelPool(settings, self.emit)
         open_run = partial(self._open, shared=models, inherit=False)
-        files = [Path(post) for post in posts]
+        files = [Path(os.path.expanduser(post)) for post in posts]  # noqa: PTH111  (Path's raises on an unknown ~user)
         has_own_roles = bool(self.team.roles or self.team.tools or self.team.middlewares)
         try:
             models.budget.check_prices()

@@ -58,6 +58,14 @@ def test_a_text_is_held_against_sources_and_paid_for_once(model):
     assert sorted(request.role for request in model.requests) == ["fact_checker", "reviewer"]
 
 
+def test_a_path_from_the_home_folder_has_its_links_beside_it(model, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    Path("manual.md").write_text("A batch holds 12 jobs.")
+    Path("post.md").write_text("A batch [holds 12 jobs](manual.md).")
+    (result,) = checked({"path": "~/post.md"})
+    assert (result.structured_content["problems"], result.structured_content["verdicts"]) == ([], {"supported": 1})
+
+
 def test_bad_calls_are_told_why_and_cost_nothing(model):
     calls = [{}, {"text": " "}, {"path": "a.md", "text": "A"}, {"path": "a.md"}, {"text": "A", "sources": ["b.md"]}]
     for result in checked(*calls):
