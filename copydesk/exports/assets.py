@@ -2,11 +2,12 @@
 
 import html
 import mimetypes
+import os
 import re
 from base64 import b64encode
 from collections.abc import Iterator
 from itertools import count
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -14,17 +15,27 @@ from copydesk.citations.references import escape
 from copydesk.exports.article import Article, LinkedFile, Unavailable
 from copydesk.exports.body import Body
 from copydesk.exports.diagrams import NOT_DRAWN, alt_text_of, draw_svg, is_diagram, png_of
+from copydesk.exports.metadata import DESCRIPTIONS
 from copydesk.markdown import Inline, Splice, walk
 
 PICTURES = (".apng", ".avif", ".bmp", ".gif", ".jpeg", ".jpg", ".png", ".svg", ".webp")
 PAGES = ("", ".htm", ".html", ".markdown", ".md", ".mdx")
-ATTRIBUTE = re.compile(r"""\b(?:src|href|poster)=(["'])(?P<address>.*?)\1""")
-REMOTE = re.compile(r"[A-Za-z][\w+.-]*:|//|#")
+ATTRIBUTE = re.compile(r"""\b(?:src|href|poster)=(["'])?(?P<address>(?(1).*?|[^\s"'<>]+?))(?(1)\1|(?=\s|/?>))""")
+REMOTE = re.compile(r"[A-Za-z][\w+.-]+:|//|#")  # a single letter before the colon is a drive
+FILE_SCHEME = re.compile(r"^file://(?:/(?=[A-Za-z]:))?")
+ESCAPE = re.compile(r"\\([_*()\[\]])")  # any other backslash is Windows' separator
 # How a Jekyll post spells an address from the site's root.
 FROM_ROOT = re.compile(r"""(?:\{\{\s*site\.(?:base)?url\s*\}\})+/?(.+)|\{\{\s*["']/?([^"']+)["']\s*\|[^{}]*\}\}""")
 SUFFIX = "|".join(map(re.escape, PICTURES))
 # A picture that is a whole value in front matter.
-COVER = re.compile(rf"""(?:(?<=[:=-] )|(?<=["'\[]))[^\s"',\[\]]+(?:{SUFFIX})(?=["',\]]|$)""", re.M)
+COVER = re.compile(
+    rf"""(?: (?<=[:=,-][ ]) | (?<=["'\[]) )  # where a value starts
+    (?!\s) (?: (?!:[ ]) [^\n"',\[\]{{}}] )+ (?:{SUFFIX})
+    (?= ["',\]] | [ ]*(?:[#}}]|$) )  # where it ends""",
+    re.M | re.I | re.X,
+)
+# A field of front matter whose words may end in a file's name.
+PROSE_FIELD = re.compile(rf"\s*(?:title|subtitle|alt|caption|{'|'.join(DESCRIPTIONS)})\s*[:=]", re.I)
 IMAGE_SOURCE = re.compile(r'(<img\b[^<>]*? src=")([^"]*)')  # in cleaned HTML
 
 
@@ -62,7 +73,7 @@ class Assets:
     def beside_the_post(self, body: Body) -> None:
         """Puts each file where the post's address for it leads, so that no address changes."""
         for link in [*self._links_to_carry(body), *self._covers_to_carry()]:
-            file = None if link.path.startswith("/") else self._find(link.path, link.is_authors)
+            file = None if PureWindowsPath(link.path).anchor else self._find(link.path, link.is_authors)
             if not file:
                 continue
             if self.output and ".." not in PurePosixPath(link.path).parts:
@@ -84,8 +95,9 @@ class Assets:
         folder = folder._replace(base_for_pictures="")  # a theme adds the site's root to these
 
         def carried(found: re.Match[str]) -> str:
-            is_theirs = any(cover.path == found[0] for cover in self._covers_to_carry())
-            return (self._carry(found[0], True, folder) if is_theirs else None) or found[0]
+            path = _path_in(found[0])
+            is_theirs = any(cover.path == path for cover in self._covers_to_carry())
+            return (self._carry(path, True, folder) if is_theirs else None) or found[0]
 
         return COVER.sub(carried, front_matter)
 
@@ -156,13 +168,19 @@ class Assets:
         return [link for link in links_in(body) if not self._still_works(body.text[link.start : link.end])]
 
     def _covers_to_carry(self) -> list[Link]:
-        return [cover for cover in _covers_in(self.article) if not self._still_works(cover.path)]
+        typed = self.article.post.front_matter
+        return [cover for cover in _covers_in(self.article) if not self._still_works(typed[cover.start : cover.end])]
 
     def _still_works(self, address: str) -> bool:
-        """In the folder that an adopted post came from, the addresses that its file has lead where they did."""
-        original = self.article.file
-        is_home = original and self.output and self.output.resolve().parent == original.parent
-        return bool(original and is_home and original.is_file() and address.encode() in original.read_bytes())
+        """In the folder that an adopted post came from, the addresses that its file has lead where they did.
+
+        But a file in the folder with the post's name is served with that post alone.
+        """
+        original, output = self.article.file, self.output and self.output.resolve()
+        if not (original and output and output.parent == original.parent and original.is_file()):
+            return False
+        is_in_own_folder = os.path.isfile(f"{original.with_suffix('')}/{_path_in(address)}")  # noqa: PTH113
+        return address.encode() in original.read_bytes() and (output == original or not is_in_own_folder)
 
     def _carry(self, path: str, is_authors: bool, folder: AssetFolder) -> str | None:
         """The file's new address. None if the site serves it already, or it cannot be had."""
@@ -208,8 +226,13 @@ def links_in(body: Body) -> Iterator[Link]:
 
 
 def _covers_in(article: Article) -> list[Link]:
-    covers = COVER.finditer(article.post.front_matter)
-    return [Link(*cover.span(), cover[0], is_authors=True) for cover in covers if not REMOTE.match(cover[0])]
+    typed = article.post.front_matter
+    covers = []
+    for found in COVER.finditer(typed):
+        path, line_start = _path_in(found[0]), typed.rfind("\n", 0, found.start()) + 1
+        if is_picture(path) and not REMOTE.match(path) and not PROSE_FIELD.match(typed, line_start):
+            covers.append(Link(*found.span(), path, is_authors=True))
+    return covers
 
 
 def _addresses_in(inline: Inline) -> list[tuple[int, int]]:
@@ -231,6 +254,7 @@ def _attributes_in(tag: str, offset: int) -> list[tuple[int, int]]:
 
 def _path_in(address: str) -> str:
     address = unquote(re.split("[?#]", address.strip("<>"))[0])
+    address = ESCAPE.sub(r"\1", FILE_SCHEME.sub("", address)).replace("\\", "/")
     from_root = FROM_ROOT.fullmatch(address)
     return f"/{from_root[1] or from_root[2]}" if from_root else address
 

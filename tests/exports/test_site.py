@@ -168,6 +168,17 @@ def test_a_post_goes_back_to_its_own_blog_as_it_was_and_its_translation_goes_bes
     assert (fields["date"], fields["mood"], fields.get("url")) == (date(2019, 4, 7), "calm", None)
 
 
+def test_a_translation_gets_the_pictures_in_the_folder_with_its_originals_name(adopt, cli):
+    story = STORY.replace("story/grafana.png", "grafana.png")
+    files = {"site/source/_posts/story.md": story, "site/source/_posts/story/grafana.png": PNG}
+    adopt(files | {"site/_config.yml": "source_dir: source"})
+    assert cli("export", "latest", "--to", "site", "-o", "site", "--force", "--json").json["files"] == []
+    cli("translate", "latest", "--lang", "zh")
+    result = cli("export", "latest", "--to", "site", "-o", "site", "--json").json
+    assert result["files"] == ["site/source/images/story-zh/grafana.png"]
+    assert "(/images/story-zh/grafana.png)" in Path(result["path"]).read_text()
+
+
 @pytest.mark.parametrize(
     "address", ["../outside.png", ".private/shot.png", "link.png", "story/missing.png", "id_rsa.pem"]
 )
@@ -224,9 +235,13 @@ def test_every_export_carries_a_chart_or_says_what_to_upload(write, cli, model):
         '![It](<a b.png> "A title")',
         "![It][shot]\n\n[shot]: a%20b.png",
         "[![It](a%20b.png)](a%20b.png)",
+        "<img src=a%20b.png width=20>",
+        r"![It](.\a%20b.png)",
+        "![It](HERE/a%20b.png)",
     ],
 )
 def test_a_picture_is_found_however_it_is_written(adopt, cli, markup):
+    markup = markup.replace("HERE", Path.cwd().as_uri())
     adopt({"story.md": f"# Story\n\nI think it stalls.\n\n{markup}\n", "a b.png": PNG})
     cli("export", "latest", "--to", "hugo", "-o", "site/content/story/index.md")
     text = Path("site/content/story/index.md").read_text()
@@ -264,6 +279,32 @@ def test_a_cover_in_the_front_matter_goes_along(adopt, cli, to, output):
     result = cli("export", "latest", "--to", to, "-o", output)
     assert front_of(Path("site/content/story.md").read_text())["cover"] == "/images/story/a.png"
     assert Path("site/static/images/story/a.png").read_bytes() == PNG and "has no date" in result.err
+
+
+@pytest.mark.parametrize("to, output", [("hugo", "site/content/story.md"), ("site", "site")])
+@pytest.mark.parametrize(
+    "typed, names",
+    [
+        ("Screenshot at 9.41.png", ["Screenshot-at-9.41.png"]),
+        ('"Screenshot%20at%209.41.png"', ["Screenshot-at-9.41.png"]),
+        ("IMG_1.JPG # from my phone", ["IMG_1.JPG"]),
+        ("\n  - a.png\n  - IMG_1.JPG", ["a.png", "IMG_1.JPG"]),
+        ("[a.png, IMG_1.JPG]", ["a.png", "IMG_1.JPG"]),
+    ],
+)
+def test_a_cover_is_found_however_it_is_written(adopt, cli, to, output, typed, names):
+    story = f"---\ntitle: Why I shrank logo.png\ndate: 2021-01-01\ncover: {typed}\n---\n\nI think it stalls.\n"
+    adopt({"story.md": story, "a.png": PNG, "IMG_1.JPG": PNG, "Screenshot at 9.41.png": PNG})
+    lay_out(HUGO | {"content/older.md": older("date: 2020-01-01", "cover: /b.png")})
+    result = cli("export", "latest", "--to", to, "-o", output, "--json").json
+    addresses = [f"/images/story/{name}" for name in names]
+    assert front_of(Path(result["path"]).read_text())["cover"] == (addresses if len(names) > 1 else addresses[0])
+    assert (result["files"], result["warnings"]) == ([f"site/static{address}" for address in addresses], [])
+
+
+def test_a_picture_on_a_drive_that_is_not_here_is_named_in_a_warning():
+    made = adopted("# Queue\n\n![It](C:\\Users\\ada\\shot.png)\n", b"")
+    assert "The picture C:/Users/ada/shot.png was not found" in into(HUGO, made).warnings[0]
 
 
 def test_devto_gets_wrapped_lines_joined_and_hard_breaks_kept():
