@@ -10,7 +10,7 @@ from copydesk.exports.assets import Assets
 from copydesk.exports.blog import Blog
 from copydesk.exports.markdown import encoded_like
 from copydesk.exports.metadata import completed
-from copydesk.exports.withholding import on_the_record, refuse_to_leak
+from copydesk.exports.off_record import on_the_record, refuse_to_leak
 
 TARGETS = {
     "hugo": hugo.render,
