@@ -244,9 +244,9 @@ class Terminal:
         return None if line is None else line.strip()
 
     def _read_line(self, prompt: str) -> str | None:
-        self.console.print(Text(prompt), end="")
         try:
-            with _interruptible():
+            with _interruptible():  # before the prompt shows, or a quick Ctrl-C would be lost
+                self.console.print(Text(prompt), end="")
                 line = _typed_text(sys.stdin.buffer.readline())
         except OSError:  # under nohup, or after a hang-up, standard input cannot be read
             return None
