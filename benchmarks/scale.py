@@ -155,6 +155,8 @@ def seconds_to_check(posts, folder, base_url):
 
 def rule_by_equality(request):
     """The stand-in's own judge compares every pair of sentences, which would take most of the benchmark's time."""
+    if request.role != "fact_checker":
+        return False
     numbers = {text: number for number, text in evidence_in(request.prompt).items()}
     claims = claims_in(request.prompt).items()
     rulings = [
