@@ -5,13 +5,13 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 from copydesk.code.sandbox.base import Execution, Job, Limits, Sandbox, watch
 from copydesk.code.sandbox.programs import Installed, Runtimes, parts_of
+from copydesk.store.disk_usage import bytes_in
 
 SYSTEM_FILES = [
     "/bin", "/sbin", "/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes", "/Library/Apple",
@@ -57,7 +57,7 @@ class Seatbelt(Sandbox):
         with tempfile.TemporaryDirectory(prefix="copydesk-", ignore_cleanup_errors=True) as scratch:
             home = Path(scratch).resolve()
             _furnish(home, job.setup.mounts)
-            furniture = _size_of(home)
+            furniture = bytes_in(home)
             profile = profile_for([*self.shown, *job.setup.mounts.values()], home, job.left)
             # The cap on processes is one on all of the user's, so it starts from those that there are.
             caps = [str(self.limits.disk // 512), str(len(psutil.pids()) + self.limits.processes)]
@@ -65,7 +65,7 @@ class Seatbelt(Sandbox):
             own = {"PATH": self.path, "LANG": "en_US.UTF-8", "OPENSSL_CONF": os.devnull, "COPYFILE_DISABLE": "1"}
             environment = job.setup.environment(str(home)) | own
             command += job.entry(str(job.left))
-            return await watch(command, job.archive, self.limits, environment, lambda _: _size_of(home) - furniture)
+            return await watch(command, job.archive, self.limits, environment, lambda _: bytes_in(home) - furniture)
 
 
 def profile_for(readable: Iterable[Path], home: Path, left: Path) -> str:
@@ -89,12 +89,3 @@ def _furnish(home: Path, mounts: dict[str, Path]) -> None:
             shutil.copytree(path, inside)
         else:
             shutil.copy(path, inside)
-
-
-def _size_of(folder: Path) -> int:
-    size = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(OSError):  # the program is still at work
-                size += Path(parent, name).lstat().st_size
-    return size

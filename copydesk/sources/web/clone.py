@@ -27,6 +27,7 @@ from copydesk.sources.web.download import (
     user_agent,
 )
 from copydesk.sources.web.sites import Remote
+from copydesk.store.disk_usage import bytes_in
 
 MAX_CLONE_BYTES = 500_000_000
 MAX_SECONDS = 300
@@ -154,7 +155,7 @@ async def _git(top: Path, environment: dict[str, str], *arguments: str) -> None:
         while git.returncode is None:
             with suppress(TimeoutError):
                 await asyncio.wait_for(git.wait(), 1)
-            if _size(top) > MAX_CLONE_BYTES:
+            if bytes_in(top) > MAX_CLONE_BYTES:
                 raise Unreadable(f"too large: the limit is {MAX_CLONE_BYTES // 10**6} MB a repository; {BY_HAND}")
     finally:
         if git.returncode is None:
@@ -162,12 +163,3 @@ async def _git(top: Path, environment: dict[str, str], *arguments: str) -> None:
             await git.wait()
     if git.returncode:
         raise Unreadable(f"git could not {arguments[0]} it; check the branch in the address, or {BY_HAND}")
-
-
-def _size(folder: Path) -> int:
-    size = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(OSError):  # git renames files as it goes
-                size += Path(parent, name).lstat().st_size
-    return size
